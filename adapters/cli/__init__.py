@@ -1,0 +1,1 @@
+"""The `baton` command: the one place where things are wired together."""

@@ -1,0 +1,1 @@
+"""The session core. It imports no platform SDK and writes no SQL."""

@@ -1,0 +1,13 @@
+"""The time, as something that can be passed in."""
+
+import asyncio
+import time
+
+
+class Clock:
+    def now(self) -> float:
+        return time.time()
+
+    async def sleep(self, seconds: float) -> None:
+        """Wait before trying something again."""
+        await asyncio.sleep(seconds)

@@ -1,0 +1,30 @@
+"""The one table of chat commands, from which help, completion and slash commands are made."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class CommandSpec:
+    name: str
+    usage: str  # its text argument, empty if it takes none; square brackets mean optional
+    summary: str  # at most 100 characters, for Discord
+    jumps_queue: bool = False  # it runs at once, beside an answer in progress
+
+
+COMMANDS = {
+    spec.name: spec
+    for spec in (
+        CommandSpec("ask", "TEXT", "Ask Baton something"),
+        CommandSpec("delegate", "TEXT", "Open a thread for a subtask, with a context of its own"),
+        CommandSpec("done", "[RESULT]", "Close this thread and put its result in the channel's ledger"),
+        CommandSpec("threads", "", "List this channel's threads and their results"),
+        CommandSpec("status", "", "Show what Baton holds in this thread", jumps_queue=True),
+        CommandSpec("stop", "", "Interrupt the answer in progress", jumps_queue=True),
+        CommandSpec("handoff", "", "Sum this thread up in five bullets and go on from them"),
+        CommandSpec("remember", "TEXT", "Save a fact to MEMORY.md"),
+        CommandSpec("forget", "NUMBER or WORDS", "Take an entry out of MEMORY.md"),
+        CommandSpec("memory", "[PAGE]", "List what Baton remembers here"),
+        CommandSpec("profile", "[add TEXT | edit N TEXT | remove N | review]", "See or change your own USER.md"),
+        CommandSpec("help", "", "Show what Baton can do", jumps_queue=True),
+    )
+}

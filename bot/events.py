@@ -1,0 +1,85 @@
+"""What happens on a platform, as adapters hand it to the core. Events are stored as JSON until they are handled."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from storage.places import Place
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    """Something that a person or another bot wrote.
+
+    `text` is Markdown with everything readable in it: blocks, embeds, forwarded messages and the names of files.
+    Baton's own mention is taken out. Other people's stay as `<@id>`, which the core turns into names.
+    """
+
+    place: Place
+    id: str
+    author: str
+    text: str
+    time: float
+    author_name: str = ""  # for authors that `Platform.person` cannot look up, such as webhooks
+    from_bot: bool = False
+    from_baton: bool = False  # only on fetched messages: adapters do not pass on Baton's own posts as events
+    to_baton: bool = False  # a mention, a reply to Baton's post, or a one-to-one DM
+    to_others: bool = False  # a reply to someone else's message, or a mention of a group or role
+    reactions: tuple[str, ...] = ()  # only on fetched messages: the emoji that people have on it now
+    kind: Literal["message"] = "message"
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    """A message's text changed. A link preview is no edit."""
+
+    place: Place
+    id: str
+    text: str
+    time: float
+    kind: Literal["edit"] = "edit"
+
+
+@dataclass(frozen=True, slots=True)
+class Deletion:
+    place: Place
+    id: str
+    kind: Literal["deletion"] = "deletion"
+
+
+@dataclass(frozen=True, slots=True)
+class Reaction:
+    """`place.thread` may be empty where the platform does not tell; the core fetches the message."""
+
+    place: Place
+    id: str  # the same when the platform delivers this event again, and otherwise unique
+    message: str
+    user: str
+    emoji: str  # a short name with no colons or skin tone, such as "pushpin"
+    added: bool
+    kind: Literal["reaction"] = "reaction"
+
+
+@dataclass(frozen=True, slots=True)
+class Command:
+    """A slash command, a pressed button, a submitted form or a message shortcut."""
+
+    place: Place
+    id: str  # the same when the platform delivers this event again, and otherwise unique
+    user: str
+    line: str  # such as "profile add prefers tabs", with no prefix
+    values: tuple[str, ...] = ()  # a form's fields, in order
+    message: str = ""  # the message that a shortcut was used on: "Remember this" is `remember` with this set
+    reply_token: str = ""  # whatever the adapter needs to respond; it comes back in `Post.reply_token`
+    kind: Literal["command"] = "command"
+
+
+@dataclass(frozen=True, slots=True)
+class ChannelChange:
+    """A channel's name, privacy or membership may have changed, so the core looks it up again."""
+
+    place: Place
+    id: str
+    kind: Literal["channel"] = "channel"
+
+
+Event = Message | Edit | Deletion | Reaction | Command | ChannelChange

@@ -1,0 +1,1 @@
+"""MEMORY.md: what a team keeps beyond one thread."""

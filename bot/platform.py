@@ -1,0 +1,144 @@
+"""The protocol between the core and a chat platform."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from bot.events import Event, Message
+from storage.places import Channel, Person, Place
+
+MAX_ITEMS = 7  # in one post, each with up to three buttons: with four of the post's own, that fills Discord's 25
+
+
+class Unavailable(Exception):
+    """The platform may accept this later. Unless `retry_after` is set (a rate limit), it may have gone through."""
+
+    def __init__(self, reason: str, retry_after: float | None = None) -> None:
+        super().__init__(reason)
+        self.retry_after = retry_after
+
+
+class Refused(Exception):
+    """Trying again will not help: the place is gone or locked, a permission is missing, or DMs are closed."""
+
+
+@dataclass(frozen=True, slots=True)
+class Button:
+    """Pressing it is the same as the presser giving `command` there, so a button holds no state and no authority."""
+
+    label: str
+    command: str  # at most 80 characters
+    opens_form: bool = False  # the adapter shows `Intake.form(command)`, and submits the command with its values
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """One numbered line of a list, with buttons of its own. Their labels carry the number."""
+
+    text: str
+    buttons: tuple[Button, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Post:
+    """One message from Baton. Its texts are Markdown, and nothing in them may ping anyone."""
+
+    place: Place
+    text: str
+    key: str = ""  # the same on every attempt to deliver this post
+    items: tuple[Item, ...] = ()
+    buttons: tuple[Button, ...] = ()
+    only_for: str = ""  # only this person may see it: an ephemeral message, or else a DM
+    reply_token: str = ""  # from the command that this responds to; it may have expired, or been used before
+    title: str = ""  # where threads must be created, a post with a title creates it, and one without replies inline
+    draft: bool = False  # an answer that is still being written; `edit` follows
+    time: float = 0.0  # no attempt to deliver this key was made before then
+
+    @property
+    def full_text(self) -> str:
+        return "\n".join([self.text, *(item.text for item in self.items)])
+
+
+@dataclass(frozen=True, slots=True)
+class Field:
+    label: str
+    initial: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Form:
+    title: str  # at most 24 characters
+    fields: tuple[Field, ...]  # one to five
+
+
+class Intake(Protocol):
+    """The core, as an adapter sees it."""
+
+    async def accept(self, event: Event) -> None:
+        """Store the event. Acknowledge it to the platform only once this has returned. Repeats are harmless."""
+
+    async def form(self, place: Place, user: str, command: str) -> Form | None:
+        """The form behind a button, or None if this person has nothing to fill in: then submit the bare command."""
+
+    async def mark(self, name: str) -> str | None:
+        """A small value that the adapter has stored, such as the server that a person picked for their DMs."""
+
+    async def set_mark(self, name: str, value: str) -> None: ...
+
+
+class Platform(Protocol):
+    """Methods that reach the platform raise `Unavailable` or `Refused`. The core retries, and caches look-ups."""
+
+    stream_interval: float  # seconds between edits of a draft
+    command_prefix: str  # how people type a command in a thread, for help texts
+
+    async def connect(self) -> None:
+        """Log in, so that every other method works. Raises `SetupError` naming the token or switch at fault."""
+
+    async def serve(self, intake: Intake) -> None:
+        """Pass events on until cancelled."""
+
+    async def close(self) -> None: ...
+
+    def owns(self, workspace: str) -> bool: ...
+
+    def link(self, place: Place, message_id: str) -> str:
+        """A permanent link to a message, or an empty string."""
+
+    def fits(self, text: str) -> bool:
+        """Whether this Markdown, once rendered, fits in one post."""
+
+    async def channel(self, workspace: str, channel_id: str) -> Channel: ...
+
+    async def person(self, workspace: str, user_id: str) -> Person: ...
+
+    async def direct(self, workspace: str, user_id: str) -> Place:
+        """The person's DM with Baton."""
+
+    async def message(self, place: Place, message_id: str) -> Message | None:
+        """One message of any age, with its true place, or None if it is gone. `place.thread` is only a hint."""
+
+    async def earlier(self, place: Place, limit: int) -> list[Message]:
+        """A thread's opener and its latest `limit` replies, oldest first."""
+
+    async def send(self, post: Post) -> str:
+        """Deliver a post that fits, and return its message id (empty for an ephemeral one)."""
+
+    async def find(self, post: Post) -> str | None:
+        """The id of a message that an earlier attempt left for this post's key, finished or as a draft."""
+
+    async def edit(self, post: Post, message_id: str) -> None:
+        """Make one of Baton's messages show this post."""
+
+    async def delete(self, place: Place, message_id: str) -> None: ...
+
+    async def open_thread(self, post: Post, again: bool) -> Place:
+        """Start a thread in the post's channel with it as opener; where that cannot be, post it in its own place.
+
+        With `again`, an earlier attempt may have got there, and is used if so.
+        """
+
+    async def react(self, place: Place, message_id: str, emoji: str, on: bool) -> None:
+        """Put Baton's reaction on a message or take it off. Doing so twice is no error."""
+
+    async def show_working(self, place: Place, message_id: str) -> None:
+        """Show that Baton is working on this message, until cancelled."""

@@ -1,0 +1,1 @@
+"""USER.md: what Baton knows about one person."""

@@ -1,0 +1,1 @@
+"""Threads, their context, and the turns that answer them."""

@@ -1,0 +1,165 @@
+"""Settings, from the environment, then `.env`, then `$BATON_HOME/config.toml`."""
+
+import difflib
+import io
+import os
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Self
+from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo
+
+import platformdirs
+from dotenv import dotenv_values
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, ValidationError, model_validator
+
+from bot.errors import SetupError
+from storage.decoding import decode
+
+
+def _address(value: str) -> str:
+    parts = urlsplit(value)
+    if parts.scheme not in ("http", "https", "ws", "wss") or not parts.hostname:
+        raise ValueError("it must be a full address, such as https://example.com/api")
+    return value
+
+
+def _emoji_name(value: str) -> str:
+    if value.isascii():
+        return value.strip(":")
+    import emoji
+
+    if not emoji.is_emoji(value):
+        raise ValueError("it must be one emoji, or an emoji's name such as pushpin")
+    return emoji.demojize(value, language="alias").strip(":")
+
+
+def _timezone(value: str) -> str:
+    try:
+        return ZoneInfo(value).key
+    except (KeyError, ValueError, OSError):
+        raise ValueError("it must be a time zone's name, such as Europe/Lisbon") from None
+
+
+def _token(value: SecretStr) -> SecretStr:
+    text = value.get_secret_value()
+    if not text.isascii() or not text.isprintable() or " " in text:
+        raise ValueError("it holds a space or a character that no token has; paste it again")
+    return value
+
+
+Address = Annotated[str, AfterValidator(_address)]
+Token = Annotated[SecretStr, AfterValidator(_token)]
+
+
+class ChannelSettings(BaseModel):
+    """What a `[channels.<id>]` table in config.toml may override."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    context_budget: int = Field(40_000, ge=4_000)
+    handoff_messages: int = Field(100, ge=6)
+    pin_emoji: Annotated[str, AfterValidator(_emoji_name)] = "pushpin"
+
+
+class Settings(ChannelSettings):
+    home: Annotated[Path, AfterValidator(Path.expanduser)] = Field(
+        default_factory=lambda: platformdirs.user_data_path("baton")
+    )
+    tick_seconds: float = Field(30, gt=0)
+    timezone: Annotated[str, AfterValidator(_timezone)] = "UTC"  # for people whose platform tells none
+    channels: dict[str, ChannelSettings] = Field(default_factory=dict)
+
+    model: str = "claude-sonnet-5-6"
+    helper_model: str = "claude-haiku-5-5"
+    local_model: str = "HuggingFaceTB/SmolLM2-360M-Instruct"
+    anthropic_api_key: Token | None = None
+    anthropic_base_url: Address | None = None
+
+    slack_bot_token: Token | None = None
+    slack_app_token: Token | None = None
+    slack_signing_secret: Token | None = None
+    slack_api_url: Address = "https://slack.com/api/"
+    slack_host: str = "127.0.0.1"  # where signed HTTP events arrive
+    slack_port: int = Field(3000, ge=0, le=65_535)
+
+    discord_token: Token | None = None
+    discord_api_url: Address | None = None
+    discord_gateway_url: Address | None = None
+    discord_everyone_role: Annotated[str, Field(coerce_numbers_to_str=True)] = ""  # an id or a name
+
+    @model_validator(mode="after")
+    def _slack_is_whole(self) -> Self:
+        if self.slack_bot_token and not (self.slack_app_token or self.slack_signing_secret):
+            raise ValueError("SLACK_BOT_TOKEN needs SLACK_APP_TOKEN (Socket Mode) or SLACK_SIGNING_SECRET (HTTP)")
+        if not self.slack_bot_token and (self.slack_app_token or self.slack_signing_secret):
+            raise ValueError("SLACK_BOT_TOKEN is missing: copy it from the app's OAuth & Permissions page")
+        for name, prefix in (("slack_bot_token", "xoxb-"), ("slack_app_token", "xapp-")):
+            if (token := getattr(self, name)) and not token.get_secret_value().startswith(prefix):
+                raise ValueError(f"{variable(name)} must start with {prefix}")
+        return self
+
+    def of(self, channel: str) -> ChannelSettings:
+        """The settings in force in one channel."""
+        if own := self.channels.get(channel):
+            return self.model_copy(update={name: getattr(own, name) for name in own.model_fields_set})
+        return self
+
+
+def variable(field: str) -> str:
+    """A setting's name in the environment."""
+    return (field if field.startswith(("slack_", "discord_", "anthropic_")) else f"baton_{field}").upper()
+
+
+def load_settings() -> Settings:
+    fields = {variable(name): name for name in Settings.model_fields if name != "channels"}
+    given = {**dotenv_values(stream=io.StringIO(_read(Path(".env")), newline=None)), **_filled(os.environ)}
+    values: dict[str, Any] = {fields[name]: value for name, value in _filled(given).items() if name in fields}
+    home = Path(values.get("home") or platformdirs.user_data_path("baton")).expanduser()
+    try:
+        return Settings(**{**_read_config(home / "config.toml"), **values, "home": home})
+    except ValidationError as error:
+        raise SetupError("\n".join(_explain(e["loc"], e["type"], e["msg"]) for e in error.errors())) from None
+
+
+def _filled(variables: Any) -> dict[str, str]:
+    return {name: value.strip() for name, value in variables.items() if value and value.strip()}
+
+
+def _read(path: Path) -> str:
+    try:
+        return decode(path.read_bytes())[0]
+    except (FileNotFoundError, IsADirectoryError):
+        return ""
+    except OSError as error:
+        raise SetupError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def _read_config(path: Path) -> dict[str, Any]:
+    try:
+        table = tomllib.loads(_read(path).replace("\r\n", "\n").replace("\r", "\n"))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise SetupError(f"{path} is not valid TOML: {error}.") from None
+    return _field_names(table) | {
+        "channels": {key: _field_names(own) if isinstance(own, dict) else own for key, own in channels.items()}
+        if isinstance(channels := table.get("channels", {}), dict)
+        else channels
+    }
+
+
+def _field_names(table: dict[str, Any]) -> dict[str, Any]:
+    """People write a key either as the variable or as the short name."""
+    return {key.lower().replace("-", "_").removeprefix("baton_"): value for key, value in table.items()}
+
+
+def _explain(location: tuple[int | str, ...], kind: str, message: str) -> str:
+    message = message.removeprefix("Value error, ")
+    if not location:
+        return f"{message}."
+    path = ".".join(map(str, location))
+    if kind == "extra_forbidden":
+        known = Settings if len(location) == 1 else ChannelSettings
+        nearest = difflib.get_close_matches(str(location[-1]), known.model_fields, n=1, cutoff=0)[0]
+        return f"config.toml has an unknown setting, {path}. Did you mean {nearest}?"
+    name = f"{path} in config.toml" if location[0] == "channels" else variable(str(location[0]))
+    return f"{name} is not valid: {message[0].lower()}{message[1:]}."

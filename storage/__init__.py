@@ -1,0 +1,1 @@
+"""Records, repositories, migrations and Markdown files."""

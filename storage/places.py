@@ -1,0 +1,43 @@
+"""Where things are said, and by whom."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """One thread. Ids are the platform's own.
+
+    `thread` is the root message's id, so a top-level message in a channel is in the thread that it would open.
+    It is empty for a DM's rolling thread, and for the channel itself.
+    """
+
+    workspace: str
+    channel: str
+    thread: str = ""
+
+
+class Visibility(StrEnum):
+    OPEN = "open"  # every full member of the workspace can read it, and nobody else is in it
+    PRIVATE = "private"  # private channels and threads, group DMs, and whatever is unknown
+    DIRECT = "direct"  # one full member and Baton
+    EXTERNAL = "external"  # a guest or someone from another organisation is present
+
+
+@dataclass(frozen=True, slots=True)
+class Channel:
+    workspace: str
+    id: str
+    name: str = ""
+    visibility: Visibility = Visibility.PRIVATE
+    partner: str = ""  # in a one-to-one DM, the person's id
+
+
+@dataclass(frozen=True, slots=True)
+class Person:
+    workspace: str
+    id: str
+    name: str
+    timezone: str = ""  # an IANA name, where the platform tells
+    is_admin: bool = False
+    is_outsider: bool = False
