@@ -1,0 +1,40 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from storage.decoding import decode, detect
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+def test_a_mark_is_dropped_and_its_byte_order_kept(encoding):
+    data = "\ufeffé 日本".encode(encoding)
+    assert decode(data) == ("é 日本", encoding)
+    assert detect(data) == ("\ufeff".encode(encoding), encoding)
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("", "utf-8"),
+        ("- a stray\0 byte here\n", "utf-8"),
+        ("- plain\n", "utf-16-le"),
+        ("word", "utf-16-be"),
+        ("- 一つ目の項目はここにあります\n", "utf-16-be"),
+        ("- café", "cp1252"),
+        ("- “Größe” – 5 €, ação", "cp1252"),
+        ("- Сервер для тестов работает на другом порту\n- Релиз по пятницам не делаем\n", "cp1251"),
+        ("- ステージングのデータベースは別のポートで動いています\n- 金曜日はリリースしない\n", "cp932"),
+    ],
+)
+def test_text_without_a_mark(text, encoding):
+    assert decode(text.encode(encoding)) == (text, encoding)
+
+
+def test_one_bad_byte_does_not_garble_utf8():
+    assert decode("日本語です".encode()[:-2]) == ("日本語で\ufffd", "utf-8")
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(st.sampled_from([b"", b"\xff\xfe", b"\xef\xbb\xbf"]), st.binary())
+def test_any_bytes_give_storable_text(mark, data):
+    decode(mark + data)[0].encode()
