@@ -1,0 +1,251 @@
+"""Slack, as the core's `Platform`."""
+
+from collections.abc import Iterator
+from contextlib import AsyncExitStack, contextmanager, suppress
+from dataclasses import replace
+
+from adapters.slack import render
+from adapters.slack.api import Api, SlackRefused
+from adapters.slack.directory import Directory
+from adapters.slack.inbound import Inbound
+from adapters.slack.manifest import bot_scopes
+from adapters.slack.pacing import EditBudget
+from adapters.slack.text import Json
+from adapters.slack.transports import bolt_app, serve_http, serve_socket
+from adapters.slack.wire import Wire, is_direct
+from adapters.slack.working import Indicator
+from bot.errors import SetupError
+from bot.events import Message
+from bot.platform import Intake, Post, Refused, Unavailable
+from bot.settings import Settings
+from storage.places import Channel, Person, Place
+
+_CLOCK_SKEW_SECONDS = 300  # between this machine, which dates a post, and Slack, which dates its message
+_GONE = ("message_not_found", "thread_not_found")
+
+
+class SlackPlatform:
+    stream_interval = 1.0
+    command_prefix = "!"  # Slack allows no slash command in a thread
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._edits = EditBudget()
+        self._opened = AsyncExitStack()
+        self._workspace: str | None = None
+
+    async def connect(self) -> None:
+        if not (token := self._settings.slack_bot_token):
+            raise SetupError("SLACK_BOT_TOKEN is missing: copy it from the app's OAuth & Permissions page.")
+        async with AsyncExitStack() as opened:
+            self._api = Api(token.get_secret_value(), self._settings.slack_api_url)
+            opened.push_async_callback(self._api.close)
+            identity = await self._check_bot_token()
+            await self._check_app_token()
+            self._workspace, self._site = identity["team_id"], str(identity["url"]).rstrip("/")
+            self._wire = Wire(identity["team_id"], identity["user_id"], identity["bot_id"])
+            self._directory = Directory(self._api, identity["team_id"])
+            self._indicator = Indicator(self.react)
+            opened.push_async_callback(self._indicator.close)
+            self._opened = opened.pop_all()
+
+    async def _check_bot_token(self) -> Json:
+        try:
+            answer = await self._api.request("auth.test")
+        except Refused as error:
+            raise SetupError(
+                f"SLACK_BOT_TOKEN does not work: {error}. Copy the Bot User OAuth Token from the app's "
+                "OAuth & Permissions page."
+            ) from None
+        granted = answer.headers.get("X-OAuth-Scopes")
+        if granted and (missing := bot_scopes() - {scope.strip() for scope in granted.split(",")}):
+            raise SetupError(
+                f"SLACK_BOT_TOKEN lacks these scopes: {', '.join(sorted(missing))}. Add them on the app's "
+                "OAuth & Permissions page, then reinstall the app."
+            )
+        return {name: answer[name] for name in ("team_id", "url", "user_id", "bot_id")}
+
+    async def _check_app_token(self) -> None:
+        if token := self._settings.slack_app_token:
+            try:
+                await self._api.call("apps.connections.open", token=token.get_secret_value())
+            except Refused as error:
+                raise SetupError(
+                    f"SLACK_APP_TOKEN does not work: {error}. Turn Socket Mode on, and make an app-level token with "
+                    "the scope connections:write on the app's Basic Information page."
+                ) from None
+
+    async def serve(self, intake: Intake) -> None:
+        settings, inbound = self._settings, Inbound(self._api, self._wire, self._directory, intake)
+        secret = settings.slack_signing_secret.get_secret_value() if settings.slack_signing_secret else ""
+        app = bolt_app(self._api.client, secret, inbound.receive)
+        if settings.slack_app_token:
+            await serve_socket(app, settings.slack_app_token.get_secret_value())
+        else:
+            await serve_http(app, settings.slack_host, settings.slack_port)
+
+    async def close(self) -> None:
+        await self._opened.aclose()
+
+    def owns(self, workspace: str) -> bool:
+        return workspace == self._workspace
+
+    def link(self, place: Place, message_id: str) -> str:
+        if not message_id:
+            return ""
+        link = f"{self._site}/archives/{place.channel}/p{message_id.replace('.', '')}"
+        return link if place.thread in ("", message_id) else f"{link}?thread_ts={place.thread}&cid={place.channel}"
+
+    def fits(self, text: str) -> bool:
+        return render.fits(text)
+
+    async def channel(self, workspace: str, channel_id: str) -> Channel:
+        return await self._directory.channel(channel_id)
+
+    async def person(self, workspace: str, user_id: str) -> Person:
+        return await self._directory.person(user_id)
+
+    async def direct(self, workspace: str, user_id: str) -> Place:
+        return Place(workspace, (await self._api.call("conversations.open", users=user_id))["channel"]["id"])
+
+    async def message(self, place: Place, message_id: str) -> Message | None:
+        found = await self._fetch(place.channel, message_id)
+        return self._wire.message(place.channel, found) if found else None
+
+    async def earlier(self, place: Place, limit: int) -> list[Message]:
+        if place.thread:
+            found = await self._thread(place)
+        else:
+            found = (await self._api.call("conversations.history", channel=place.channel, limit=limit or 1))["messages"]
+        # Every page of a thread starts with its opener again.
+        unique = {each["ts"]: message for each in found if (message := self._wire.message(place.channel, each))}
+        opener = unique.pop(place.thread, None)
+        replies = sorted(unique.values(), key=lambda message: message.time)[max(len(unique) - limit, 0) :]
+        return [opener, *replies] if opener else replies
+
+    async def send(self, post: Post) -> str:
+        if post.only_for and not is_direct(post.place.channel):
+            await self._whisper(post)
+            return ""
+        try:
+            return await self._post(post)
+        except Refused:
+            # `/baton` works where Baton cannot post: in channels that it is not in, and in other people's DMs.
+            if not post.draft and await self._respond(post):
+                return ""
+            if not post.only_for:
+                raise
+        await self._post_directly(post)
+        return ""
+
+    async def find(self, post: Post) -> str | None:
+        place = post.place
+        if not post.key or (post.only_for and not is_direct(place.channel)):
+            return None
+        since = {"oldest": f"{max(post.time - _CLOCK_SKEW_SECONDS, 0):.6f}", "include_all_metadata": True}
+        found: list[Json] = []
+        with _ignoring("channel_not_found", "not_in_channel"):  # then `send` has other ways
+            if place.thread:
+                found = await self._thread(place, **since)
+            else:
+                history = self._api.pages("conversations.history", "messages", channel=place.channel, **since)
+                found = [each async for each in history]
+        return next(
+            (each["ts"] for each in found if self._wire.is_own(each) and render.read_key(each) == post.key), None
+        )
+
+    async def edit(self, post: Post, message_id: str) -> None:
+        self._edits.spend(post.draft)
+        body = render.content(post) | render.metadata(post)
+        try:
+            await self._api.call("chat.update", channel=post.place.channel, ts=message_id, **body)
+        except Unavailable as error:
+            if error.retry_after:
+                self._edits.pause(error.retry_after)
+            raise
+
+    async def delete(self, place: Place, message_id: str) -> None:
+        with _ignoring(*_GONE):
+            await self._api.call("chat.delete", channel=place.channel, ts=message_id)
+
+    async def open_thread(self, post: Post, again: bool) -> Place:
+        opener = replace(post, place=replace(post.place, thread=""))
+        root = (await self.find(opener) if again else None) or await self._post(opener)
+        return replace(post.place, thread=root)
+
+    async def react(self, place: Place, message_id: str, emoji: str, on: bool) -> None:
+        with _ignoring("already_reacted", "no_reaction"):
+            method = "reactions.add" if on else "reactions.remove"
+            await self._api.call(method, channel=place.channel, timestamp=message_id, name=emoji)
+
+    async def show_working(self, place: Place, message_id: str) -> None:
+        await self._indicator.show(place, message_id)
+
+    async def _fetch(self, channel: str, ts: str) -> Json | None:
+        """`conversations.history` leaves replies out, and this finds both kinds."""
+        with _ignoring(*_GONE):
+            answer = await self._api.call(
+                "conversations.replies", channel=channel, ts=ts, oldest=ts, latest=ts, inclusive=True, limit=2
+            )
+            return next((each for each in answer["messages"] if each["ts"] == ts), None)
+        return None
+
+    async def _thread(self, place: Place, **bounds: object) -> list[Json]:
+        with _ignoring(*_GONE):
+            pages = self._api.pages(
+                "conversations.replies", "messages", channel=place.channel, ts=place.thread, **bounds
+            )
+            return [each async for each in pages]
+        return []
+
+    async def _post(self, post: Post) -> str:
+        answer = await self._api.call(
+            "chat.postMessage",
+            channel=post.place.channel,
+            thread_ts=post.place.thread or None,
+            unfurl_links=False,
+            unfurl_media=False,
+            **render.content(post),
+            **render.metadata(post),
+        )
+        return str(answer["ts"])
+
+    async def _whisper(self, post: Post) -> None:
+        place, thread = post.place, None
+        if place.thread:
+            # Slack accepts an ephemeral message for a thread that has no replies yet, and never shows it.
+            with suppress(Refused):
+                root = await self._fetch(place.channel, place.thread)
+                thread = place.thread if root and root.get("reply_count") else None
+        # A response address cannot be relied on to reach a thread, so there it is the second choice.
+        if not thread and await self._respond(post):
+            return
+        try:
+            await self._api.call(
+                "chat.postEphemeral",
+                channel=place.channel,
+                user=post.only_for,
+                thread_ts=thread,
+                **render.content(post),
+            )
+        except Refused:
+            if not (thread and await self._respond(post)):
+                await self._post_directly(post)
+
+    async def _respond(self, post: Post) -> bool:
+        if not post.reply_token:
+            return False
+        body = {"response_type": "ephemeral", "replace_original": False, "unfurl_links": False}
+        return await self._api.respond(post.reply_token, body | render.as_blocks(post))
+
+    async def _post_directly(self, post: Post) -> None:
+        await self._post(replace(post, place=await self.direct(post.place.workspace, post.only_for)))
+
+
+@contextmanager
+def _ignoring(*codes: str) -> Iterator[None]:
+    try:
+        yield
+    except SlackRefused as error:
+        if error.code not in codes:
+            raise

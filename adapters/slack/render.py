@@ -1,0 +1,103 @@
+"""Posts and forms, as arguments for Slack."""
+
+import re
+
+from adapters.slack.text import Json
+from bot.platform import Button, Form, Post
+
+_MAX_LENGTH = 11_800  # of Slack's 12,000, which all the Markdown in one message shares
+_MAX_BREAKS = 16  # Slack splits Markdown into blocks at each, and a message holds 50, with items and buttons
+_PREVIEW_LENGTH = 60
+_KEY_TYPE = "baton_post"
+
+_PING = re.compile(
+    r"(?:<|\]\()(?=!(?:here|channel|everyone|group|subteam)\b|@\w)|(?<![\w/])@(?=(?:here|channel|everyone)\b)",
+    re.IGNORECASE,
+)
+_FENCED = re.compile(r"^```.*?(?:^```|\Z)", re.DOTALL | re.MULTILINE)
+_BREAK = re.compile(r"^(?:#{1,6} |[|: ]*---[-|: ]*$)", re.MULTILINE)  # a heading, a rule or a table
+
+
+def defuse(text: str) -> str:
+    """Break every mention with an invisible word joiner.
+
+    Entities would show as they are in code. This reads the same in code and out of it, so nothing depends on
+    agreeing with Slack about where code ends.
+    """
+    return _PING.sub("\\g<0>\u2060", text)
+
+
+def fits(text: str) -> bool:
+    length = len(defuse(text).encode("utf-16-le", "replace")) // 2  # the stricter way to count emoji
+    return length <= _MAX_LENGTH and len(_BREAK.findall(_FENCED.sub("", text))) <= _MAX_BREAKS
+
+
+def content(post: Post) -> Json:
+    """Slack takes `markdown_text` or blocks, never both."""
+    return as_blocks(post) if post.items or post.buttons else {"markdown_text": defuse(post.text)}
+
+
+def as_blocks(post: Post) -> Json:
+    parts = [(post.text, ()), *((item.text, item.buttons) for item in post.items), ("", post.buttons)]
+    blocks: list[Json] = []
+    for text, buttons in parts:
+        if text.strip():
+            blocks.append({"type": "markdown", "text": defuse(text)})
+        if buttons:
+            # A press on an ephemeral message does not bring the message, so the block's id carries the thread.
+            elements = [_button(button, index) for index, button in enumerate(buttons)]
+            blocks.append({"type": "actions", "block_id": f"{len(blocks)}:{post.place.thread}", "elements": elements})
+    preview = post.full_text.strip().partition("\n")[0][:_PREVIEW_LENGTH].replace("**", "")
+    escaped = preview.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return {"text": defuse(escaped), "blocks": blocks}  # `text` is what a notification shows
+
+
+def _button(button: Button, index: int) -> Json:
+    action = f"{'form' if button.opens_form else 'command'}:{index}"
+    return {"type": "button", "text": _plain(button.label[:75]), "action_id": action, "value": button.command}
+
+
+def read_button(action: Json) -> tuple[Button, str]:
+    """The button behind a press, less its label, and the thread that it was posted in."""
+    return Button("", action["value"], action["action_id"].startswith("form:")), action["block_id"].partition(":")[2]
+
+
+def metadata(post: Post) -> Json:
+    return {"metadata": {"event_type": _KEY_TYPE, "event_payload": {"key": post.key}}} if post.key else {}
+
+
+def read_key(message: Json) -> str | None:
+    found = message.get("metadata") or {}
+    return found.get("event_payload", {}).get("key") if found.get("event_type") == _KEY_TYPE else None
+
+
+def modal(form: Form, state: str) -> Json:
+    blocks = [
+        {
+            "type": "input",
+            "block_id": str(index),
+            "label": _plain(field.label),
+            "optional": True,  # the core says what is missing
+            "element": {"type": "plain_text_input", "action_id": "value", "multiline": True}
+            | ({"initial_value": field.initial[:3000]} if field.initial else {}),
+        }
+        for index, field in enumerate(form.fields)
+    ]
+    return {
+        "type": "modal",
+        "callback_id": "form",
+        "title": _plain(form.title),
+        "submit": _plain("Save"),
+        "close": _plain("Cancel"),
+        "private_metadata": state,
+        "blocks": blocks,
+    }
+
+
+def read_modal(view: Json) -> tuple[str, ...]:
+    values = view["state"]["values"]
+    return tuple(values[block]["value"].get("value") or "" for block in sorted(values, key=int))
+
+
+def _plain(text: str) -> Json:
+    return {"type": "plain_text", "text": text}
