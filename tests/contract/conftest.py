@@ -1,0 +1,10 @@
+from importlib import import_module
+
+import pytest
+
+
+@pytest.fixture(params=["slack", "discord"])
+async def world(request):
+    make = getattr(import_module(f"tests.worlds.{request.param}"), f"{request.param}_world")
+    async with make() as made:
+        yield made
