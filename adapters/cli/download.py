@@ -1,0 +1,41 @@
+"""Starts the local model, with a progress bar for the first time."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, DownloadColumn, Progress, TaskID, TextColumn, TimeRemainingColumn
+
+from bot.model.endpoint import Endpoint
+from bot.model.local.server import local_model
+
+
+@asynccontextmanager
+async def shown_local_model(name: str) -> AsyncIterator[Endpoint]:
+    console = Console(stderr=True, markup=False, highlight=False, emoji=False)
+    bars = Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        DownloadColumn(),
+        TimeRemainingColumn(),
+        console=console,
+        transient=True,
+        redirect_stdout=False,
+        disable=not console.is_terminal,
+    )
+    steps: dict[str, TaskID] = {}
+
+    def report(step: str, done: int, total: int) -> None:
+        if not steps:
+            console.print(f"Fetching the local model, {name}. This happens once.", soft_wrap=True)
+            bars.start()
+        if step not in steps:
+            steps[step] = bars.add_task(step, total=None)
+        bars.update(steps[step], completed=done, total=total or None)
+
+    async with AsyncExitStack() as stack:
+        try:
+            endpoint = await stack.enter_async_context(local_model(name, report))
+        finally:
+            bars.live.stop()
+        yield endpoint
