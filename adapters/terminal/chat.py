@@ -1,0 +1,105 @@
+"""The terminal chat: turns each line into an event, and waits for what comes of it."""
+
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+from adapters.terminal.commands import OWN_COMMANDS, nearest, own_help, parse
+from adapters.terminal.platform import TerminalPlatform, new_id
+from adapters.terminal.text import inert
+from bot.events import Command, Event, Message, Reaction
+from bot.platform import Intake, Post
+
+_LAST_THREAD = "terminal.last_thread"
+
+
+async def chat(
+    platform: TerminalPlatform, intake: Intake, settled: Callable[[], Awaitable[None]], home: Path, pin_emoji: str
+) -> None:
+    """Talk until the person leaves. `settled` returns once everything accepted has been handled and delivered."""
+    conversation = _Conversation(platform, intake, settled, pin_emoji, await intake.mark(_LAST_THREAD))
+    async for typed in platform.screen.lines(home):
+        if not (line := inert(typed).strip()):
+            continue
+        if (command := parse(line)) == ("quit", ""):
+            return
+        await (conversation.command(*command) if command else conversation.say(line))
+
+
+class _Conversation:
+    def __init__(
+        self,
+        platform: TerminalPlatform,
+        intake: Intake,
+        settled: Callable[[], Awaitable[None]],
+        pin_emoji: str,
+        previous_thread: str | None,
+    ) -> None:
+        self._platform = platform
+        self._screen = platform.screen
+        self._intake = intake
+        self._settled = settled
+        self._pin_emoji = pin_emoji
+        self._previous_thread = previous_thread
+        self._pins: dict[str, Message] = {}
+
+    async def say(self, text: str) -> None:
+        await self._mark_thread()
+        await self._submit(self._platform.write(text))
+
+    async def command(self, name: str, argument: str) -> None:
+        match name, argument.lower():
+            case "pin", "" | "me":
+                await self._pin(from_baton=not argument)
+            case "unpin", "":
+                await self._unpin()
+            case "new", "":
+                self._platform.start_thread()
+                await self._screen.note("This is a new thread.")
+            case "resume", "":
+                await self._resume()
+            case _ if spec := OWN_COMMANDS.get(nearest(name)):
+                await self._screen.note(f"Did you mean {f'/{spec.name} {spec.usage}'.strip()}?")
+            case _:
+                await self._submit(self._command(f"{name} {argument}".strip()))
+                if name == "help":
+                    await self._screen.show(Post(self._platform.place, own_help()))
+                elif name in ("ask", "delegate"):
+                    await self._mark_thread()
+
+    async def _pin(self, from_baton: bool) -> None:
+        if not (message := self._platform.last_message(from_baton)):
+            await self._screen.note("There is nothing to pin yet. /remember TEXT saves a fact.")
+        elif message.id in self._pins:
+            await self._screen.note("That is pinned already.")
+        else:
+            self._pins[message.id] = message
+            await self._react(message, added=True)
+
+    async def _unpin(self) -> None:
+        if self._pins:
+            await self._react(self._pins.popitem()[1], added=False)
+        else:
+            await self._screen.note("Nothing has been pinned since Baton started. /forget takes out older entries.")
+
+    async def _react(self, message: Message, added: bool) -> None:
+        self._platform.set_reactions(message.id, (self._pin_emoji,) if added else ())
+        await self._submit(Reaction(message.place, new_id(), message.id, self._platform.user, self._pin_emoji, added))
+
+    async def _resume(self) -> None:
+        if self._previous_thread:
+            self._platform.enter_thread(self._previous_thread)
+            await self._screen.note("Back in the thread from last time.")
+        else:
+            await self._screen.note("There is no earlier thread to go back to.")
+
+    async def _mark_thread(self) -> None:
+        """Only a thread in which something was asked is worth resuming."""
+        await self._intake.set_mark(_LAST_THREAD, self._platform.place.thread)
+
+    async def _submit(self, event: Event) -> None:
+        await self._intake.accept(event)
+        await self._screen.wait(self._settled, stop=lambda: self._intake.accept(self._command("stop")))
+
+    def _command(self, line: str) -> Command:
+        command_id = new_id()
+        return Command(self._platform.place, command_id, self._platform.user, line, reply_token=command_id)

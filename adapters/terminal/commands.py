@@ -1,0 +1,37 @@
+"""The terminal's own commands, and how a command is told from a message."""
+
+import difflib
+import re
+
+from bot.commands.table import COMMANDS, CommandSpec
+
+OWN_COMMANDS = {
+    spec.name: spec
+    for spec in (
+        CommandSpec("pin", "[me]", "Save the last answer, or your own last message, to MEMORY.md"),
+        CommandSpec("unpin", "", "Take the last pin off"),
+        CommandSpec("new", "", "Start a new thread"),
+        CommandSpec("resume", "", "Go back to the thread that you were in last time"),
+        CommandSpec("quit", "", "Leave, as Ctrl-D does"),
+    )
+}
+ALL_COMMANDS = COMMANDS | OWN_COMMANDS
+
+
+def parse(line: str) -> tuple[str, str] | None:
+    """A command's name and argument, or None for a message such as "/tmp is full"."""
+    if not (match := re.fullmatch(r"[/!]([a-z][\w-]*)(?:\s+(.*))?", line, re.IGNORECASE | re.DOTALL)):
+        return None
+    name, argument = match[1].lower(), match[2] or ""
+    if argument and not nearest(name):
+        return None
+    return "quit" if name == "exit" else name, argument
+
+
+def nearest(name: str) -> str:
+    return next(iter(difflib.get_close_matches(name, ALL_COMMANDS, n=1, cutoff=0.7)), "")
+
+
+def own_help() -> str:
+    lines = [f"- `{f'/{spec.name} {spec.usage}'.strip()}`: {spec.summary}" for spec in OWN_COMMANDS.values()]
+    return "\n".join(["**In the terminal**", *lines, "", "Alt-Enter starts a new line. Ctrl-C stops an answer."])

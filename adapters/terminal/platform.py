@@ -1,0 +1,170 @@
+"""The terminal as a platform: one open channel, one person, and this launch's messages."""
+
+import asyncio
+import getpass
+import re
+import sys
+import time
+import uuid
+from dataclasses import replace
+
+from adapters.terminal.screen import Screen
+from bot.events import Message
+from bot.platform import Intake, Post
+from storage.places import Channel, Person, Place, Visibility
+
+WORKSPACE = "terminal"
+CHANNEL = "chat"
+_DIRECT = "direct"  # for what is sent privately, such as a review; it is shown on the same screen
+_SAVED = "floppy_disk"
+
+
+def new_id() -> str:
+    return uuid.uuid4().hex[:16]
+
+
+class TerminalPlatform:
+    stream_interval = 0.05
+    command_prefix = "/"
+
+    def __init__(self, model: str, screen: Screen | None = None) -> None:
+        """`model` is the name to greet with."""
+        self.screen = screen or _screen(model)
+        self.user = _login_name()
+        self._messages: dict[str, Message] = {}
+        self._posts: dict[str, Post] = {}
+        self._receipts: set[str] = set()  # responses to commands, which `/pin` passes over
+        self._saved: set[str] = set()
+        self._working = 0
+        self.start_thread()
+
+    def start_thread(self) -> None:
+        self.place = Place(WORKSPACE, CHANNEL, new_id())
+        self._root_id = self.place.thread
+
+    def enter_thread(self, thread: str) -> None:
+        self.place = Place(WORKSPACE, CHANNEL, thread)
+        self._root_id = ""
+
+    def write(self, text: str) -> Message:
+        """Add the person's message to the current thread. As on any platform, the first one's id is the thread's."""
+        message = Message(self.place, self._root_id or new_id(), self.user, text, time.time(), to_baton=True)
+        self._root_id = ""
+        self._messages[message.id] = message
+        return message
+
+    def last_message(self, from_baton: bool) -> Message | None:
+        said = (m for m in reversed(self._messages.values()) if m.place == self.place and m.id not in self._receipts)
+        return next((message for message in said if message.from_baton == from_baton), None)
+
+    def set_reactions(self, message_id: str, reactions: tuple[str, ...]) -> None:
+        self._messages[message_id] = replace(self._messages[message_id], reactions=reactions)
+
+    async def connect(self) -> None:
+        """There is nothing to log in to."""
+
+    async def serve(self, intake: Intake) -> None:
+        """Events come from `chat`, which ends when the person leaves."""
+        await asyncio.Event().wait()
+
+    async def close(self) -> None:
+        """Nothing is held open."""
+
+    def owns(self, workspace: str) -> bool:
+        return workspace == WORKSPACE
+
+    def link(self, place: Place, message_id: str) -> str:
+        return ""
+
+    def fits(self, text: str) -> bool:
+        return True
+
+    async def channel(self, workspace: str, channel_id: str) -> Channel:
+        if channel_id == _DIRECT:
+            return Channel(workspace, channel_id, visibility=Visibility.DIRECT, partner=self.user)
+        return Channel(workspace, channel_id, CHANNEL, Visibility.OPEN)
+
+    async def person(self, workspace: str, user_id: str) -> Person:
+        return Person(workspace, user_id, user_id, is_admin=user_id == self.user)
+
+    async def direct(self, workspace: str, user_id: str) -> Place:
+        return Place(workspace, _DIRECT)
+
+    async def message(self, place: Place, message_id: str) -> Message | None:
+        return self._messages.get(message_id)
+
+    async def earlier(self, place: Place, limit: int) -> list[Message]:
+        said = [m for m in self._messages.values() if m.place == place and m.id not in self._receipts]
+        return said[:1] + said[max(len(said) - limit, 1) :]
+
+    async def send(self, post: Post) -> str:
+        message_id = new_id()
+        if (post.reply_token or post.only_for) and not post.draft:
+            self._receipts.add(message_id)
+        await self.edit(post, message_id)
+        return message_id
+
+    async def find(self, post: Post) -> str | None:
+        return next((message_id for message_id, sent in self._posts.items() if post.key and sent.key == post.key), None)
+
+    async def edit(self, post: Post, message_id: str) -> None:
+        before = self._posts.get(message_id)
+        self._posts[message_id] = post
+        known = self._messages.get(message_id) or Message(
+            post.place, message_id, "baton", "", time.time(), author_name="Baton", from_bot=True, from_baton=True
+        )
+        self._messages[message_id] = replace(known, text=post.full_text)
+        if post.draft:
+            self.screen.preview(post.text)
+        elif before and before.draft:
+            self.screen.preview("")
+            await self.screen.show(post)
+        elif not before or before.full_text != post.full_text:  # what is printed cannot change, only be printed anew
+            await self.screen.show(post)
+
+    async def delete(self, place: Place, message_id: str) -> None:
+        self._messages.pop(message_id, None)
+        if (post := self._posts.pop(message_id, None)) and post.draft:
+            self.screen.preview("")
+
+    async def open_thread(self, post: Post, again: bool) -> Place:
+        if not (again and (thread := await self.find(post))):
+            thread = new_id()
+            await self.edit(replace(post, place=Place(WORKSPACE, CHANNEL, thread)), thread)
+        self.enter_thread(thread)
+        return self.place
+
+    async def react(self, place: Place, message_id: str, emoji: str, on: bool) -> None:
+        if emoji == _SAVED and on != (message_id in self._saved):
+            self._saved ^= {message_id}
+            await self.screen.note("Pinned to MEMORY.md." if on else "Taken out of MEMORY.md.")
+
+    async def show_working(self, place: Place, message_id: str) -> None:
+        self._working += 1
+        self.screen.set_working(True)
+        try:
+            await asyncio.Event().wait()
+        finally:
+            self._working -= 1
+            self.screen.set_working(self._working > 0)
+
+
+def _screen(model: str) -> Screen:
+    """Each is imported only when chosen, since a script should not wait for the line editor to load."""
+    if sys.stdin and sys.stdin.isatty() and sys.stdout.isatty():
+        from rich.console import Console
+
+        from adapters.terminal.display import Display
+
+        return Display(model, Console())
+    from adapters.terminal.pipes import Pipes
+
+    return Pipes()
+
+
+def _login_name() -> str:
+    """It becomes a folder's name, so only plain characters are kept."""
+    try:
+        return re.sub(r"[^\w-]", "_", getpass.getuser())
+    except (KeyError, OSError):  # a container's user may have no name
+        return "you"

@@ -1,0 +1,26 @@
+"""What the chat needs from a terminal or a pair of pipes."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable
+from pathlib import Path
+from typing import Protocol
+
+from bot.platform import Post
+
+
+class Screen(Protocol):
+    def lines(self, home: Path) -> AsyncIterator[str]:
+        """What the person writes, until the input ends."""
+
+    async def wait(self, settled: Callable[[], Awaitable[None]], stop: Callable[[], Awaitable[None]]) -> None:
+        """Wait for the core, and call `stop` if the person interrupts."""
+
+    async def show(self, post: Post) -> None:
+        """Print a finished post."""
+
+    async def note(self, text: str) -> None:
+        """Print a remark of the chat's own."""
+
+    def preview(self, draft: str) -> None:
+        """Show an unfinished answer, in a way that leaves no trace. An empty one clears it."""
+
+    def set_working(self, working: bool) -> None: ...
