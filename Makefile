@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+# Set-up writes to stderr and reads nothing, so that `echo Hello | make run` is as clean as `echo Hello | baton`.
+QUIETLY := </dev/null >&2
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --editable
+
+.PHONY: run test lint
+
+run: .venv/.run-installed
+	@$(BIN)/baton start
+
+test: .venv/.dev-installed
+	@$(BIN)/pytest -n 2
+
+lint: .venv/.dev-installed
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+.venv/.run-installed: pyproject.toml | $(BIN)/pip
+	@echo "Installing Baton into .venv. This takes a minute or two." >&2
+	@$(INSTALL) ".[local]" $(QUIETLY)
+	@touch $@
+
+.venv/.dev-installed: pyproject.toml | $(BIN)/pip
+	@echo "Installing Baton and its development tools into .venv. This takes a minute or two." >&2
+	@$(INSTALL) ".[dev,local]" $(QUIETLY)
+	@touch $@ .venv/.run-installed
+
+# The target is pip, since a failed attempt leaves a python behind, and an environment made by uv has no pip.
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' </dev/null 2>/dev/null || { \
+		echo "Baton needs Python 3.11 or newer, and $(PYTHON) is older or missing. Name another: make PYTHON=python3.12" >&2; \
+		exit 1; }
+	@{ $(BIN)/python -m ensurepip --default-pip || $(PYTHON) -m venv .venv; } </dev/null >/dev/null 2>&1 || { \
+		echo "Cannot create .venv. Check that this folder is writable and that Python has its venv module" \
+			"(on Debian and Ubuntu: sudo apt install python3-venv)." >&2; \
+		exit 1; }
