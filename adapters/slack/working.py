@@ -47,6 +47,7 @@ class Indicator:
             await over.wait()
             for _ in range(_REMOVAL_ATTEMPTS):
                 try:
-                    return await self._react(place, message_id, _EMOJI, False)
+                    await self._react(place, message_id, _EMOJI, False)
+                    return
                 except Unavailable as error:
                     await asyncio.sleep(error.retry_after or 1)
