@@ -137,9 +137,7 @@ async def test_earlier_gives_the_opener_and_the_latest_replies(world, intake):
 )
 async def test_visibility(world, intake, name, visibility):
     channel = await world.platform.channel(world.workspace, world.channel(name))
-    # Discord has no guests: a channel for outsiders is one that some of the server cannot read.
-    assert channel.name == name
-    assert channel.visibility in {visibility, Visibility.PRIVATE if name == "vendor" else visibility}
+    assert (channel.name, channel.visibility) == (name, visibility)
 
 
 async def test_people_and_workspaces(world, intake):
