@@ -1,0 +1,64 @@
+"""Look-ups: from the gateway's cache where it has the answer, otherwise over REST."""
+
+import discord
+
+from adapters.discord.translation import place_in
+from storage.places import Place
+
+AnyChannel = discord.abc.GuildChannel | discord.abc.PrivateChannel | discord.Thread
+
+
+class Directory:
+    def __init__(self, client: discord.Client) -> None:
+        self._client = client
+
+    @property
+    def baton(self) -> int:
+        assert self._client.user, "connect() comes first"
+        return self._client.user.id
+
+    async def guild(self, guild_id: int) -> discord.Guild:
+        cached = self._client.get_guild(guild_id)
+        return cached if cached and not cached.unavailable else await self._client.fetch_guild(guild_id)
+
+    async def channel(self, channel_id: int) -> AnyChannel:
+        return self._client.get_channel(channel_id) or await self._client.fetch_channel(channel_id)
+
+    async def thread(self, place: Place) -> discord.Thread | None:
+        """None where the place is no thread, or its root message has none yet."""
+        if not place.thread:
+            return None
+        try:
+            found = await self.channel(int(place.thread))
+        except discord.NotFound:
+            return None
+        return found if isinstance(found, discord.Thread) else None
+
+    async def member(self, guild: discord.Guild, user_id: int) -> discord.Member | None:
+        """Always fetched: without the members intent, a cached member's roles are never updated."""
+        try:
+            return await guild.fetch_member(user_id)
+        except discord.NotFound:
+            return None
+
+    async def partner(self, channel: discord.DMChannel) -> int:
+        """The person in a DM. Events carry only the channel's id."""
+        known = channel if channel.recipient else await self._client.fetch_channel(channel.id)
+        if not isinstance(known, discord.DMChannel) or not known.recipient:
+            raise discord.InvalidData(f"The DM {channel.id} has no recipient")
+        return known.recipient.id
+
+    async def place(self, workspace: str, channel_id: int, message_id: int) -> Place:
+        return place_in(workspace, await self.channel(channel_id), channel_id, message_id)
+
+    async def homes(self, place: Place, message_id: int) -> list[int]:
+        """The channels that may hold a message of this place, likeliest first.
+
+        A thread's root lives in the parent channel, and so do inline replies. A forum post's root lives in the post.
+        """
+        parent, thread = int(place.channel), int(place.thread or place.channel)
+        if thread == parent:
+            return [parent]
+        if isinstance(await self.channel(parent), discord.ForumChannel):
+            return [thread]
+        return [parent] if message_id == thread else [thread, parent]

@@ -1,0 +1,36 @@
+"""Discord's failures, sorted into those worth another try and the rest."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import aiohttp
+import discord
+
+from bot.platform import Refused, Unavailable
+
+UNKNOWN_MESSAGE = 10008
+THREAD_ARCHIVED = 50083
+ALREADY_HAS_THREAD = 160004
+
+
+@contextmanager
+def translated() -> Iterator[None]:
+    try:
+        yield
+    except discord.RateLimited as error:
+        raise Unavailable("Discord's rate limit was reached", error.retry_after) from error
+    except discord.HTTPException as error:
+        if error.status == 429:
+            wait = error.response.headers.get("Retry-After", "")
+            raise Unavailable("Discord's rate limit was reached", int(wait) if wait.isdigit() else 5) from error
+        # After a 401 the operator sets a new token, and what is waiting should still go out then.
+        kind = Unavailable if error.status >= 500 or error.status == 401 else Refused
+        raise kind(f"Discord answered {error}") from error
+    except discord.InvalidData as error:
+        raise Refused(str(error)) from error
+    except (aiohttp.ClientError, OSError) as error:
+        raise Unavailable(f"Discord cannot be reached: {str(error) or type(error).__name__}") from error
+
+
+def is_refusal(error: discord.HTTPException) -> bool:
+    return error.status in (400, 403, 404)

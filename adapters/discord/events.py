@@ -1,0 +1,138 @@
+"""Events in: messages, edits, deletions, reactions, and changes to who can read a channel."""
+
+from collections.abc import Iterable
+from functools import partial
+from uuid import uuid4
+
+import discord
+
+from adapters.discord.direct import DirectMessages
+from adapters.discord.directory import Directory
+from adapters.discord.relay import Relay
+from adapters.discord.translation import emoji_name, is_written, place_in, text_of, translate
+from bot.events import ChannelChange, Deletion, Edit, Reaction
+from bot.platform import Intake
+from storage.places import Place
+
+
+class Events:
+    """Raw events are used throughout, because the others fire only for messages that are still in the cache."""
+
+    def __init__(self, directory: Directory, direct: DirectMessages, relay: Relay, intake: Intake) -> None:
+        self._directory = directory
+        self._direct = direct
+        self._relay = relay
+        self._intake = intake
+
+    def listen(self, client: discord.Client) -> None:
+        for name in dir(self):
+            if name.startswith("on_"):
+                client.event(getattr(self, name))
+
+    async def on_message(self, message: discord.Message) -> None:
+        baton, channel = self._directory.baton, message.channel
+
+        async def step() -> None:
+            if isinstance(channel, discord.DMChannel):
+                await self._direct.accept(translate(message, Place("", str(channel.id)), baton), message.author.id)
+            else:
+                # In a thread that is not cached, only the channel knows its server.
+                guild_id = (
+                    channel.guild_id
+                    if isinstance(channel, discord.PartialMessageable)
+                    else channel.guild and channel.guild.id
+                )
+                place = await self._directory.place(str(guild_id), channel.id, message.id)
+                await self._intake.accept(translate(message, place, baton))
+
+        if message.author.id != baton and is_written(message):
+            await self._relay.run(channel.id, step)
+
+    async def on_raw_message_edit(self, event: discord.RawMessageUpdateEvent) -> None:
+        message, before, edited_at = event.message, event.cached_message, event.message.edited_at
+        # A link preview, a pin and a new thread also arrive as updates, but leave the time of the last edit alone.
+        if not edited_at or (before and before.edited_at == edited_at and before.content == message.content):
+            return
+
+        async def step() -> None:
+            if place := await self._place(event.guild_id, event.channel_id, message.id, message.author.id):
+                text = text_of(message, self._directory.baton)
+                await self._intake.accept(Edit(place, str(message.id), text, edited_at.timestamp()))
+
+        if message.author.id != self._directory.baton:
+            await self._relay.run(event.channel_id, step)
+
+    async def on_raw_message_delete(self, event: discord.RawMessageDeleteEvent) -> None:
+        await self._relay.run(
+            event.channel_id, partial(self._deleted, event.guild_id, event.channel_id, [event.message_id])
+        )
+
+    async def on_raw_bulk_message_delete(self, event: discord.RawBulkMessageDeleteEvent) -> None:
+        await self._relay.run(
+            event.channel_id, partial(self._deleted, event.guild_id, event.channel_id, event.message_ids)
+        )
+
+    async def _deleted(self, guild_id: int | None, channel_id: int, message_ids: Iterable[int]) -> None:
+        channel = await self._directory.channel(channel_id)
+        servers = [guild_id] if guild_id else []
+        if isinstance(channel, discord.DMChannel):
+            # The person may have picked another server since they wrote it.
+            servers = [guild.id for guild in await self._direct.shared(await self._directory.partner(channel))]
+        for server in servers:
+            for message_id in sorted(message_ids):
+                place = place_in(str(server), channel, channel_id, message_id)
+                await self._intake.accept(Deletion(place, str(message_id)))
+
+    async def on_raw_reaction_add(self, event: discord.RawReactionActionEvent) -> None:
+        await self._reacted(event, added=True)
+
+    async def on_raw_reaction_remove(self, event: discord.RawReactionActionEvent) -> None:
+        await self._reacted(event, added=False)
+
+    async def _reacted(self, event: discord.RawReactionActionEvent, added: bool) -> None:
+        event_id = uuid4().hex
+
+        async def step() -> None:
+            if place := await self._place(event.guild_id, event.channel_id, event.message_id, event.user_id):
+                name = emoji_name(event.emoji)
+                await self._intake.accept(
+                    Reaction(place, event_id, str(event.message_id), str(event.user_id), name, added)
+                )
+
+        if event.user_id != self._directory.baton and not (event.member and event.member.bot):
+            await self._relay.run(event.channel_id, step)
+
+    async def _place(self, guild_id: int | None, channel_id: int, message_id: int, user_id: int) -> Place | None:
+        if guild_id:
+            return await self._directory.place(str(guild_id), channel_id, message_id)
+        workspace = await self._direct.workspace(user_id)
+        return Place(workspace, str(channel_id)) if workspace else None
+
+    async def on_guild_channel_update(self, before: discord.abc.GuildChannel, after: discord.abc.GuildChannel) -> None:
+        if (before.name, before.overwrites) != (after.name, after.overwrites):
+            private = [t for t in after.guild.threads if t.parent_id == after.id and t.is_private()]
+            await self._changed([after, *private])
+
+    async def on_guild_channel_delete(self, channel: discord.abc.GuildChannel) -> None:
+        await self._changed([channel])
+
+    async def on_thread_update(self, before: discord.Thread, after: discord.Thread) -> None:
+        if after.is_private() and before.name != after.name:
+            await self._changed([after])
+
+    async def on_guild_role_update(self, before: discord.Role, after: discord.Role) -> None:
+        # The name matters because it may be the one in DISCORD_EVERYONE_ROLE.
+        if (before.name, before.permissions) != (after.name, after.permissions):
+            await self._all_changed(after.guild)
+
+    async def on_guild_role_delete(self, role: discord.Role) -> None:
+        await self._all_changed(role.guild)
+
+    async def _all_changed(self, guild: discord.Guild) -> None:
+        await self._changed([*guild.channels, *(thread for thread in guild.threads if thread.is_private())])
+
+    async def _changed(self, channels: Iterable[discord.abc.GuildChannel | discord.Thread]) -> None:
+        for channel in channels:
+            if not isinstance(channel, discord.CategoryChannel):
+                change = ChannelChange(Place(str(channel.guild.id), str(channel.id)), uuid4().hex)
+                await self._relay.run(channel.id, partial(self._intake.accept, change))

@@ -1,0 +1,168 @@
+"""Baton on Discord."""
+
+import asyncio
+from contextlib import suppress
+
+import discord
+import structlog
+from discord.gateway import DiscordWebSocket
+from discord.http import Route
+from yarl import URL
+
+from adapters.discord import rendering
+from adapters.discord.direct import DirectMessages
+from adapters.discord.directory import Directory
+from adapters.discord.errors import translated
+from adapters.discord.events import Events
+from adapters.discord.interactions import Interactions
+from adapters.discord.posting import Posting
+from adapters.discord.reading import Reading
+from adapters.discord.relay import Relay
+from adapters.discord.replies import Replies
+from adapters.discord.translation import emoji_symbol
+from adapters.discord.visibility import Audiences
+from bot.errors import SetupError
+from bot.events import Message
+from bot.platform import Intake, Post, Refused
+from bot.settings import Settings
+from storage.places import Channel, Person, Place
+
+log = structlog.get_logger()
+
+_API, _GATEWAY = Route.BASE, DiscordWebSocket.DEFAULT_GATEWAY
+_BOT_PAGE = "your application's Bot page at https://discord.com/developers/applications"
+_WRONG_TOKEN = f"Discord does not accept DISCORD_TOKEN. Press Reset Token on {_BOT_PAGE}, and use the new one."
+_NO_INTENT = f"Discord does not let Baton read messages. Switch on Message Content Intent on {_BOT_PAGE}."
+_AUTHENTICATION_FAILED = 4004
+_TYPING_SECONDS = 8  # the indicator lasts ten
+_RECONNECT_SECONDS = 5
+
+
+class DiscordPlatform:
+    stream_interval = 1.2  # a channel allows about five edits in five seconds
+    command_prefix = "/"
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
+        self.client = discord.Client(
+            intents=discord.Intents(guilds=True, messages=True, reactions=True, message_content=True),
+            allowed_mentions=discord.AllowedMentions.none(),
+            max_ratelimit_timeout=30,  # discord.py sits out shorter limits, and the outbox longer ones
+        )
+        self._directory = Directory(self.client)
+        self._replies = Replies(self.client)
+        self._reading = Reading(self.client, self._directory)
+        self._posting = Posting(self.client, self._directory, self._replies)
+        self._audiences = Audiences(self.client, self._directory, settings.discord_everyone_role)
+
+    async def connect(self) -> None:
+        settings = self._settings
+        if not settings.discord_token:
+            raise SetupError(f"DISCORD_TOKEN is missing. Copy it from {_BOT_PAGE}.")
+        # discord.py takes its addresses only from these class attributes.
+        Route.BASE = (settings.discord_api_url or _API).rstrip("/")
+        DiscordWebSocket.DEFAULT_GATEWAY = URL(settings.discord_gateway_url or _GATEWAY)
+        try:
+            with translated():
+                await self.client.login(settings.discord_token.get_secret_value())
+        except discord.LoginFailure:
+            raise SetupError(_WRONG_TOKEN) from None
+        except Refused as error:
+            raise SetupError(f"Cannot log in at {Route.BASE} (DISCORD_API_URL). {error}") from None
+
+    async def serve(self, intake: Intake) -> None:
+        relay = Relay()
+        direct = DirectMessages(self.client, self._directory, self._reading, self._replies, intake)
+        Events(self._directory, direct, relay, intake).listen(self.client)
+        await Interactions(self.client, direct, self._replies, relay, intake).listen()
+        while not self.client.is_closed():
+            try:
+                await self.client.connect()
+            except discord.PrivilegedIntentsRequired:
+                raise SetupError(_NO_INTENT) from None
+            except discord.ConnectionClosed as error:
+                refusal = f"Discord's gateway turned Baton away with code {error.code}."
+                raise SetupError(_WRONG_TOKEN if error.code == _AUTHENTICATION_FAILED else refusal) from None
+            except AttributeError:
+                # discord.py reconnects by itself, but trips over its missing socket if the very first try fails.
+                if self.client.ws is not None:
+                    raise
+                log.warning("discord.gateway_unreachable", address=str(DiscordWebSocket.DEFAULT_GATEWAY))
+                await asyncio.sleep(_RECONNECT_SECONDS)
+
+    async def close(self) -> None:
+        await self.client.close()
+
+    def owns(self, workspace: str) -> bool:
+        return workspace.isdecimal()
+
+    def link(self, place: Place, message_id: str) -> str:
+        if not place.thread:
+            return f"https://discord.com/channels/@me/{place.channel}/{message_id}"
+        in_forum = isinstance(self.client.get_channel(int(place.channel)), discord.ForumChannel)
+        channel = place.channel if message_id == place.thread and not in_forum else place.thread
+        return f"https://discord.com/channels/{place.workspace}/{channel}/{message_id}"
+
+    def fits(self, text: str) -> bool:
+        return rendering.fits(text)
+
+    async def channel(self, workspace: str, channel_id: str) -> Channel:
+        with translated():
+            return await self._audiences.channel(workspace, channel_id)
+
+    async def person(self, workspace: str, user_id: str) -> Person:
+        if not user_id.isdecimal():  # people can type anything between <@ and >
+            raise Refused(f"{user_id} is no Discord user")
+        with translated():
+            return await self._audiences.person(workspace, user_id)
+
+    async def direct(self, workspace: str, user_id: str) -> Place:
+        with translated():
+            return Place(workspace, str((await self.client.create_dm(discord.Object(user_id))).id))
+
+    async def message(self, place: Place, message_id: str) -> Message | None:
+        with translated():
+            return await self._reading.message(place, message_id)
+
+    async def earlier(self, place: Place, limit: int) -> list[Message]:
+        with translated():
+            return await self._reading.earlier(place, limit)
+
+    async def send(self, post: Post) -> str:
+        with translated():
+            return await self._posting.send(post)
+
+    async def find(self, post: Post) -> str | None:
+        with translated():
+            return await self._posting.find(post)
+
+    async def edit(self, post: Post, message_id: str) -> None:
+        with translated():
+            await self._posting.edit(post, message_id)
+
+    async def delete(self, place: Place, message_id: str) -> None:
+        with translated(), suppress(discord.NotFound):
+            await self._posting.change(place, message_id, lambda message: message.delete())
+
+    async def open_thread(self, post: Post, again: bool) -> Place:
+        with translated():
+            return await self._posting.open_thread(post, again)
+
+    async def react(self, place: Place, message_id: str, emoji: str, on: bool) -> None:
+        if not (symbol := emoji_symbol(emoji)):
+            raise Refused(f"No standard emoji is called {emoji}")
+        with translated():
+            if on:
+                await self._posting.change(place, message_id, lambda message: message.add_reaction(symbol))
+                return
+            baton = discord.Object(self._directory.baton)
+            with suppress(discord.NotFound):
+                await self._posting.change(place, message_id, lambda message: message.remove_reaction(symbol, baton))
+
+    async def show_working(self, place: Place, message_id: str) -> None:
+        with translated():
+            while True:
+                thread = await self._directory.thread(place)
+                await self.client.get_partial_messageable(thread.id if thread else int(place.channel)).typing()
+                await asyncio.sleep(_TYPING_SECONDS)

@@ -1,0 +1,217 @@
+"""Posts out: sending, finding again, editing, and the threads that they go to."""
+
+import hashlib
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+import discord
+
+from adapters.discord import components, rendering
+from adapters.discord.directory import Directory
+from adapters.discord.errors import ALREADY_HAS_THREAD, THREAD_ARCHIVED, is_refusal
+from adapters.discord.replies import Replies
+from adapters.discord.translation import is_written
+from bot.platform import Post
+from storage.places import Place
+
+_REMEMBERED = 2000  # posts whose channel and key are kept in memory
+_SEARCHED = 500  # messages that `find` reads at most
+_DRAFT_DEPTH = 50  # how far back it looks for a draft that is older than the post
+
+
+class _Sent(NamedTuple):
+    channel: int
+    key: str
+
+
+class Posting:
+    def __init__(self, client: discord.Client, directory: Directory, replies: Replies) -> None:
+        self._client = client
+        self._directory = directory
+        self._replies = replies
+        self._sent: dict[int, _Sent] = {}
+
+    async def send(self, post: Post) -> str:
+        if await self._is_ephemeral(post) and await self._replies.whisper(post):
+            return ""
+        try:
+            message = await self._deliver(post)
+        except discord.Forbidden as error:
+            await self._replies.settle(post.reply_token, f"Baton may not post the response: {error.text}.")
+            raise
+        await self._point_to(post, message.channel.id)
+        return str(message.id)
+
+    async def find(self, post: Post) -> str | None:
+        try:
+            channel_id, root = await self._destination(replace(post, title=""))
+            message = await self._search(post, channel_id, root, drafts=not post.only_for)
+        except discord.Forbidden:
+            return None  # an ephemeral post can still go where Baton cannot read
+        if message is None:
+            return None
+        await self._point_to(post, channel_id)
+        return str(message.id)
+
+    async def edit(self, post: Post, message_id: str) -> None:
+        place = Place(post.place.workspace, str(await self._dm(post.only_for))) if post.only_for else post.place
+        text, view = rendering.content(post), components.buttons(post)
+        await self.change(place, message_id, lambda message: message.edit(content=text, view=view))
+
+    async def change(
+        self, place: Place, message_id: str, act: Callable[[discord.PartialMessage], Awaitable[object]]
+    ) -> None:
+        """Act on a message in whichever channel of its place holds it."""
+        known = self._sent.get(int(message_id))
+        *likelier, last = [known.channel] if known else await self._directory.homes(place, int(message_id))
+        for channel_id in likelier:
+            with suppress(discord.NotFound):
+                return await self._change_in(channel_id, int(message_id), act)
+        return await self._change_in(last, int(message_id), act)
+
+    async def _change_in(
+        self, channel_id: int, message_id: int, act: Callable[[discord.PartialMessage], Awaitable[object]]
+    ) -> None:
+        message = self._client.get_partial_messageable(channel_id).get_partial_message(message_id)
+        try:
+            await act(message)
+        except discord.HTTPException as error:
+            if error.code != THREAD_ARCHIVED:
+                raise
+            await self._client.http.edit_channel(channel_id, archived=False)  # only sending does this by itself
+            await act(message)
+
+    async def open_thread(self, post: Post, again: bool) -> Place:
+        channel = await self._directory.channel(int(post.place.channel))
+        try:
+            if isinstance(channel, discord.ForumChannel):
+                return await self._open_in_forum(channel, post, again)
+            if isinstance(channel, discord.TextChannel):
+                return await self._open_in_channel(channel, post, again)
+        except discord.HTTPException as error:
+            if not is_refusal(error):
+                raise
+        if not (again and await self.find(post)):
+            await self.send(post)
+        return post.place
+
+    async def _open_in_channel(self, channel: discord.TextChannel, post: Post, again: bool) -> Place:
+        opener = await self._search(post, channel.id, None, drafts=False) if again else None
+        opener = opener or await self._deliver(replace(post, place=replace(post.place, thread="")))
+        place = replace(post.place, thread=str(opener.id))
+        started = await self._start_thread(place, _thread_name(post))
+        await self._point_to(post, opener.id if started else channel.id)
+        return place
+
+    async def _open_in_forum(self, forum: discord.ForumChannel, post: Post, again: bool) -> Place:
+        name = _thread_name(post)
+        earlier = [
+            thread
+            for thread in (await forum.guild.active_threads() if again else ())
+            if (thread.parent_id, thread.owner_id, thread.name) == (forum.id, self._directory.baton, name)
+            and _is_since(thread.id, post.time)
+        ]
+        if earlier:
+            thread = earlier[0]
+        else:
+            thread, _ = await forum.create_thread(
+                name=name, content=rendering.content(post), view=components.buttons(post), suppress_embeds=True
+            )
+        await self._point_to(post, thread.id)
+        return replace(post.place, thread=str(thread.id))
+
+    async def _deliver(self, post: Post) -> discord.Message:
+        channel_id, root = await self._destination(post)
+        channel = self._client.get_partial_messageable(channel_id)
+        reference = channel.get_partial_message(root).to_reference(fail_if_not_exists=False) if root else None
+        message = await channel.send(
+            rendering.content(post),
+            view=components.buttons(post),
+            nonce=_nonce(post.key),  # type: ignore[arg-type]  # the overloads leave out None, which is the default
+            reference=reference,  # type: ignore[arg-type]
+            suppress_embeds=True,
+        )
+        self._remember(message, post)
+        # A repeated nonce brings back the first attempt, which may have been a draft.
+        if message.content.endswith(rendering.CURSOR) and not post.draft:
+            await self.edit(post, str(message.id))
+        return message
+
+    async def _destination(self, post: Post) -> tuple[int, int | None]:
+        """The channel for a post, and the message that it replies to there. A title starts the thread."""
+        place = post.place
+        if post.only_for:
+            return await self._dm(post.only_for), None
+        if place.thread in ("", place.channel):
+            return int(place.channel), None
+        if await self._directory.thread(place) or (post.title and await self._start_thread(place, _thread_name(post))):
+            return int(place.thread), None
+        return int(place.channel), int(place.thread)
+
+    async def _start_thread(self, place: Place, name: str) -> bool:
+        try:
+            await self._client.http.start_thread_with_message(
+                place.channel, place.thread, name=name, auto_archive_duration=1440
+            )
+        except discord.HTTPException as error:
+            if not is_refusal(error):
+                raise
+            return error.code == ALREADY_HAS_THREAD
+        return True
+
+    async def _search(self, post: Post, channel_id: int, root: int | None, drafts: bool) -> discord.Message | None:
+        """Discord stores no key with a message, so a post is known by its text, its time and what it replies to."""
+        text, found, draft, depth = rendering.content(post), None, None, 0
+        async for message in self._client.get_partial_messageable(channel_id).history(limit=_SEARCHED):
+            depth += 1
+            recent = _is_since(message.id, post.time)
+            if not recent and depth >= _DRAFT_DEPTH:
+                break
+            known = self._sent.get(message.id)
+            replies_to = message.reference.message_id if message.reference else None
+            if message.author.id != self._directory.baton or replies_to != root or not is_written(message):
+                continue
+            if known and known.key:
+                if known.key == post.key:
+                    return message
+            elif recent and message.content == text:
+                found = message  # the oldest wins: identical posts are looked for in the order they were sent
+            elif drafts and message.content.endswith(rendering.CURSOR):
+                draft = draft or message
+        if found := found or draft:
+            self._remember(found, post)
+        return found
+
+    def _remember(self, message: discord.Message, post: Post) -> None:
+        self._sent[message.id] = _Sent(message.channel.id, post.key)
+        if len(self._sent) > _REMEMBERED:
+            del self._sent[next(iter(self._sent))]
+
+    async def _is_ephemeral(self, post: Post) -> bool:
+        if not (post.only_for and post.reply_token):
+            return False
+        try:
+            return not isinstance(await self._directory.channel(int(post.place.channel)), discord.DMChannel)
+        except discord.Forbidden:
+            return True  # slash commands also arrive from channels that Baton cannot see
+
+    async def _dm(self, user_id: str) -> int:
+        return (await self._client.create_dm(discord.Object(user_id))).id
+
+    async def _point_to(self, post: Post, channel_id: int) -> None:
+        await self._replies.settle(post.reply_token, f"Continued in <#{channel_id}>.", unless_in=channel_id)
+
+
+def _nonce(key: str) -> str | None:
+    return hashlib.sha256(key.encode()).hexdigest()[:25] if key else None
+
+
+def _thread_name(post: Post) -> str:
+    return rendering.shorten(post.title, 100) or rendering.shorten(post.text, 100) or "Baton"
+
+
+def _is_since(snowflake: int, time: float) -> bool:
+    """An id holds its time of creation, rounded down to the millisecond."""
+    return discord.utils.snowflake_time(snowflake).timestamp() + 0.001 > time

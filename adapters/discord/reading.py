@@ -1,0 +1,53 @@
+"""Messages fetched from Discord's history."""
+
+from contextlib import suppress
+
+import discord
+
+from adapters.discord.directory import Directory
+from adapters.discord.translation import is_written, translate
+from bot.events import Message
+from storage.places import Place
+
+
+class Reading:
+    def __init__(self, client: discord.Client, directory: Directory) -> None:
+        self._client = client
+        self._directory = directory
+
+    async def message(self, place: Place, message_id: str) -> Message | None:
+        try:
+            homes = await self._directory.homes(place, int(message_id))
+        except discord.NotFound:
+            return None
+        parent = self._client.get_channel(int(place.channel))
+        if not place.thread and isinstance(parent, discord.TextChannel | discord.ForumChannel):
+            threads = [t.id for t in parent.threads if t.id <= int(message_id) and not t.is_private()]
+            homes = threads if isinstance(parent, discord.ForumChannel) else homes + threads
+        for channel_id in homes:
+            with suppress(discord.NotFound):
+                found = await (await self._channel(channel_id)).fetch_message(int(message_id))
+                true_place = await self._directory.place(place.workspace, channel_id, found.id)
+                return translate(found, true_place, self._directory.baton)
+        return None
+
+    async def earlier(self, place: Place, limit: int) -> list[Message]:
+        if not place.thread:
+            return []  # a DM's past may belong to another server
+        opener = await self.message(place, place.thread)
+        replies = []
+        if thread := await self._directory.thread(place):
+            replies = [
+                translate(message, place, self._directory.baton)
+                async for message in thread.history(limit=limit)
+                if is_written(message) and message.id != thread.id
+            ]
+        return [*([opener] if opener else []), *reversed(replies)]
+
+    async def _channel(self, channel_id: int) -> discord.abc.Messageable:
+        channel = await self._directory.channel(channel_id)
+        return (
+            channel
+            if isinstance(channel, discord.abc.Messageable)
+            else self._client.get_partial_messageable(channel_id)
+        )

@@ -1,0 +1,38 @@
+"""The way from a gateway event to the core: in order, and with more than one try."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from weakref import WeakValueDictionary
+
+import structlog
+
+from adapters.discord.errors import translated
+from bot.platform import Refused
+
+log = structlog.get_logger()
+
+_PAUSES = (0, 1, 4, 15)
+
+
+class Relay:
+    def __init__(self) -> None:
+        self._locks: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
+
+    async def run(self, channel_id: int, step: Callable[[], Awaitable[object]]) -> bool:
+        """Run a step that is safe to repeat, and say whether it worked. Discord never sends an event twice.
+
+        discord.py starts a task for each event, in order. A lock is fair, so calling this before any other `await`
+        keeps that order within the channel.
+        """
+        async with self._locks.setdefault(channel_id, asyncio.Lock()):
+            for pause in (*_PAUSES, None):
+                try:
+                    with translated():
+                        await step()
+                    return True
+                except Exception as error:
+                    if pause is None or isinstance(error, Refused):
+                        log.exception("discord.event_lost", channel=channel_id)
+                        break
+                    await asyncio.sleep(pause)
+        return False

@@ -1,0 +1,110 @@
+"""Discord's messages and emoji, in the core's terms."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+import discord
+
+from bot.events import Message
+from storage.places import Place
+
+_WRITTEN = (
+    discord.MessageType.default,
+    discord.MessageType.reply,
+    discord.MessageType.chat_input_command,
+    discord.MessageType.context_menu_command,
+)
+_MODIFIERS = re.compile("[\U0001f3fb-\U0001f3ff]")
+_SLACK_NAMES = {"👍": "+1", "👎": "-1"}  # the emoji library knows these names too, but prefers others
+
+
+def is_written(message: discord.Message) -> bool:
+    """False for Discord's own notices: joins, pins, new threads."""
+    return message.type in _WRITTEN
+
+
+def place_in(workspace: str, channel: object, channel_id: int, root: int | None) -> Place:
+    """The place of something in this channel. `root` is its thread if the channel is an ordinary one."""
+    if isinstance(channel, discord.DMChannel):
+        return Place(workspace, str(channel_id))
+    if isinstance(channel, discord.Thread):
+        return Place(workspace, str(channel_id if channel.is_private() else channel.parent_id), str(channel_id))
+    return Place(workspace, str(channel_id), str(root or ""))
+
+
+def translate(message: discord.Message, place: Place, baton: int) -> Message:
+    replied = message.reference.resolved if message.reference and message.type is discord.MessageType.reply else None
+    replied_to = replied.author.id if isinstance(replied, discord.Message) else None
+    roles, own_roles = set(message.raw_role_mentions), _own_roles(message)
+    return Message(
+        place,
+        str(message.id),
+        str(message.author.id),
+        text_of(message, baton),
+        message.created_at.timestamp(),
+        author_name=message.author.display_name,
+        from_bot=message.author.bot or message.webhook_id is not None,
+        from_baton=message.author.id == baton,
+        to_baton=isinstance(message.channel, discord.DMChannel)
+        or baton in (replied_to, *message.raw_mentions, *(user.id for user in getattr(message, "mentions", ())))
+        or bool(roles & own_roles),
+        to_others=replied_to not in (None, baton, message.author.id)
+        or message.mention_everyone
+        or bool(roles - own_roles),
+        reactions=tuple(dict.fromkeys(emoji_name(r.emoji) for r in message.reactions if r.count > r.me)),
+    )
+
+
+def text_of(message: discord.Message, baton: int) -> str:
+    own = "|".join([f"!?{baton}", *(f"&{role}" for role in _own_roles(message))])
+    # People cannot write embeds, so one on a person's message is a link preview.
+    parts = list(_readable(message, with_embeds=message.author.bot))
+    parts[0] = re.sub(rf"<@(?:{own})>[,:]? ?", "", parts[0]).replace("<@!", "<@")
+    for snapshot in message.message_snapshots:
+        parts += _readable(snapshot, with_embeds=True)
+    if message.poll:
+        parts += [f"[poll: {message.poll.question}]", *(f"- {answer.text}" for answer in message.poll.answers)]
+    return "\n".join(filter(None, parts)).strip()
+
+
+def _own_roles(message: discord.Message) -> set[int]:
+    """Discord gives a bot a role of the same name, and people pick it from the mention list by mistake."""
+    me = message.guild.me if message.guild else None
+    return {role.id for role in me.roles if role.managed} if me else set()
+
+
+def _readable(message: discord.Message | discord.MessageSnapshot, with_embeds: bool) -> Iterator[str]:
+    yield message.content
+    for embed in message.embeds:
+        if with_embeds and embed.type in ("rich", None):
+            yield from filter(None, (embed.author.name, embed.title, embed.url, embed.description))
+            yield from (f"{field.name}: {field.value}" for field in embed.fields)
+            yield embed.footer.text or ""
+    yield from _displayed(getattr(message, "components", ()))  # unset if the payload has none
+    yield from (f"[file: {attachment.filename}]" for attachment in message.attachments)
+    yield from (f"[sticker: {sticker.name}]" for sticker in message.stickers)
+
+
+def _displayed(components: Iterable[object]) -> Iterator[str]:
+    for component in components:
+        if isinstance(component, discord.TextDisplay):
+            yield component.content
+        elif isinstance(component, discord.Container | discord.SectionComponent):
+            yield from _displayed(component.children)
+
+
+def emoji_name(symbol: discord.PartialEmoji | discord.Emoji | str) -> str:
+    if not isinstance(symbol, str) and symbol.id:
+        return symbol.name or ""
+    import emoji
+
+    plain = _MODIFIERS.sub("", str(symbol))
+    return _SLACK_NAMES.get(plain) or emoji.demojize(plain, language="alias").strip(":")
+
+
+def emoji_symbol(name: str) -> str | None:
+    """None if no standard emoji has this name."""
+    import emoji
+
+    symbol = emoji.emojize(f":{name}:", language="alias")
+    return symbol if emoji.is_emoji(symbol) else None
