@@ -98,6 +98,8 @@ class DiscordPlatform:
         return workspace.isdecimal()
 
     def link(self, place: Place, message_id: str) -> str:
+        if not message_id.isdecimal():  # a question asked by command may have no message of its own
+            return ""
         if not place.thread:
             return f"https://discord.com/channels/@me/{place.channel}/{message_id}"
         in_forum = isinstance(self.client.get_channel(int(place.channel)), discord.ForumChannel)

@@ -13,7 +13,7 @@ from adapters.discord.directory import Directory
 from adapters.discord.errors import ALREADY_HAS_THREAD, THREAD_ARCHIVED, is_refusal
 from adapters.discord.replies import Replies
 from adapters.discord.translation import is_written
-from bot.platform import Post
+from bot.platform import Post, Refused
 from storage.places import Place
 
 _REMEMBERED = 2000  # posts whose channel and key are kept in memory
@@ -64,6 +64,8 @@ class Posting:
         self, place: Place, message_id: str, act: Callable[[discord.PartialMessage], Awaitable[object]]
     ) -> None:
         """Act on a message in whichever channel of its place holds it."""
+        if not message_id.isdecimal():
+            raise Refused(f"{message_id} is no Discord message")
         known = self._sent.get(int(message_id))
         *likelier, last = [known.channel] if known else await self._directory.homes(place, int(message_id))
         for channel_id in likelier:

@@ -16,6 +16,8 @@ class Reading:
         self._directory = directory
 
     async def message(self, place: Place, message_id: str) -> Message | None:
+        if not message_id.isdecimal():
+            return None
         try:
             homes = await self._directory.homes(place, int(message_id))
         except discord.NotFound:

@@ -180,3 +180,10 @@ async def test_a_button_in_a_dm_keeps_its_server_while_the_person_is_in_it(world
 async def test_a_stranger_is_told_that_no_server_is_shared(world, inbox):
     await world.env.create_user("stranger").send_dm("hello")
     assert (inbox.events, len(world.posts("shares no server"))) == ([], 1)
+
+
+async def test_an_id_that_is_not_discords_names_no_message(world):
+    place = (await world.say("root")).place
+    assert (world.platform.link(place, "a-key"), await world.platform.message(place, "a-key")) == ("", None)
+    with pytest.raises(Refused):
+        await world.platform.react(place, "a-key", "pushpin", True)
