@@ -30,6 +30,7 @@ _MARKER = re.compile(r"<!-- {0,3}([0-9]{1,18})? ?(source|no source)? {0,3}-->")
 _SOURCE = re.compile(
     r"(?<!\S)\((?:\[(?P<label>(?:\\.|[^][\\])*)\]\((?P<link>(?:\\.|[^()\\\s])*)\)|(?P<bare>(?:\\.|[^()\\])*))\)\Z"
 )
+_REVISION = re.compile(r"^[ \t]*<!-- revision ([0-9]{1,18})\b[^\r\n]*-->")
 _DATED = re.compile(r"(?:^|,\s+)\d{4}-\d\d-\d\d\Z")
 # An entry's text gets one more backslash wherever it could open or close a comment.
 _HIDE = re.compile(r"(?<=<)(?=\\*!--)|(?<=--)(?=\\*>$)", re.MULTILINE)
@@ -85,6 +86,23 @@ class ListFile:
     def lines(self) -> list[Line]:
         return self._lines
 
+    @property
+    def edited(self) -> bool:
+        return any(block.edited for block in self._blocks)
+
+    @property
+    def revision(self) -> int | None:
+        return next((int(found[1]) for block in self._blocks if (found := _REVISION.match(block.raw))), None)
+
+    def set_revision(self, revision: int) -> None:
+        comment = f"<!-- revision {revision}: keep this line, and what Baton saves while you edit is not lost -->"
+        for block in self._blocks:
+            if _REVISION.match(block.raw):
+                block.raw = _REVISION.sub(comment, block.raw)
+                return
+        first = next((at for at, block in enumerate(self._blocks) if block.line), len(self._blocks))
+        self._blocks.insert(first, _Block(comment + self._end * 2))
+
     def append(self, line: Line) -> None:
         if not normalise(line.text):
             return
@@ -111,7 +129,7 @@ class ListFile:
         block.raw, block.edited = "", True
 
     def to_bytes(self) -> bytes:
-        if not any(block.edited for block in self._blocks):
+        if not self.edited:
             return self._data
         text = "".join(self._parts())
         with suppress(UnicodeError):

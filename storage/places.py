@@ -16,6 +16,10 @@ class Place:
     channel: str
     thread: str = ""
 
+    @property
+    def parts(self) -> tuple[str, str, str]:
+        return self.workspace, self.channel, self.thread
+
 
 class Visibility(StrEnum):
     OPEN = "open"  # every full member of the workspace can read it, and nobody else is in it
@@ -41,3 +45,16 @@ class Person:
     timezone: str = ""  # an IANA name, where the platform tells
     is_admin: bool = False
     is_outsider: bool = False
+
+
+@dataclass(slots=True)
+class Placed:
+    """A record that belongs to a place."""
+
+    workspace: str
+    channel: str
+    thread: str
+
+    @property
+    def place(self) -> Place:
+        return Place(self.workspace, self.channel, self.thread)

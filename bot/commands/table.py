@@ -25,6 +25,6 @@ COMMANDS = {
         CommandSpec("forget", "NUMBER or WORDS", "Take an entry out of MEMORY.md"),
         CommandSpec("memory", "[PAGE]", "List what Baton remembers here"),
         CommandSpec("profile", "[add TEXT | edit N TEXT | remove N | review]", "See or change your own USER.md"),
-        CommandSpec("help", "", "Show what Baton can do", jumps_queue=True),
+        CommandSpec("help", "[COMMAND]", "Show what Baton can do", jumps_queue=True),
     )
 }

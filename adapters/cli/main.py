@@ -1,0 +1,68 @@
+"""The `baton` command. Each subcommand imports what it needs, so that `--help` loads no SDK."""
+
+import asyncio
+import logging
+import sys
+from importlib.metadata import version
+
+from cyclopts import App
+
+from bot.errors import SetupError
+from storage.errors import StorageTrouble
+
+app = App(
+    name="baton",
+    help="An assistant for Slack and Discord that stays sharp on long work. With no command, it chats here.",
+    version=lambda: version("baton-bot"),
+)
+
+
+@app.command
+def chat() -> None:
+    """Chat in the terminal. Piped input is answered line by line."""
+    from adapters.cli import logs, serving
+    from bot.settings import load_settings
+
+    logs.configure_logs(logging.ERROR)
+    asyncio.run(serving.chat(load_settings()))
+
+
+@app.command
+def run() -> None:
+    """Serve every platform whose tokens are set."""
+    from bot.settings import load_settings
+
+    settings = load_settings()
+    from adapters.cli import logs, serving
+
+    logs.configure_logs(logging.INFO)
+    asyncio.run(serving.serve(settings))
+
+
+@app.command
+def start() -> None:
+    """Serve the platforms whose tokens are set, or with none, chat in the terminal."""
+    from bot.settings import load_settings
+
+    settings = load_settings()
+    (run if settings.slack_bot_token or settings.discord_token else chat)()
+
+
+@app.command
+def init() -> None:
+    """Set up the API key, Slack and Discord."""
+    from adapters.cli.init import init
+
+    init()
+
+
+app.default(chat)
+
+
+def main() -> None:
+    try:
+        app()
+    except (SetupError, StorageTrouble) as error:
+        sys.exit(f"baton: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,114 @@
+"""Running Baton as a process: on Slack and Discord, or as the terminal chat."""
+
+import asyncio
+import gc
+import signal
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
+
+import structlog
+from filelock import FileLock, Timeout
+
+from adapters.cli.wiring import Baton, assemble
+from bot.clock import Clock
+from bot.errors import SetupError
+from bot.model.endpoint import Endpoint
+from bot.platform import Platform, Unavailable
+from bot.settings import Settings
+
+log = structlog.get_logger()
+GRACE_SECONDS = 5
+
+
+async def serve(settings: Settings) -> None:
+    platforms = platforms_of(settings)
+    if not platforms:
+        raise SetupError("Set SLACK_BOT_TOKEN or DISCORD_TOKEN. `baton init` walks through both.")
+    async with _running(settings, platforms) as baton:
+        servers = [asyncio.create_task(platform.serve(baton.intake)) for platform in platforms]
+        for number in (signal.SIGTERM, signal.SIGINT):
+            with suppress(NotImplementedError):  # on Windows, Ctrl-C cancels this task instead
+                asyncio.get_running_loop().add_signal_handler(number, servers[0].cancel)
+        log.info("Baton is running", home=str(settings.home))
+        try:
+            ended, _ = await asyncio.wait(servers, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            for server in servers:
+                server.cancel()
+            await asyncio.wait(servers, timeout=2)
+            await baton.runner.close(GRACE_SECONDS)
+        for server in ended:
+            if not server.cancelled():
+                server.result()
+
+
+async def chat(settings: Settings) -> None:
+    from adapters.terminal.chat import chat
+    from adapters.terminal.platform import TerminalPlatform
+
+    terminal = TerminalPlatform(settings.model if settings.anthropic_api_key else settings.local_model)
+    async with _running(settings, [terminal]) as baton:
+        server = asyncio.create_task(terminal.serve(baton.intake))
+        try:
+            await chat(terminal, baton.intake, baton.runner.settled, settings.home, settings.pin_emoji)
+        finally:
+            server.cancel()
+
+
+def platforms_of(settings: Settings) -> list[Platform]:
+    """Each SDK takes about a second to import, so only those in use are."""
+    platforms: list[Platform] = []
+    if settings.slack_bot_token:
+        from adapters.slack.platform import SlackPlatform
+
+        platforms.append(SlackPlatform(settings))
+    if settings.discord_token:
+        from adapters.discord.platform import DiscordPlatform
+
+        platforms.append(DiscordPlatform(settings))
+    return platforms
+
+
+@asynccontextmanager
+async def _running(settings: Settings, platforms: Sequence[Platform]) -> AsyncIterator[Baton]:
+    async with AsyncExitStack() as stack:
+        stack.enter_context(_sole_process(settings))
+        for platform in platforms:
+            stack.push_async_callback(platform.close)
+            try:
+                await platform.connect()
+            except Unavailable as trouble:
+                raise SetupError(f"A platform cannot be reached: {trouble}") from None
+        endpoint = await stack.enter_async_context(endpoint_of(settings))
+        baton = await stack.enter_async_context(assemble(settings, platforms, endpoint, Clock()))
+        baton.scheduler.start()
+        gc.freeze()  # or every full collection walks the SDKs' classes again
+        yield baton
+
+
+@asynccontextmanager
+async def endpoint_of(settings: Settings) -> AsyncIterator[Endpoint]:
+    if settings.anthropic_api_key:
+        key = settings.anthropic_api_key.get_secret_value()
+        yield Endpoint(settings.anthropic_base_url, key, settings.model, settings.helper_model)
+    else:
+        from adapters.cli.download import shown_local_model
+
+        async with shown_local_model(settings.local_model) as endpoint:
+            yield endpoint
+
+
+@contextmanager
+def _sole_process(settings: Settings) -> Iterator[None]:
+    lock = FileLock(settings.home / "baton.lock", mode=0o600)
+    try:
+        settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise SetupError(f"Baton is already running on {settings.home}. Stop it, or set another BATON_HOME.") from None
+    except OSError as error:
+        raise SetupError(f"BATON_HOME ({settings.home}) cannot be used: {error.strerror}.") from None
+    try:
+        yield
+    finally:
+        lock.release()

@@ -1,0 +1,33 @@
+"""The one rule for what may be used where."""
+
+from storage.entries import Entry, Kind, Shelf
+from storage.places import Channel, Visibility
+
+
+def may_use(source: Channel | None, here: Channel) -> bool:
+    """Whether everyone present `here` could have read what was said in `source`. Unknown (None) is private."""
+    if source is None or source.workspace != here.workspace:
+        return False
+    return source.id == here.id or (source.visibility is Visibility.OPEN and here.visibility is not Visibility.EXTERNAL)
+
+
+def whole_workspace(workspace: str) -> Channel:
+    """The source of what is meant for every member, such as the workspace's MEMORY.md."""
+    return Channel(workspace, "", visibility=Visibility.OPEN)
+
+
+def shelves_read(here: Channel) -> list[Shelf]:
+    """The MEMORY.md files that a channel reads, its own last."""
+    shared = [Shelf(here.workspace, Kind.MEMORY)] if may_use(whole_workspace(here.workspace), here) else []
+    return [*shared, Shelf(here.workspace, Kind.MEMORY, here.id)]
+
+
+def shelf_written(here: Channel) -> Shelf:
+    """The MEMORY.md that people's pins in a channel go to."""
+    return Shelf(here.workspace, Kind.MEMORY, "" if may_use(here, whole_workspace(here.workspace)) else here.id)
+
+
+def may_use_profile(entry: Entry, source: Channel | None, here: Channel) -> bool:
+    if entry.workspace == here.workspace and here.partner == entry.owner:
+        return True
+    return may_use(source if entry.channel else whole_workspace(entry.workspace), here)

@@ -1,0 +1,43 @@
+"""From a command line to its handler."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from bot.commands.call import Call, FormMaker, Handler
+from bot.commands.parsing import nearest, split
+from bot.commands.table import COMMANDS
+from bot.directory import Directory
+from bot.errors import Mistake
+from bot.events import Command, Message
+from bot.jobs import Job
+from bot.platform import Form
+from bot.text import plain, shorten
+from storage.places import Place
+
+
+@dataclass(frozen=True)
+class Dispatcher:
+    directory: Directory
+    handlers: Mapping[str, Handler]
+    forms: Mapping[str, FormMaker]
+
+    async def run(self, job: Job, command: Command, typed: Message | None = None) -> None:
+        name, text = split(command.line or "help")
+        workspace = command.place.workspace
+        channel = await self.directory.channel(workspace, command.place.channel)
+        text = await self.directory.with_names(workspace, text)
+        call = Call(job, command, text, await self.directory.person(workspace, command.user), channel, typed)
+        try:
+            if name not in COMMANDS:
+                guess = call.spelled(nearest(name, COMMANDS))
+                raise Mistake(f"I have no command “{plain(shorten(name, 40))}”. Did you mean {guess}?")
+            usage = COMMANDS[name].usage
+            if usage and not usage.startswith("[") and not (text or command.message):
+                raise Mistake(f"That needs more: {call.spelled(f'{name} {usage}')}")
+            await self.handlers[name](call)
+        except Mistake as mistake:
+            await call.answer(str(mistake))
+
+    async def form(self, place: Place, user: str, line: str) -> Form | None:
+        name, text = split(line)
+        return await self.forms[name](place, user, text) if name in self.forms else None

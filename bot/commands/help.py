@@ -1,0 +1,22 @@
+"""`help`."""
+
+from bot.commands.call import Call
+from bot.commands.parsing import nearest, split
+from bot.commands.table import COMMANDS
+
+
+async def show_help(call: Call) -> None:
+    if call.text:
+        spec = COMMANDS[nearest(split(call.text)[0], COMMANDS)]
+        return await call.answer(f"{call.spelled(f'{spec.name} {spec.usage}'.strip())}\n{spec.summary}.")
+    spelled = call.spelled
+    lines = [
+        "**I'm Baton.** I stay sharp on long work by keeping each context small.",
+        f"- **Delegate:** every thread is a subtask. {spelled('delegate TEXT')} opens one; ✅ or {spelled('done')} "
+        "files its result.",
+        f"- **Promote:** 📌 a message, or {spelled('remember TEXT')}, and later threads know it.",
+        f"- **Hand off:** a long thread gets five bullets and a fresh session, or sooner with {spelled('handoff')}.",
+        "",
+        f"Commands: {', '.join(COMMANDS)}. {spelled('help NAME')} explains one.",
+    ]
+    return await call.answer("\n".join(lines))

@@ -1,0 +1,94 @@
+"""Commands that open, close, list and steer threads."""
+
+import asyncio
+from dataclasses import dataclass, replace
+
+from bot.commands.call import Call
+from bot.errors import Mistake
+from bot.outbox import Ask, React
+from bot.sessions.closing import RESULT_LENGTH, Closer
+from bot.sessions.handoff import Handoffs
+from bot.sessions.interrupts import Interrupts
+from bot.sessions.listening import TITLE_LENGTH
+from bot.text import plain, shorten
+from storage.database import Database
+from storage.queues import Lane
+from storage.threads import State
+
+LISTED = 12
+SHOWN_LENGTH = 800
+
+
+@dataclass(frozen=True)
+class ThreadCommands:
+    db: Database
+    closer: Closer
+    handoffs: Handoffs
+    interrupts: Interrupts
+
+    async def ask(self, call: Call) -> None:
+        if call.typed:
+            async with call.job.commit() as commit:
+                commit.next_step = replace(call.typed, text=call.text.lstrip("!"), to_baton=True)
+        else:
+            await start(call, "asks", call.text, new_thread=not (call.place.thread or call.channel.partner))
+
+    async def delegate(self, call: Call) -> None:
+        await start(call, "delegates", call.text, new_thread=True)
+
+    async def done(self, call: Call) -> None:
+        thread = await call.thread()
+        if thread.state == State.DONE and not call.text:
+            raise Mistake("This thread is closed already. A reply reopens it.")
+        if call.text:
+            thread.result = shorten(call.text, RESULT_LENGTH)
+        else:
+            line = await self.closer.ledger_line(thread, call.person.id)
+            thread.title, thread.result = line.title, line.result
+        async with call.job.commit() as commit:
+            thread.state, thread.active, thread.session = State.DONE, commit.now, thread.session + 1
+            await commit.tx.threads.save(thread)
+            commit.post(call.reply(f"✅ **Closed.** {plain(thread.result)}\n\n_A reply reopens this thread._"))
+
+    async def threads(self, call: Call) -> None:
+        lines = []
+        for thread in await self.db.read.threads.recent(call.place, LISTED):
+            link = call.job.platform.link(thread.place, thread.thread) if thread.thread else ""
+            state = f"[{thread.state}]({link})" if link else thread.state
+            result = f": {plain(shorten(thread.result, 200))}" if thread.result else ""
+            lines.append(f"- **{plain(thread.title)}** ({state}){result}")
+        nothing = f"No threads here yet. {call.spelled('delegate TEXT')} opens one."
+        await call.answer("\n".join(["**Threads here**, latest first", *lines]) if lines else nothing)
+
+    async def stop(self, call: Call) -> None:
+        for _ in range(40):  # a question that came just before may not have reached the model yet
+            if stopped := self.interrupts.stop(call.place):
+                break
+            if not await self.db.read.inbox.waiting(Lane(call.place)):
+                break
+            await asyncio.sleep(0.05)
+        if not stopped:
+            raise Mistake(
+                "I'm not writing anything here."
+                if call.place.thread or call.channel.partner
+                else f"Type {call.spelled('stop')} in the thread that I should stop in."
+            )
+        async with call.job.commit() as commit:
+            if call.typed:  # the answer itself says that it was stopped
+                commit.errands.append(React(call.place, call.typed.id, "octagonal_sign", on=True))
+            else:
+                commit.post(call.reply("Stopping.", private=True))
+
+    async def handoff(self, call: Call) -> None:
+        thread = await call.thread()
+        if not thread.context.messages:
+            raise Mistake("Nothing has been said since the last handoff.")
+        await self.handoffs.hand_off(call.job, thread, call.person.id, call.command.reply_token)
+
+
+async def start(call: Call, verb: str, text: str, new_thread: bool) -> None:
+    """Show everyone what was asked by command, and answer it as that person's message."""
+    shown = call.reply(f"**{plain(call.person.name)} {verb}:** {plain(shorten(text, SHOWN_LENGTH))}")
+    async with call.job.commit() as commit:
+        post = commit.keyed(replace(shown, title=shorten(text, TITLE_LENGTH)))
+        commit.errands.append(Ask(post, call.person.id, text.lstrip("!"), new_thread))

@@ -1,0 +1,102 @@
+"""Which platform serves a workspace, and its channels and people, looked up no more often than needed."""
+
+import asyncio
+import re
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
+from typing import Generic, TypeVar
+
+from bot.clock import Clock
+from bot.platform import Platform, Refused, Unavailable
+from storage.database import Database
+from storage.places import Channel, Person, Visibility
+
+T = TypeVar("T")
+MENTION = re.compile(r"<@!?(\w+)>")
+CHANNEL_SECONDS = 60  # not every change of audience comes as an event
+PERSON_SECONDS = 600
+MAX_CACHED = 20_000
+MAX_NAMES = 50  # looked up for one message
+
+
+class _Cache(Generic[T]):
+    """Callers that want the same thing at once share one look-up."""
+
+    def __init__(self, fetch: Callable[[str, str], Awaitable[T]], seconds: float, clock: Clock) -> None:
+        self._fetch, self._seconds, self._clock = fetch, seconds, clock
+        self._known: dict[tuple[str, str], tuple[float, asyncio.Future[T]]] = {}
+
+    async def get(self, workspace: str, name: str) -> T:
+        key, now = (workspace, name), self._clock.now()
+        if key not in self._known or self._known[key][0] <= now:
+            if len(self._known) >= MAX_CACHED:
+                del self._known[next(iter(self._known))]
+            self._known[key] = now + self._seconds, asyncio.ensure_future(self._fetch(*key))
+        try:
+            return await asyncio.shield(self._known[key][1])
+        except Exception:
+            self.drop(*key)
+            raise
+
+    def drop(self, workspace: str, name: str) -> None:
+        self._known.pop((workspace, name), None)
+
+
+class Directory:
+    def __init__(self, db: Database, platforms: Sequence[Platform], clock: Clock) -> None:
+        self._db, self._platforms, self._clock = db, platforms, clock
+        self._channels = _Cache(self._fetch_channel, CHANNEL_SECONDS, clock)
+        self._people = _Cache(self._fetch_person, PERSON_SECONDS, clock)
+
+    def serves(self, workspace: str) -> bool:
+        return any(platform.owns(workspace) for platform in self._platforms)
+
+    def platform(self, workspace: str) -> Platform:
+        for platform in self._platforms:
+            if platform.owns(workspace):
+                return platform
+        raise Refused(f"no platform here serves {workspace}")
+
+    async def channel(self, workspace: str, channel_id: str, fresh: bool = False) -> Channel:
+        if fresh:
+            self._channels.drop(workspace, channel_id)
+        return await self._channels.get(workspace, channel_id)
+
+    async def person(self, workspace: str, user_id: str) -> Person:
+        return await self._people.get(workspace, user_id)
+
+    async def with_names(self, workspace: str, text: str) -> str:
+        users = list(dict.fromkeys(MENTION.findall(text)))[:MAX_NAMES]
+        names = {user: (await self.person(workspace, user)).name for user in users}
+        return MENTION.sub(lambda mention: f"@{names.get(mention[1], mention[1])}", text)
+
+    async def _fetch_channel(self, workspace: str, channel_id: str) -> Channel:
+        stored = await self._db.read.channels.get(workspace, channel_id)
+        try:
+            channel = await self.platform(workspace).channel(workspace, channel_id)
+        except Refused:
+            channel = stored or Channel(workspace, channel_id)
+            if channel.visibility is Visibility.OPEN and self.serves(workspace):  # it may have turned private
+                channel = replace(channel, visibility=Visibility.PRIVATE)
+        if channel != stored:
+            async with self._db.write() as tx:
+                await tx.channels.put(channel)
+                if channel.visibility is not Visibility.OPEN:
+                    for entry in await tx.entries.shared_from(workspace, channel_id):
+                        await tx.entries.move(entry, channel_id, "", self._clock.now())
+        return channel
+
+    async def _fetch_person(self, workspace: str, user_id: str) -> Person:
+        stored = await self._db.read.people.get(workspace, user_id)
+        try:
+            person = await self.platform(workspace).person(workspace, user_id)
+        except Refused:
+            return replace(stored, is_admin=False) if stored else Person(workspace, user_id, user_id)
+        except Unavailable:
+            if not stored:
+                raise
+            return stored
+        if person != stored:
+            async with self._db.write() as tx:
+                await tx.people.put(person)
+        return person

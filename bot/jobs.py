@@ -1,0 +1,79 @@
+"""One piece of work from the inbox, and the commits in which it changes anything."""
+
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+from bot.inbox import Work, encode, queued
+from bot.outbox import ERRAND, Errand, Send, new_key
+from bot.pages import paginate
+from bot.platform import Platform, Post
+from storage.database import Database
+from storage.queues import Lane, Queued
+from storage.store import Store
+
+
+class Commit:
+    """One transaction: what it stores and what it has Baton say happen together or not at all."""
+
+    def __init__(self, tx: Store, platform: Platform, now: float) -> None:
+        self.tx = tx
+        self.now = now
+        self._platform = platform
+        self.errands: list[Errand] = []
+        self.woken: list[Lane] = []
+        self.next_step: Work | None = None  # takes the job's place at the head of its lane
+
+    def keyed(self, post: Post) -> Post:
+        return replace(post, key=post.key or new_key(), time=post.time or self.now)
+
+    def post(self, post: Post) -> None:
+        self.send(Send(post))
+
+    def send(self, send: Send) -> None:
+        first, *rest = paginate(self.keyed(send.post), self._platform.fits)
+        self.errands += [replace(send, post=first), *(Send(page, send.searchable) for page in rest)]
+
+    async def enqueue(self, work: Work) -> None:
+        if await self.tx.inbox.add_new(item := queued(work, self.now)):
+            self.woken.append(Lane(item.place, item.side))
+
+
+class Aftermath(Protocol):
+    async def __call__(self, commit: Commit, outgoing: list[Queued]) -> None:
+        """Do what follows from a commit: bring files in step, deliver its errands, and wake lanes."""
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    lane: Lane
+    items: list[Queued]  # one, or several messages that waited together
+    again: bool  # an earlier attempt may have begun it
+    platform: Platform
+    db: Database
+    now: Callable[[], float]
+    aftermath: Aftermath
+
+    @asynccontextmanager
+    async def commit(self, last: bool = True) -> AsyncIterator[Commit]:
+        """Every job ends in one last commit, which takes it out of the inbox. A crash before that repeats the job."""
+        async with self.db.write() as tx:
+            commit = Commit(tx, self.platform, self.now())
+            yield commit
+            if last:
+                finished = self.items[1:] if commit.next_step else self.items
+                if commit.next_step:
+                    await tx.inbox.rewrite(self.items[:1], encode(commit.next_step))
+                if finished:
+                    await tx.inbox.rewrite(finished, None)
+            outgoing = [await tx.outbox.add(self._outgoing(errand, commit.now)) for errand in commit.errands]
+        await self.aftermath(commit, outgoing)
+
+    async def finish(self, post: Post | None = None) -> None:
+        async with self.commit() as commit:
+            if post:
+                commit.post(post)
+
+    def _outgoing(self, errand: Errand, now: float) -> Queued:
+        return Queued(*self.lane.place.parts, self.lane.side, new_key(), ERRAND.dump_json(errand).decode(), now)

@@ -1,0 +1,52 @@
+"""📌 on a message."""
+
+from dataclasses import dataclass
+
+from bot.directory import Directory
+from bot.errors import Mistake
+from bot.events import Message, Reaction
+from bot.jobs import Commit, Job
+from bot.memory.book import Source, forget, remember
+from bot.outbox import React
+from bot.platform import Post
+from storage.entries import How
+from storage.places import Place
+
+SAVED_EMOJI = "floppy_disk"
+
+
+@dataclass(frozen=True)
+class Pins:
+    directory: Directory
+
+    async def read(self, message: Message | None) -> tuple[str, Source]:
+        """A message's text and source, as an entry holds them."""
+        if message is None:
+            raise Mistake("I can't read that message. If it is still there, add me to its channel and try again.")
+        place = message.place
+        name = "Baton" if message.from_baton else message.author_name
+        name = name or (await self.directory.person(place.workspace, message.author)).name
+        link = self.directory.platform(place.workspace).link(place, message.id)
+        text = await self.directory.with_names(place.workspace, message.text)
+        return text, Source(place, message.id, link, name, message.time)
+
+    async def pin(self, job: Job, reaction: Reaction, message: Message | None) -> None:
+        here = await self.directory.channel(reaction.place.workspace, reaction.place.channel)
+        try:
+            text, source = await self.read(message)
+            async with job.commit() as commit:
+                await remember(commit, here, text, source, How.PIN, reaction.user)
+                confirm(commit, source.place, source.message)
+        except Mistake as mistake:
+            await job.finish(Post(reaction.place, f"I didn't save that pin. {mistake}", only_for=reaction.user))
+
+    async def unpin(self, job: Job, reaction: Reaction) -> None:
+        async with job.commit() as commit:
+            for entry in await commit.tx.entries.from_message(reaction.place, reaction.message):
+                if entry.active and entry.how == How.PIN:
+                    await forget(commit, entry, reaction.user)
+                    commit.errands.append(React(entry.place, entry.message, SAVED_EMOJI, on=False))
+
+
+def confirm(commit: Commit, place: Place, message: str) -> None:
+    commit.errands.append(React(place, message, SAVED_EMOJI, True, commit.keyed(Post(place, "📌 Saved to memory."))))

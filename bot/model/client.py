@@ -1,0 +1,151 @@
+"""Calls to the Messages API: streamed answers that outlast an outage, and quick side calls that may fail."""
+
+import asyncio
+import random
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import anthropic
+import httpx2
+import structlog
+from pydantic import BaseModel, ValidationError
+
+from bot.clock import Clock
+from bot.model.endpoint import Endpoint
+from storage.calls import Call
+from storage.database import Database
+from storage.places import Place
+from storage.threads import Step
+
+log = structlog.get_logger()
+S = TypeVar("S", bound=BaseModel)
+Block = dict[str, Any]
+
+PATIENCE_SECONDS = 600
+MAX_PAUSE = 15
+SIDE_CALL_SECONDS = 60
+SIDE_CALL_TOKENS = 4_000
+_PASSING = ("overloaded_error", "api_error", "rate_limit_error", "timeout_error")
+
+
+class ModelFailure(Exception):
+    """Its text finishes the sentence "I couldn't answer: ..."."""
+
+
+@dataclass(slots=True)
+class Request:
+    system: list[Block]
+    messages: list[Step]
+    tools: list[Block] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Account:
+    """Whom a call is for."""
+
+    place: Place
+    person: str
+    purpose: str
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    content: list[Block]
+    stop_reason: str
+    call: Call  # for the caller to store with what it makes of the reply
+
+
+def text_of(content: list[Block]) -> str:
+    return "".join(block["text"] for block in content if block["type"] == "text")
+
+
+class Model:
+    def __init__(self, endpoint: Endpoint, db: Database, clock: Clock) -> None:
+        self.endpoint, self._db, self._clock = endpoint, db, clock
+        self._client = anthropic.AsyncAnthropic(api_key=endpoint.api_key, base_url=endpoint.base_url, max_retries=0)
+        if not endpoint.capable:  # it runs on this machine, so a proxy must not come between
+            self._client = self._client.with_options(http_client=httpx2.AsyncClient(trust_env=False, timeout=600))
+
+    async def aclose(self) -> None:
+        await self._client.close()
+
+    async def answer(
+        self, request: Request, account: Account, on_text: Callable[[str], None], on_wait: Callable[[], Awaitable[None]]
+    ) -> Reply:
+        """`on_text` gets the whole text so far, which starts over if the stream breaks."""
+        options: dict[str, Any] = {"max_tokens": 16_000 if self.endpoint.capable else 200}
+        options |= {"cache_control": {"type": "ephemeral"}} | ({"tools": request.tools} if request.tools else {})
+        waited, pause = 0.0, 1.0
+        while True:
+            try:
+                return await self._stream(self.endpoint.model, request, options, account, on_text)
+            except (anthropic.APIError, EOFError) as error:
+                wait = _pause_after(error, pause * random.uniform(0.75, 1))
+                if waited + wait > PATIENCE_SECONDS:
+                    raise ModelFailure("the model's service is busy or out of reach") from error
+                log.info("the model is unavailable", cause=type(error).__name__, wait=round(wait, 1))
+                if waited >= 2 or wait >= 5:  # a hiccup is not worth a post
+                    await on_wait()
+                await self._clock.sleep(wait)
+                waited, pause = waited + wait, min(pause * 2, MAX_PAUSE)
+
+    async def side(self, instructions: str, text: str, shape: type[S], account: Account) -> S | None:
+        """Ask the helper model once. None means that the caller should use its fallback."""
+        if not self.endpoint.capable or not text.strip():
+            return None
+        request = Request([{"type": "text", "text": instructions}], [{"role": "user", "content": text}])
+        output = {"format": {"type": "json_schema", "schema": anthropic.transform_schema(shape)}}
+        options = {"max_tokens": SIDE_CALL_TOKENS, "output_config": output}
+        try:
+            async with asyncio.timeout(SIDE_CALL_SECONDS):
+                reply = await self._stream(self.endpoint.helper_model, request, options, account, lambda _: None)
+            async with self._db.write() as tx:
+                await tx.calls.add(reply.call)
+            return shape.model_validate_json(text_of(reply.content)) if reply.stop_reason == "end_turn" else None
+        except (anthropic.APIError, EOFError, TimeoutError, ValidationError) as error:
+            log.info("a side call failed", purpose=account.purpose, cause=type(error).__name__)
+            return None
+
+    async def _stream(
+        self, model: str, request: Request, options: dict[str, Any], account: Account, on_text: Callable[[str], None]
+    ) -> Reply:
+        options = options | {"system": request.system, "messages": request.messages}
+        text, finished = "", False
+        async with self._client.messages.stream(model=model, **options) as stream:
+            async for event in stream:
+                if event.type == "text":
+                    on_text(text := text + event.text)
+                finished = event.type == "message_stop"
+            if not finished or not (message := stream.current_message_snapshot).stop_reason:
+                raise EOFError("the stream was cut")  # the SDK reports no error for this
+        usage = message.usage
+        counts = usage.input_tokens, usage.cache_creation_input_tokens, usage.cache_read_input_tokens
+        fresh, writes, reads = (count or 0 for count in counts)
+        who = account.person, account.purpose, model
+        call = Call(*account.place.parts, *who, self._clock.now(), fresh, writes, reads, usage.output_tokens)
+        blocks = [
+            block.model_dump(mode="json", exclude_none=True, exclude={"parsed_output"}) for block in message.content
+        ]
+        return Reply([b for b in blocks if b["type"] != "text" or b["text"].strip()], message.stop_reason, call)
+
+
+def _pause_after(error: Exception, usual: float) -> float:
+    """How long to wait before trying again. Raises `ModelFailure` if trying again would not help."""
+    if not isinstance(error, anthropic.APIStatusError):
+        return usual
+    status = error.status_code
+    if status == 429 and "spend" in (error.error_code or ""):
+        raise ModelFailure("the Anthropic account has reached its spending limit") from error
+    # An error in the middle of a stream comes with status 200.
+    if status in (408, 409, 429) or status >= 500 or error.type in _PASSING:
+        try:
+            return max(usual, float(error.response.headers.get("retry-after", 0)))
+        except ValueError:
+            return usual
+    log.error("the model refused a request", status=status, type=error.type, request=error.request_id)
+    reasons = {
+        401: "the model's service does not accept ANTHROPIC_API_KEY",
+        404: "the model's service does not know the model in BATON_MODEL",
+    }
+    raise ModelFailure(reasons.get(status) or f"the model's service said “{error.api_message or status}”") from error

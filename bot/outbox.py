@@ -1,0 +1,133 @@
+"""What Baton has decided to say, and the courier that gets each thing said once."""
+
+import uuid
+from dataclasses import dataclass, replace
+from typing import Annotated, Literal
+
+import structlog
+from pydantic import Field, TypeAdapter
+
+from bot.clock import Clock
+from bot.directory import Directory
+from bot.events import Message
+from bot.inbox import queued
+from bot.platform import Platform, Post, Refused, Unavailable
+from storage.database import Database
+from storage.messages import Said, Voice
+from storage.places import Place
+from storage.queues import Lane, Queued
+
+log = structlog.get_logger()
+MAX_PAUSE = 15
+
+
+@dataclass(frozen=True, slots=True)
+class Send:
+    post: Post
+    searchable: bool = False  # an answer or a handoff, as against a notice
+    drafted: bool = False  # a draft may have been posted under its key
+    draft_id: str = ""
+    kind: Literal["send"] = "send"
+
+
+@dataclass(frozen=True, slots=True)
+class React:
+    place: Place
+    message: str
+    emoji: str
+    on: bool
+    otherwise: Post | None = None  # said instead, where Baton may not react
+    kind: Literal["react"] = "react"
+
+
+@dataclass(frozen=True, slots=True)
+class Ask:
+    """Show a request that came as a command, then take it up as that person's message."""
+
+    post: Post
+    person: str
+    text: str
+    new_thread: bool
+    kind: Literal["ask"] = "ask"
+
+
+Errand = Send | React | Ask
+ERRAND: TypeAdapter[Errand] = TypeAdapter(Annotated[Errand, Field(discriminator="kind")])
+
+
+def new_key() -> str:
+    return uuid.uuid4().hex
+
+
+class Courier:
+    def __init__(self, db: Database, directory: Directory, clock: Clock) -> None:
+        self._db, self._directory, self._clock = db, directory, clock
+
+    async def deliver(self, item: Queued, again: bool) -> list[Lane]:
+        """Carry out one errand and strike it off. `again` says that an attempt may have got through before.
+
+        Returns the lanes that this gave new work.
+        """
+        errand, platform = ERRAND.validate_json(item.payload or ""), self._directory.platform(item.workspace)
+        outcome: Said | Message | None = None
+        pause = 0.5
+        while True:
+            try:
+                outcome = await self._attempt(platform, errand, again)
+                break
+            except Refused as refusal:
+                log.warning("post refused", channel=item.channel, reason=str(refusal))
+                break
+            except Unavailable as trouble:
+                again = again or trouble.retry_after is None
+                await self._clock.sleep(trouble.retry_after or pause)
+                pause = min(pause * 2, MAX_PAUSE)
+        async with self._db.write() as tx:
+            await tx.outbox.remove(item.id)
+            if isinstance(outcome, Said):
+                await tx.messages.add_new(outcome)
+            elif outcome:
+                await tx.inbox.add_new(request := queued(outcome, outcome.time))
+                return [Lane(request.place, request.side)]
+        return []
+
+    async def _attempt(self, platform: Platform, errand: Errand, again: bool) -> Said | Message | None:
+        match errand:
+            case Send(post):
+                message = await _send(platform, post, errand.draft_id, again or errand.drafted)
+                if errand.searchable and message:
+                    return Said(*post.place.parts, message, "", "Baton", post.text, self._clock.now(), Voice.BATON)
+            case React():
+                try:
+                    await platform.react(errand.place, errand.message, errand.emoji, errand.on)
+                except Refused:
+                    if not errand.otherwise:
+                        raise
+                    await _send(platform, errand.otherwise, "", again)
+            case Ask():
+                return await self._ask(platform, errand, again)
+        return None
+
+    async def _ask(self, platform: Platform, errand: Ask, again: bool) -> Message:
+        place = origin = errand.post.place
+        if errand.new_thread:
+            place = await platform.open_thread(errand.post, again)
+            message = place.thread if place != origin else errand.post.key
+            if origin.thread and place != origin and (link := platform.link(place, place.thread)):
+                pointer = Post(origin, f"Opened [a thread for it]({link}).", errand.post.key + "#link")
+                await _send(platform, replace(pointer, time=errand.post.time), "", again)
+        else:
+            message = await _send(platform, errand.post, "", again)
+        return Message(place, message or errand.post.key, errand.person, errand.text, self._clock.now(), to_baton=True)
+
+
+async def _send(platform: Platform, post: Post, draft_id: str, look_first: bool) -> str:
+    earlier = draft_id or (await platform.find(post) if look_first else None)
+    if not earlier:
+        return await platform.send(post)
+    try:
+        await platform.edit(post, earlier)
+    except Refused:
+        # Someone deleted the draft. Discord would take its key for a repeat, and post nothing.
+        return await _send(platform, replace(post, key=post.key + "#anew"), "", False)
+    return earlier

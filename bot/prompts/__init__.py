@@ -1,0 +1,25 @@
+"""The texts that instruct the model, as Markdown files."""
+
+import re
+from functools import cache
+from html import escape
+from importlib.resources import files
+
+_TAGS = "message|notes|memory|entry|profile|ledger|result|summary|goal|instructions|recalled|reference|file|transcript"
+_OWN_TAG = re.compile(rf"<(?=\s*/?\s*(?:{_TAGS})\b)", re.IGNORECASE)
+
+
+@cache
+def prompt(name: str) -> str:
+    return (files(__name__) / f"{name}.md").read_text(encoding="utf-8").strip()
+
+
+def section(tag: str, parts: list[str]) -> str:
+    """Parts that are marked already, under one tag. Nothing, if there are none."""
+    return "\n".join([f"<{tag}>", *parts, f"</{tag}>"]) if parts else ""
+
+
+def marked(tag: str, text: str, **attributes: object) -> str:
+    """Text as data: nothing in it can close its tag or pass for another."""
+    named = "".join(f' {name}="{escape(str(value))}"' for name, value in attributes.items() if value)
+    return f"<{tag}{named}>{_OWN_TAG.sub('&lt;', text)}</{tag}>"

@@ -1,0 +1,75 @@
+"""What people see while an answer is being written. None of it is stored, and none of it may fail a turn."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import replace
+from typing import Self
+
+from bot.outbox import Send
+from bot.pages import first_piece
+from bot.platform import Button, Platform, Post, Refused, Unavailable
+
+# An answer that is complete sooner needs only its one post.
+INDICATOR_DELAY = 0.5
+DRAFT_DELAY = 0.4
+
+
+class Draft:
+    def __init__(self, platform: Platform, post: Post, asked: str, again: bool) -> None:
+        self._platform, self._post, self._asked = platform, post, asked
+        self._maybe_posted = again
+        self._id = self.text = ""
+        self._finished = asyncio.Event()
+        self._writer: asyncio.Task[None] | None = None
+
+    async def __aenter__(self) -> Self:
+        self._indicator = asyncio.create_task(self._indicate())
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self._indicator.cancel()
+        self._finished.set()
+        if self._writer:
+            await self._writer  # a post in flight must land first, or the answer would stand beside it
+        await asyncio.wait([self._indicator])
+
+    def show(self, text: str) -> None:
+        self.text = text
+        self._writer = self._writer or asyncio.create_task(self._write())
+
+    def final(self, text: str, searchable: bool, buttons: tuple[Button, ...] = ()) -> Send:
+        """The post that takes the draft's place."""
+        return Send(replace(self._post, text=text, buttons=buttons), searchable, self._maybe_posted, self._id)
+
+    async def _indicate(self) -> None:
+        await asyncio.sleep(INDICATOR_DELAY)
+        with suppress(Unavailable, Refused):
+            await self._platform.show_working(self._post.place, self._asked)
+
+    async def _write(self) -> None:
+        shown, pause = "", DRAFT_DELAY
+        while await self._goes_on_for(pause):
+            pause = self._platform.stream_interval
+            piece = first_piece(self.text, self._platform.fits)
+            try:
+                if piece and piece != shown:
+                    await self._put(replace(self._post, text=piece, draft=True))
+                    shown = piece
+            except Unavailable as trouble:
+                pause = max(pause, trouble.retry_after or 0)
+            except Refused:
+                return
+
+    async def _put(self, post: Post) -> None:
+        if self._maybe_posted and not self._id:
+            self._id = await self._platform.find(post) or ""
+        if self._id:
+            await self._platform.edit(post, self._id)
+        else:
+            self._maybe_posted = True
+            self._id = await self._platform.send(post)
+
+    async def _goes_on_for(self, seconds: float) -> bool:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._finished.wait(), seconds)
+        return not self._finished.is_set()

@@ -1,0 +1,119 @@
+"""Takes in people's messages, and opens a turn for those that speak to Baton."""
+
+from dataclasses import dataclass
+
+from bot.commands.parsing import split, typed_command
+from bot.commands.table import COMMANDS
+from bot.directory import Directory
+from bot.events import Message
+from bot.inbox import Due
+from bot.jobs import Commit, Job
+from bot.outbox import new_key
+from bot.platform import Refused
+from bot.sessions.addressing import is_for_baton, note_writer
+from bot.text import shorten
+from storage.database import Database
+from storage.messages import Said, Voice
+from storage.places import Place
+from storage.queues import Lane
+from storage.threads import State, Thread, Turn
+
+EARLIER_MESSAGES = 200
+TITLE_LENGTH = 70
+GOAL_LENGTH = 1_200
+BARE_MENTION = "(mentions you, and says nothing more)"
+
+
+@dataclass(frozen=True)
+class Listener:
+    db: Database
+    directory: Directory
+
+    async def takes_command(self, message: Message, line: str) -> bool:
+        """Other bots have `!` commands too, so outside Baton's threads one needs a mention."""
+        if message.from_bot or message.to_baton:
+            return not message.from_bot
+        # A first question may still be waiting in the inbox when `!stop` follows it.
+        waiting = await self.db.read.inbox.waiting(Lane(message.place))
+        thread = await self.db.read.threads.at(message.place)
+        if split(line)[0] in COMMANDS:
+            return thread is not None or (split(line)[0] == "stop" and bool(waiting))
+        return is_for_baton(message, thread)
+
+    async def hear(self, job: Job, messages: list[Message]) -> None:
+        place = messages[0].place
+        await self.directory.channel(place.workspace, place.channel)  # so that search knows the audience
+        thread = await self.db.read.threads.at(place)
+        joining = thread is None and any(is_for_baton(message, None) for message in messages)
+        earlier = [await self._record(message) for message in await self._earlier(job, messages)] if joining else []
+        records = [await self._record(message) for message in messages]
+        writers = [await self.directory.person(place.workspace, writer) for writer in thread.writers] if thread else []
+        async with job.commit() as commit:
+            for said in earlier:
+                await commit.tx.messages.add_new(said)
+            asked = []
+            for message, said in zip(messages, records, strict=True):
+                if not await commit.tx.messages.add_new(said):  # it was fetched before its event came
+                    said = await commit.tx.messages.find(place, message.id) or said
+                if message.from_bot:
+                    continue
+                others = [writer.name.casefold() for writer in writers if writer.id != message.author]
+                if for_baton := bool(said.text) and is_for_baton(message, thread, others):
+                    thread = thread or await _join(commit, place, said)
+                    asked.append(said)
+                if thread:
+                    note_writer(thread, message.author, for_baton)
+            if thread:
+                if asked:
+                    await _open_turn(commit, thread, asked)
+                await commit.tx.threads.save(thread)
+
+    async def _earlier(self, job: Job, messages: list[Message]) -> list[Message]:
+        """What was said in a thread before Baton was called into it."""
+        first = messages[0]
+        if first.place.thread in ("", first.id):
+            return []
+        try:
+            found = await job.platform.earlier(first.place, EARLIER_MESSAGES)
+        except Refused:
+            return []
+        return [m for m in found if m.time < first.time and m.id != first.id and not typed_command(m.text)]
+
+    async def _record(self, message: Message) -> Said:
+        workspace = message.place.workspace
+        # A post of Baton's that people reply to before it has joined, such as a notice, is context like any bot's.
+        voice = Voice.BOT if message.from_bot or message.from_baton else Voice.PERSON
+        name = "Baton" if message.from_baton else message.author_name
+        name = name or (await self.directory.person(workspace, message.author)).name
+        text = (await self.directory.with_names(workspace, message.text)).strip()
+        text = text or (BARE_MENTION if message.to_baton else "")
+        return Said(*message.place.parts, message.id, message.author, name, text, message.time, voice)
+
+
+def set_goal(thread: Thread, opener: Said) -> None:
+    thread.opener, thread.goal = opener.id, shorten(opener.text, GOAL_LENGTH)
+    thread.title = shorten(opener.text, TITLE_LENGTH) or "Untitled"
+
+
+async def _join(commit: Commit, place: Place, asking: Said) -> Thread:
+    before = await commit.tx.messages.after(place, 0)
+    thread = Thread(*place.parts, "", "", 0, commit.now)
+    set_goal(thread, next((said for said in before if said.text != BARE_MENTION), asking))
+    for said in before:
+        if said.voice == Voice.PERSON:
+            note_writer(thread, said.author, asked=False)
+    return await commit.tx.threads.add(thread)
+
+
+async def _open_turn(commit: Commit, thread: Thread, asked: list[Said]) -> None:
+    unheard = await commit.tx.messages.after(thread.place, thread.heard)
+    unheard += [said for said in asked if said.id <= thread.heard]
+    if thread.state != State.OPEN and not thread.thread:  # a DM moves on to a new subject
+        set_goal(thread, asked[0])
+    thread.state, thread.active = State.OPEN, commit.now
+    thread.heard = max(thread.heard, *(said.id for said in unheard))
+    askers = list(dict.fromkeys(said.author for said in asked))
+    ids = [said.id for said in asked], [said.id for said in unheard]
+    turn = await commit.tx.turns.add(Turn(thread.id, thread.session, new_key(), askers, *ids, commit.now))
+    thread.context.messages += len(unheard)
+    commit.next_step = Due(thread.place, "answer", str(turn.id))

@@ -1,0 +1,55 @@
+"""Turns with their messages, as they stand now."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bot.model.client import text_of
+from bot.prompts import marked
+from storage.messages import Said
+from storage.store import Store
+from storage.threads import Turn
+
+
+@dataclass(frozen=True, slots=True)
+class Exchange:
+    turn: Turn
+    said: list[Said]  # without the deleted ones
+
+    @property
+    def answer(self) -> str:
+        return answer_of(self.turn)
+
+
+def answer_of(turn: Turn) -> str:
+    texts = (text_of(step["content"]).strip() for step in turn.steps if step["role"] == "assistant")
+    return "\n\n".join(filter(None, texts))
+
+
+async def load(store: Store, turn_ids: Sequence[int], current: Turn | None = None) -> list[Exchange]:
+    """`current` stands in for the stored turn with its id."""
+    turns = {current.id: current} if current else {}
+    turns |= await store.turns.many([number for number in turn_ids if number not in turns])
+    said = await store.messages.many([number for turn in turns.values() for number in turn.messages])
+    return [
+        Exchange(turns[number], [said[m] for m in turns[number].messages if m in said and said[m].text])
+        for number in turn_ids
+        if number in turns
+    ]
+
+
+def for_helper(exchanges: Sequence[Exchange], earlier: str = "") -> str:
+    """The text that a side call reads. It leaves out the notes, so that no profile reaches a summary."""
+    lines = [marked("summary", earlier)] if earlier else []
+    for exchange in exchanges:
+        lines += [marked("message", clip(said.text, 8_000), author=said.author_name) for said in exchange.said]
+        if exchange.answer:
+            lines.append(marked("message", clip(exchange.answer, 8_000), author="Baton"))
+    return clip("\n".join(lines), 300_000)
+
+
+def clip(text: str, limit: int) -> str:
+    """The start and the end of a text that is too long."""
+    if len(text) <= limit:
+        return text
+    head, tail = limit * 2 // 3, limit // 3
+    return f"{text[:head]}\n[{len(text) - head - tail:,} characters left out]\n{text[-tail:]}"

@@ -1,0 +1,30 @@
+"""`remember`, as the model calls it."""
+
+from typing import Any
+
+from bot.memory.book import Source, remember
+from bot.platform import Button, Post
+from bot.text import plain, shorten
+from bot.tools.tool import Scene, Tool, strings
+from storage.entries import How
+
+
+async def _run(scene: Scene, arguments: dict[str, Any]) -> str:
+    place = scene.thread.place
+    async with scene.job.commit(last=False) as commit:
+        asked = await commit.tx.messages.get(scene.turn.asked[-1])
+        link = scene.job.platform.link(place, asked.message) if asked else ""
+        source = Source(place, "", link, "Baton", commit.now)
+        entry, is_new = await remember(commit, scene.channel, arguments["text"], source, How.MODEL, How.MODEL)
+        if is_new:
+            note = f"📌 I noted for this channel: {plain(shorten(entry.text, 300))}"
+            commit.post(Post(place, note, buttons=(Button("Undo", f"forget {entry.id}"),), title=scene.thread.title))
+    return "Saved, and the thread has been told." if is_new else "That is in memory already."
+
+
+REMEMBER = Tool(
+    "remember",
+    "Save one lasting fact or decision to this channel's memory. People see it and can undo it.",
+    strings("text", text="One sentence that makes sense without this thread"),
+    _run,
+)

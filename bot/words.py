@@ -1,0 +1,20 @@
+"""How much two texts have in common, by their words."""
+
+import re
+from collections.abc import Sequence
+
+_WORD = re.compile(r"[^\W_]+")
+_COMMON = re.compile(
+    "a|about|an|and|are|as|at|be|but|by|can|did|do|does|for|from|had|has|have|how|i|in|is|it|its|me|my|of|on|or|our|s"
+    "|that|the|their|this|to|was|we|were|what|when|where|which|who|why|will|with|you|your"
+)
+
+
+def keywords(text: str) -> set[str]:
+    return {word[:6].rstrip("s") for word in _WORD.findall(text.casefold()) if not _COMMON.fullmatch(word)}
+
+
+def most_related(text: str, candidates: Sequence[str], limit: int) -> list[str]:
+    wanted = keywords(text)
+    scored = sorted(((len(wanted & keywords(other)), other) for other in candidates), key=lambda pair: -pair[0])
+    return [other for shared, other in scored[:limit] if shared]

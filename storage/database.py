@@ -1,0 +1,161 @@
+"""The SQLite database: one writer, a few readers, and commits that are shared when writers queue up."""
+
+import asyncio
+import sqlite3
+from collections.abc import AsyncIterator, Awaitable
+from contextlib import AsyncExitStack, asynccontextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import aiosqlite
+import sqlalchemy as sa
+from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
+
+from storage.errors import StorageTrouble
+from storage.migrations import migrate
+from storage.store import Store
+
+T = TypeVar("T")
+READERS = 3
+MAX_SHARED = 50  # transactions in one commit, so that the first of them is not kept waiting
+PRAGMAS = ("busy_timeout = 2000", "journal_mode = WAL", "synchronous = FULL", "secure_delete = ON")
+
+
+async def _to_the_end(step: Awaitable[T]) -> T:
+    """Let a statement finish even if its task is cancelled: SQLAlchemy would drop the connection, which is shared."""
+    task = asyncio.ensure_future(step)
+    try:
+        return await asyncio.shield(task)
+    except asyncio.CancelledError:
+        await asyncio.gather(task, return_exceptions=True)
+        raise
+    except (sa.exc.OperationalError, sqlite3.OperationalError) as error:
+        cause = getattr(error, "orig", error)
+        if getattr(cause, "sqlite_errorcode", None) == sqlite3.SQLITE_ERROR:  # a fault in the statement itself
+            raise
+        raise StorageTrouble(str(cause)) from error
+
+
+class _Readers:
+    def __init__(self, connections: list[AsyncConnection]) -> None:
+        self._idle = connections
+        self._free = asyncio.Semaphore(len(connections))
+
+    async def run(self, statement: sa.Executable, values: Any = None) -> sa.CursorResult[Any]:
+        async with self._free:
+            connection = self._idle.pop()
+            try:
+                return await _to_the_end(connection.execute(statement, values))
+            finally:
+                self._idle.append(connection)
+
+
+class _Writer:
+    """Each transaction is a savepoint. The last in the queue commits for all, so a burst needs few disk flushes."""
+
+    def __init__(self, connection: AsyncConnection, driver: aiosqlite.Connection) -> None:
+        self._connection = connection
+        self._driver = driver
+        self._lock = asyncio.Lock()
+        self._uncommitted: list[asyncio.Future[None]] = []
+        self._committer: asyncio.Task[None] | None = None
+
+    async def run(self, statement: sa.Executable, values: Any = None) -> sa.CursorResult[Any]:
+        return await _to_the_end(self._connection.execute(statement, values))
+
+    @asynccontextmanager
+    async def transaction(self) -> AsyncIterator[None]:
+        committed = asyncio.get_running_loop().create_future()
+        async with self._lock:
+            try:
+                if not self._driver.in_transaction:
+                    await self._control("BEGIN IMMEDIATE")
+                try:
+                    await self._control("SAVEPOINT work")
+                    yield
+                except BaseException:
+                    await self._undo()
+                    raise
+                self._uncommitted.append(committed)
+                if len(self._uncommitted) >= MAX_SHARED:
+                    await asyncio.shield(self._commit())
+            finally:
+                # The lock is first come, first served, so the commit takes in everyone who is waiting now.
+                self._committer = self._committer or asyncio.create_task(self._commit_in_turn())
+        await committed
+
+    async def settle(self) -> None:
+        if self._committer:
+            await self._committer
+
+    async def _undo(self) -> None:
+        if self._driver.in_transaction:
+            await self._control("ROLLBACK TO work")
+        else:  # after a full disk or an I/O error, SQLite rolls back the whole transaction by itself
+            self._report(StorageTrouble("the transaction was rolled back"))
+
+    async def _commit_in_turn(self) -> None:
+        async with self._lock:
+            await self._commit()
+            self._committer = None
+
+    async def _commit(self) -> None:
+        try:
+            await self._driver.commit()
+        except sqlite3.Error as error:
+            self._report(StorageTrouble(str(error)))
+            await self._driver.rollback()
+        else:
+            self._report(None)
+
+    def _report(self, error: Exception | None) -> None:
+        waiting, self._uncommitted = self._uncommitted, []
+        for future in waiting:
+            if future.done():
+                continue
+            if error:
+                future.set_exception(error)
+            else:
+                future.set_result(None)
+
+    async def _control(self, statement: str) -> None:
+        await _to_the_end(self._driver.execute_fetchall(statement))
+
+
+class Database:
+    def __init__(self, readers: _Readers, writer: _Writer) -> None:
+        self.read = Store(readers)
+        self._writer = writer
+
+    @asynccontextmanager
+    async def write(self) -> AsyncIterator[Store]:
+        """A transaction that is on disk when the block ends. It blocks other writers: wait for nothing else in it."""
+        async with self._writer.transaction():
+            yield Store(self._writer)
+
+
+@asynccontextmanager
+async def open_database(path: Path) -> AsyncIterator[Database]:
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not path.exists():
+        path.touch(mode=0o600)
+    url = sa.URL.create("sqlite+aiosqlite", database=str(path))
+    engine = create_async_engine(url, isolation_level="AUTOCOMMIT", poolclass=sa.NullPool, hide_parameters=True)
+    async with AsyncExitStack() as stack:
+
+        async def connect(*pragmas: str) -> AsyncConnection:
+            connection = await stack.enter_async_context(engine.connect())
+            for pragma in pragmas:
+                await connection.exec_driver_sql(f"PRAGMA {pragma}")
+            return connection
+
+        try:
+            connection = await connect(*PRAGMAS)
+            await connection.run_sync(migrate)
+        except sa.exc.DatabaseError as error:
+            raise StorageTrouble(f"{path} cannot be opened: {error.orig}") from error
+        driver = (await connection.get_raw_connection()).driver_connection
+        assert driver
+        writer = _Writer(connection, driver)
+        stack.push_async_callback(writer.settle)
+        yield Database(_Readers([await connect("query_only = ON") for _ in range(READERS)]), writer)

@@ -1,0 +1,56 @@
+"""Channels and people as they were last seen, and small named values."""
+
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from storage.places import Channel, Person, Visibility
+from storage.sql import Repository, columns, metadata
+
+_VISIBILITY = sa.Enum(Visibility, native_enum=False, length=16, values_callable=lambda kind: list(map(str, kind)))
+
+
+class Channels(Repository[Channel]):
+    record = Channel
+    table = sa.Table(
+        "channels",
+        metadata,
+        *columns(sa.Text, "workspace id name partner"),
+        *columns(_VISIBILITY, "visibility"),
+        sa.PrimaryKeyConstraint("workspace", "id"),
+    )
+
+    async def get(self, workspace: str, channel_id: str) -> Channel | None:
+        return await self._first(self.table.c.workspace == workspace, self.table.c.id == channel_id)
+
+    async def of(self, workspace: str) -> list[Channel]:
+        return await self._where(self.table.c.workspace == workspace)
+
+
+class People(Repository[Person]):
+    record = Person
+    table = sa.Table(
+        "people",
+        metadata,
+        *columns(sa.Text, "workspace id name timezone"),
+        *columns(sa.Boolean, "is_admin is_outsider"),
+        sa.PrimaryKeyConstraint("workspace", "id"),
+    )
+
+    async def get(self, workspace: str, user_id: str) -> Person | None:
+        return await self._first(self.table.c.workspace == workspace, self.table.c.id == user_id)
+
+
+@dataclass(frozen=True, slots=True)
+class Mark:
+    name: str
+    value: str
+
+
+class Marks(Repository[Mark]):
+    record = Mark
+    table = sa.Table("marks", metadata, *columns(sa.Text, "name value"), sa.PrimaryKeyConstraint("name"))
+
+    async def get(self, name: str) -> str | None:
+        mark = await self._first(self.table.c.name == name)
+        return mark.value if mark else None

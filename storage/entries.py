@@ -1,0 +1,178 @@
+"""Entries of MEMORY.md and USER.md, with their sources and history."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+import sqlalchemy as sa
+
+from storage.places import Place, Placed
+from storage.sql import Condition, Numbered, Repository, Sql, columns, metadata, numbered
+
+
+class Kind(StrEnum):
+    MEMORY = "memory"
+    PROFILE = "profile"
+
+
+@dataclass(frozen=True, slots=True)
+class Shelf:
+    """The entries of one file."""
+
+    workspace: str
+    kind: str
+    owner: str = ""  # a channel or a person; empty for the workspace's MEMORY.md
+
+
+class How(StrEnum):
+    PIN = "pin"
+    COMMAND = "command"
+    FILE = "file"
+    MODEL = "model"
+
+
+@dataclass(slots=True)
+class Entry(Placed):
+    """Its place is where it was said. One that was written into a file has no channel."""
+
+    kind: str
+    owner: str
+    text: str
+    how: str
+    time: float  # when it was said
+    message: str = ""
+    link: str = ""
+    author_name: str = ""
+    added_by: str = ""
+    active: bool = True
+    changed: float = 0.0
+    revision: int = 0  # of its last change; 0 if that came from the file, which therefore shows it already
+    id: int = 0
+
+    @property
+    def shelf(self) -> Shelf:
+        return Shelf(self.workspace, self.kind, self.owner)
+
+
+@dataclass(slots=True)
+class Change:
+    """An entry as it stood after one change."""
+
+    entry_id: int
+    action: str
+    actor: str  # a user id, or `How.FILE` or `How.MODEL`
+    text: str
+    active: bool
+    time: float
+    id: int = 0
+
+
+class Changes(Numbered[Change]):
+    record = Change
+    table = numbered(
+        "entry_changes",
+        *columns(sa.BigInteger, "entry_id"),
+        *columns(sa.Text, "action actor text"),
+        *columns(sa.Boolean, "active"),
+        *columns(sa.Double, "time"),
+        sa.Index("entry_changes_entry", "entry_id"),
+    )
+
+    async def of(self, entry_id: int) -> list[Change]:
+        return await self._where(self.table.c.entry_id == entry_id, order=[self.table.c.id])
+
+
+@dataclass(slots=True)
+class ShelfFile:
+    """How far a shelf's file has been kept in step."""
+
+    workspace: str
+    kind: str
+    owner: str
+    stamp: str = ""  # the file's size and times when it was last read
+    written: int = 0  # the latest revision that it was given
+    behind: bool = True
+
+    @property
+    def shelf(self) -> Shelf:
+        return Shelf(self.workspace, self.kind, self.owner)
+
+
+def _on(table: sa.Table, shelf: Shelf) -> Condition:
+    return (table.c.workspace == shelf.workspace) & (table.c.kind == shelf.kind) & (table.c.owner == shelf.owner)
+
+
+class ShelfFiles(Repository[ShelfFile]):
+    record = ShelfFile
+    table = sa.Table(
+        "shelf_files",
+        metadata,
+        *columns(sa.Text, "workspace kind owner stamp"),
+        *columns(sa.BigInteger, "written"),
+        *columns(sa.Boolean, "behind"),
+        sa.PrimaryKeyConstraint("workspace", "kind", "owner"),
+    )
+
+    async def of(self, shelf: Shelf) -> ShelfFile:
+        return await self._first(_on(self.table, shelf)) or ShelfFile(shelf.workspace, shelf.kind, shelf.owner)
+
+    async def all(self) -> list[ShelfFile]:
+        return await self._where()
+
+
+class Entries(Numbered[Entry]):
+    record = Entry
+    table = numbered(
+        "entries",
+        *columns(sa.Text, "workspace channel thread kind owner text how message link author_name added_by"),
+        *columns(sa.Double, "time changed"),
+        *columns(sa.Boolean, "active"),
+        *columns(sa.BigInteger, "revision"),
+        sa.Index("entries_shelf", "workspace", "kind", "owner", "active", "changed"),
+        sa.Index("entries_source", "workspace", "channel", "message"),
+    )
+
+    def __init__(self, sql: Sql) -> None:
+        super().__init__(sql)
+        self.touched: set[Shelf] = set()  # whose files this transaction has put behind
+
+    async def write(self, entry: Entry, action: str, actor: str, now: float) -> None:
+        """Store a new or changed entry, with a line in its history."""
+        if not entry.id:
+            await self.add(entry)
+        change = await Changes(self._sql).add(Change(entry.id, action, actor, entry.text, entry.active, now))
+        entry.changed, entry.revision = now, 0 if actor == How.FILE else change.id
+        await self.save(entry)
+        if actor != How.FILE:
+            await self._touch(entry.shelf)
+
+    async def move(self, entry: Entry, owner: str, actor: str, now: float) -> None:
+        await self._touch(entry.shelf)
+        entry.owner = owner
+        await self.write(entry, "moved", actor, now)
+
+    async def on(self, shelf: Shelf, removed_too: bool = False) -> list[Entry]:
+        kept = [] if removed_too else [self.table.c.active == sa.true()]
+        return await self._where(_on(self.table, shelf), *kept, order=[self.table.c.id])
+
+    async def latest(self, shelf: Shelf, limit: int, since: float = 0.0) -> list[Entry]:
+        c = self.table.c
+        newest = [c.changed.desc(), c.id.desc()]
+        return await self._where(
+            _on(self.table, shelf), c.active == sa.true(), c.changed >= since, order=newest, limit=limit
+        )
+
+    async def from_message(self, place: Place, message: str) -> list[Entry]:
+        c = self.table.c
+        return await self._where(c.workspace == place.workspace, c.channel == place.channel, c.message == message)
+
+    async def shared_from(self, workspace: str, channel: str) -> list[Entry]:
+        """What a channel has put in the workspace's MEMORY.md, removed entries included."""
+        return await self._where(_on(self.table, Shelf(workspace, Kind.MEMORY)), self.table.c.channel == channel)
+
+    async def _touch(self, shelf: Shelf) -> None:
+        if shelf not in self.touched:
+            self.touched.add(shelf)
+            files = ShelfFiles(self._sql)
+            file = await files.of(shelf)
+            file.behind = True
+            await files.put(file)

@@ -1,0 +1,43 @@
+"""Bring a database to the current format."""
+
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from storage.errors import StorageTrouble
+from storage.sql import metadata
+
+HEAD = "0001"
+_version = sa.Table("alembic_version", sa.MetaData(), sa.Column("version_num", sa.String(32), primary_key=True))
+
+
+def migrate(connection: sa.Connection) -> None:
+    if _format(connection) == HEAD:
+        return
+    connection.exec_driver_sql("BEGIN IMMEDIATE")
+    found = _format(connection)  # again, now that no other process can be creating it
+    if found is None:
+        # Alembic is slow to import, and a test shows that its migrations end in this same schema.
+        metadata.create_all(connection)
+        _version.create(connection)
+        connection.execute(_version.insert().values(version_num=HEAD))
+    elif found > HEAD:
+        raise StorageTrouble(f"The database has format {found}, and this Baton reads up to {HEAD}. Upgrade Baton.")
+    else:
+        upgrade(connection)
+    connection.exec_driver_sql("COMMIT")
+
+
+def upgrade(connection: sa.Connection) -> None:
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
+    command.upgrade(config, HEAD)
+
+
+def _format(connection: sa.Connection) -> str | None:
+    if not sa.inspect(connection).has_table(_version.name):
+        return None
+    return str(connection.scalar(sa.select(_version.c.version_num)))

@@ -1,0 +1,73 @@
+"""The inbox and the outbox. Each lane is worked through in order, and lanes run side by side."""
+
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from storage.errors import Superseded
+from storage.places import Place, Placed
+from storage.sql import Numbered, at, columns, numbered
+
+
+@dataclass(frozen=True, slots=True)
+class Lane:
+    place: Place
+    side: bool = False  # for what must not wait behind an answer, such as `stop` or a pin
+
+
+@dataclass(slots=True)
+class Queued(Placed):
+    side: bool
+    key: str
+    payload: str | None  # JSON; None once an inbox item is handled, when only its key stays to catch repeats
+    time: float
+    failures: int = 0
+    id: int = 0
+
+
+def _queue(name: str) -> sa.Table:
+    waiting = sa.text("payload IS NOT NULL")
+    return numbered(
+        name,
+        *columns(sa.Text, "workspace channel thread key"),
+        *columns(sa.Boolean, "side"),
+        *columns(sa.Double, "time"),
+        *columns(sa.Integer, "failures"),
+        sa.Column("payload", sa.Text),
+        sa.Index(f"{name}_key", "key", unique=True),
+        sa.Index(f"{name}_waiting", "workspace", "channel", "thread", sqlite_where=waiting, postgresql_where=waiting),
+    )
+
+
+class Queue(Numbered[Queued]):
+    record = Queued
+
+    async def waiting(self, lane: Lane) -> list[Queued]:
+        c = self.table.c
+        return await self._where(
+            at(self.table, lane.place), c.side == lane.side, c.payload.is_not(None), order=[c.id], limit=200
+        )
+
+    async def lanes(self) -> list[Lane]:
+        c = self.table.c
+        query = sa.select(c.workspace, c.channel, c.thread, c.side).where(c.payload.is_not(None)).distinct()
+        return [Lane(Place(row.workspace, row.channel, row.thread), row.side) for row in await self._sql.run(query)]
+
+
+class Inbox(Queue):
+    table = _queue("inbox")
+
+    async def rewrite(self, items: list[Queued], payload: str | None) -> None:
+        """Finish items, or with a payload, turn them into their next step and keep their place in the queue."""
+        c = self.table.c
+        update = self.table.update().where(c.id.in_([item.id for item in items]), c.payload.is_not(None))
+        if (await self._sql.run(update, {"payload": payload, "failures": 0})).rowcount != len(items):
+            raise Superseded
+
+    async def count_failure(self, item: Queued) -> None:
+        c = self.table.c
+        await self._sql.run(self.table.update().where(c.id == item.id).values(failures=c.failures + 1))
+
+
+class Outbox(Queue):
+    table = _queue("outbox")

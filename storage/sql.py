@@ -1,0 +1,117 @@
+"""What the repositories are made from."""
+
+from collections.abc import Collection, Sequence
+from typing import Any, ClassVar, Generic, Protocol, TypeVar
+
+import sqlalchemy as sa
+from pydantic import TypeAdapter
+from sqlalchemy.dialects import sqlite
+
+from storage.places import Place
+
+metadata = sa.MetaData()
+R = TypeVar("R")
+Condition = sa.ColumnElement[bool]
+
+
+class Sql(Protocol):
+    async def run(self, statement: sa.Executable, values: Any = None) -> sa.CursorResult[Any]: ...
+
+
+class Json(sa.TypeDecorator[Any]):
+    """A typed value kept as JSON text. Text keeps the order of keys, which the prompt cache depends on."""
+
+    impl = sa.Text
+    cache_ok = True
+
+    def __init__(self, kind: Any) -> None:
+        super().__init__()
+        self.kind = kind
+        self._adapter = TypeAdapter(kind)
+
+    def process_bind_param(self, value: Any, dialect: sa.Dialect) -> str:
+        return self._adapter.dump_json(value).decode()
+
+    def process_result_value(self, value: Any, dialect: sa.Dialect) -> Any:
+        return None if value is None else self._adapter.validate_json(value)
+
+
+def columns(kind: Any, names: str) -> list[sa.Column[Any]]:
+    return [sa.Column(name, kind, nullable=False) for name in names.split()]
+
+
+def numbered(name: str, *parts: sa.schema.SchemaItem) -> sa.Table:
+    """A table whose rows have rising ids that are never used again."""
+    number = sa.Column("id", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True)
+    return sa.Table(name, metadata, number, *parts, sqlite_autoincrement=True)
+
+
+def at(table: sa.Table, place: Place) -> Condition:
+    return (
+        (table.c.workspace == place.workspace) & (table.c.channel == place.channel) & (table.c.thread == place.thread)
+    )
+
+
+class Repository(Generic[R]):
+    """Rows of one table as dataclasses with the same field names."""
+
+    table: ClassVar[sa.Table]
+    record: type[R]
+
+    def __init__(self, sql: Sql) -> None:
+        self._sql = sql
+
+    async def put(self, record: R) -> None:
+        """Insert the record, or replace the one with its primary key."""
+        insert = sqlite.insert(self.table)
+        changes = {c.name: insert.excluded[c.name] for c in self.table.c if not c.primary_key}
+        upsert = insert.on_conflict_do_update(index_elements=self.table.primary_key, set_=changes)
+        await self._sql.run(upsert, self._values(record))
+
+    async def _where(self, *conditions: Condition, order: Sequence[Any] = (), limit: int | None = None) -> list[R]:
+        return await self._select(self.table.select().where(*conditions).order_by(*order).limit(limit))
+
+    async def _first(self, *conditions: Condition, order: Sequence[Any] = ()) -> R | None:
+        return next(iter(await self._where(*conditions, order=order, limit=1)), None)
+
+    async def _select(self, query: sa.Executable, values: Any = None) -> list[R]:
+        result = await self._sql.run(query, values)
+        names = tuple(result.keys())
+        return [self.record(**dict(zip(names, row, strict=True))) for row in result]
+
+    def _values(self, record: R, but: str = "") -> dict[str, Any]:
+        return {column.name: getattr(record, column.name) for column in self.table.c if column.name != but}
+
+
+class HasId(Protocol):
+    id: int
+
+
+N = TypeVar("N", bound=HasId)
+
+
+class Numbered(Repository[N]):
+    async def add(self, record: N) -> N:
+        """Store the record and give it its id."""
+        result = await self._sql.run(self.table.insert(), self._values(record, but="id"))
+        assert result.inserted_primary_key
+        record.id = result.inserted_primary_key[0]
+        return record
+
+    async def add_new(self, record: N) -> bool:
+        """Like `add`, unless a record with the same unique key is there already."""
+        insert = sqlite.insert(self.table).on_conflict_do_nothing().returning(self.table.c.id)
+        record.id = (await self._sql.run(insert, self._values(record, but="id"))).scalar() or 0
+        return bool(record.id)
+
+    async def save(self, record: N) -> None:
+        await self._sql.run(self.table.update().where(self.table.c.id == record.id), self._values(record, but="id"))
+
+    async def get(self, number: int) -> N | None:
+        return await self._first(self.table.c.id == number)
+
+    async def many(self, numbers: Collection[int]) -> dict[int, N]:
+        return {r.id: r for r in await self._where(self.table.c.id.in_(list(numbers)))} if numbers else {}
+
+    async def remove(self, number: int) -> None:
+        await self._sql.run(self.table.delete().where(self.table.c.id == number))

@@ -1,0 +1,30 @@
+"""The repositories, over one way to the database."""
+
+from storage.calls import Calls
+from storage.directory import Channels, Marks, People
+from storage.entries import Changes, Entries, ShelfFiles
+from storage.messages import Messages
+from storage.profiles import Profiles
+from storage.queues import Inbox, Outbox
+from storage.search import Search
+from storage.sql import Sql
+from storage.threads import Summaries, Threads, Turns
+
+
+class Store:
+    def __init__(self, sql: Sql) -> None:
+        self.inbox = Inbox(sql)
+        self.outbox = Outbox(sql)
+        self.channels = Channels(sql)
+        self.people = People(sql)
+        self.marks = Marks(sql)
+        self.messages = Messages(sql)
+        self.threads = Threads(sql)
+        self.turns = Turns(sql)
+        self.summaries = Summaries(sql)
+        self.entries = Entries(sql)
+        self.changes = Changes(sql)
+        self.shelf_files = ShelfFiles(sql)
+        self.profiles = Profiles(sql)
+        self.calls = Calls(sql)
+        self.search = Search(sql)

@@ -1,0 +1,157 @@
+"""Threads that Baton has joined, their turns, and the summaries over those turns."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+import sqlalchemy as sa
+
+from storage.errors import Superseded
+from storage.places import Place, Placed
+from storage.sql import Json, Numbered, at, columns, numbered
+
+Step = dict[str, Any]  # one message in the form of the Messages API
+
+
+@dataclass(slots=True)
+class Context:
+    """What the model sees of a thread. It holds ids and no text, so what is deleted elsewhere is gone from here."""
+
+    turns: list[int] = field(default_factory=list)
+    summary: int = 0
+    memory: list[int] = field(default_factory=list)  # the MEMORY.md snapshot
+    ledger: list[int] = field(default_factory=list)  # other threads whose results it shows
+    memory_time: float = 0.0  # entries that changed after this ride along with the next turn
+    reset_at: tuple[int, int] = (0, 0)  # turn and step; notes and thinking from before then are left out
+    digest: str = ""  # of the last request. Empty means that the next one starts with a reset
+    length: int = 0  # messages in the last request
+    tokens: int = 0  # of the last request and its answer, as the API counted them
+    scale: float = 1.0  # the API's count over our estimate
+    messages: int = 0  # people's and Baton's, since the last handoff
+
+
+class State(StrEnum):
+    OPEN = "open"
+    DONE = "done"
+
+
+@dataclass(slots=True)
+class Thread(Placed):
+    title: str
+    goal: str
+    opener: int  # the message that states the goal
+    active: float  # when it last had a turn
+    state: str = State.OPEN
+    result: str = ""
+    session: int = 1
+    heard: int = 0  # the last message that a turn has taken in
+    writers: list[str] = field(default_factory=list)  # the first two people who wrote
+    floor: str = ""  # the last asker, until someone else writes
+    context: Context = field(default_factory=Context)
+    claim: int = 0
+    id: int = 0
+
+
+class Threads(Numbered[Thread]):
+    record = Thread
+    table = numbered(
+        "threads",
+        *columns(sa.Text, "workspace channel thread title goal state result floor"),
+        *columns(sa.BigInteger, "opener heard session claim"),
+        *columns(sa.Double, "active"),
+        *columns(Json(list[str]), "writers"),
+        *columns(Json(Context), "context"),
+        sa.Index("threads_place", "workspace", "channel", "thread", unique=True),
+        sa.Index("threads_recent", "workspace", "channel", "active"),
+        sa.Index("threads_ledger", "workspace", "channel", "active", sqlite_where=sa.text("result != ''")),
+    )
+
+    async def at(self, place: Place) -> Thread | None:
+        return await self._first(at(self.table, place))
+
+    async def save(self, record: Thread) -> None:
+        """Save it, unless someone else has since it was read."""
+        c = self.table.c
+        update = self.table.update().where(c.id == record.id, c.claim == record.claim)
+        if not (await self._sql.run(update, self._values(record, but="id") | {"claim": record.claim + 1})).rowcount:
+            raise Superseded
+        record.claim += 1
+
+    async def recent(self, place: Place, limit: int, with_result: bool = False) -> list[Thread]:
+        c = self.table.c
+        here = [c.workspace == place.workspace, c.channel == place.channel]
+        if with_result:
+            here.append(c.result != sa.literal_column("''"))  # a literal, or SQLite skips the partial index
+        return await self._where(*here, order=[c.active.desc(), c.id.desc()], limit=limit)
+
+
+@dataclass(slots=True)
+class Notes:
+    """What rides along with a turn, so that the prompt before it need not change."""
+
+    time: str = ""
+    memory: list[int] = field(default_factory=list)
+    profiles: dict[str, list[int]] = field(default_factory=dict)  # by user id
+    unshown: int = 0  # earlier messages that did not fit
+
+
+class Outcome(StrEnum):
+    OPEN = "open"
+    ANSWERED = "answered"
+    STOPPED = "stopped"
+    FAILED = "failed"
+
+
+@dataclass(slots=True)
+class Turn:
+    thread_id: int
+    session: int
+    key: str  # of the answer's post
+    askers: list[str]
+    asked: list[int]  # the messages that spoke to Baton
+    messages: list[int]  # all that it takes in
+    time: float
+    notes: Notes = field(default_factory=Notes)
+    steps: list[Step] = field(default_factory=list)
+    outcome: str = Outcome.OPEN
+    id: int = 0
+
+
+class Turns(Numbered[Turn]):
+    record = Turn
+    table = numbered(
+        "turns",
+        *columns(sa.BigInteger, "thread_id session"),
+        *columns(sa.Text, "key outcome"),
+        *columns(sa.Double, "time"),
+        *columns(Json(list[str]), "askers"),
+        *columns(Json(list[int]), "asked messages"),
+        *columns(Json(Notes), "notes"),
+        *columns(Json(list[Step]), "steps"),
+        sa.Index("turns_thread", "thread_id"),
+    )
+
+
+@dataclass(slots=True)
+class Summary:
+    thread_id: int
+    text: str  # empty when something that it held was changed or deleted, until it is built again
+    turns: list[int]  # all that it stands for, those of the summaries before it included
+    time: float
+    id: int = 0
+
+
+class Summaries(Numbered[Summary]):
+    record = Summary
+    table = numbered(
+        "summaries",
+        *columns(sa.BigInteger, "thread_id"),
+        *columns(sa.Text, "text"),
+        *columns(Json(list[int]), "turns"),
+        *columns(sa.Double, "time"),
+        sa.Index("summaries_thread", "thread_id"),
+    )
+
+    async def void(self, thread_id: int, since: float) -> None:
+        c = self.table.c
+        await self._sql.run(self.table.update().where(c.thread_id == thread_id, c.time >= since).values(text=""))

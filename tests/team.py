@@ -1,0 +1,131 @@
+"""The whole of Baton in one of the worlds, with a scripted model and a clock that can be put forward."""
+
+import asyncio
+import time
+from contextlib import AsyncExitStack, asynccontextmanager
+from importlib import import_module
+
+from adapters.cli.wiring import assemble
+from bot.clock import Clock
+from bot.model.endpoint import Endpoint
+from bot.settings import Settings
+from tests.standins.scripted import scripted_model
+
+DAY = 86_400
+
+
+class FastClock(Clock):
+    """Waits before a retry pass at once, and are noted."""
+
+    def __init__(self):
+        self.ahead = 0.0
+        self.waits = []
+
+    def now(self):
+        return time.time() + self.ahead
+
+    async def sleep(self, seconds):
+        self.waits.append(seconds)
+        await asyncio.sleep(0.01)
+
+
+class Team:
+    """Whatever a person does here returns once Baton has dealt with it. `world` does the same without waiting."""
+
+    def __init__(self, world, model, home):
+        self.world, self.model, self.home = world, model, home
+        self.clock = FastClock()
+        self.settings = {}
+        self._running = AsyncExitStack()
+
+    async def start(self):
+        settings = Settings(home=self.home, **self.settings)
+        endpoint = Endpoint(self.model.url, "key", settings.model, settings.helper_model)
+        self.baton = await self._running.enter_async_context(
+            assemble(settings, [self.world.platform], endpoint, self.clock)
+        )
+        self.db = self.baton.db
+        await self.world.serve(self.baton.intake)
+
+    async def stop(self):
+        """Unfinished work is cut off where it stands, as by a crash."""
+        await self._running.aclose()
+
+    async def restart(self, **settings):
+        self.settings |= settings
+        await self.stop()
+        await self.world.restart()
+        await self.start()
+
+    async def settled(self):
+        await self.baton.runner.settled()
+
+    async def tick(self, days=0.0):
+        self.clock.ahead += days * DAY
+        await self.baton.scheduler.tick()
+        await self.settled()
+
+    async def _do(self, action):
+        done = await action
+        await self.settled()
+        return done
+
+    async def say(self, text, to=None, **how):
+        """`to` is a message in the thread to reply in."""
+        return await self._do(self.world.say(text, thread=to.place if to else None, **how))
+
+    async def ask(self, text, to=None, **how):
+        return await self.say(text, to, mention=True, **how)
+
+    async def command(self, line, to=None, **how):
+        """Type a `!` command, and return the latest post."""
+        await self.ask(f"!{line}", to, **how)
+        return self.last
+
+    async def slash(self, line, **how):
+        await self._do(self.world.slash(line, **how))
+        return self.last
+
+    async def react(self, said, emoji="pushpin", **how):
+        await self._do(self.world.react(said, emoji, **how))
+
+    async def press(self, seen, label, **how):
+        await self._do(self.world.press(seen, label, **how))
+        return self.last
+
+    async def edit(self, said, text):
+        await self._do(self.world.edit(said, text))
+
+    async def delete(self, said):
+        await self._do(self.world.delete(said))
+
+    def posts(self, holding=""):
+        return self.world.posts(holding)
+
+    @property
+    def last(self):
+        return self.posts()[-1]
+
+    def path(self, name="MEMORY.md", channel=None, user=None):
+        folder = self.home / self.world.workspace
+        if channel:
+            return folder / "channels" / self.world.channel(channel) / name
+        return folder / "users" / self.world.user(user) / "USER.md" if user else folder / name
+
+    def file(self, name="MEMORY.md", **where):
+        path = self.path(name, **where)
+        return path.read_text() if path.exists() else ""
+
+
+@asynccontextmanager
+async def team_on(platform, home, **settings):
+    make = getattr(import_module(f"tests.worlds.{platform}"), f"{platform}_world")
+    async with make() as world, scripted_model() as model:
+        team = Team(world, model, home)
+        team.settings = settings
+        try:
+            await team.start()
+            yield team
+        finally:
+            await team.stop()
+        assert not model.refused
