@@ -2,10 +2,10 @@
 
 import asyncio
 import sqlite3
-from collections.abc import AsyncIterator, Awaitable
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import aiosqlite
 import sqlalchemy as sa
@@ -13,22 +13,18 @@ from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 
 from storage.errors import StorageTrouble
 from storage.migrations import migrate
+from storage.prepared import Prepared, Row
 from storage.store import Store
 
-T = TypeVar("T")
 READERS = 3
 MAX_SHARED = 50  # transactions in one commit, so that the first of them is not kept waiting
 PRAGMAS = ("busy_timeout = 2000", "journal_mode = WAL", "synchronous = FULL", "secure_delete = ON")
 
 
-async def _to_the_end(step: Awaitable[T]) -> T:
-    """Let a statement finish even if its task is cancelled: SQLAlchemy would drop the connection, which is shared."""
-    task = asyncio.ensure_future(step)
+@contextmanager
+def _trouble_named() -> Iterator[None]:
     try:
-        return await asyncio.shield(task)
-    except asyncio.CancelledError:
-        await asyncio.gather(task, return_exceptions=True)
-        raise
+        yield
     except (sa.exc.OperationalError, sqlite3.OperationalError) as error:
         cause = getattr(error, "orig", error)
         if getattr(cause, "sqlite_errorcode", None) == sqlite3.SQLITE_ERROR:  # a fault in the statement itself
@@ -36,32 +32,51 @@ async def _to_the_end(step: Awaitable[T]) -> T:
         raise StorageTrouble(str(cause)) from error
 
 
+class _Connection:
+    def __init__(self, connection: AsyncConnection, driver: aiosqlite.Connection) -> None:
+        self.connection, self.driver = connection, driver
+
+    async def run(self, statement: sa.Executable, values: Any = None) -> sa.CursorResult[Any]:
+        """A statement finishes even if its task is cancelled: SQLAlchemy would drop the connection, which is shared."""
+        task = asyncio.ensure_future(self.connection.execute(statement, values))
+        try:
+            with _trouble_named():
+                return await asyncio.shield(task)
+        except asyncio.CancelledError:
+            await asyncio.gather(task, return_exceptions=True)
+            raise
+
+    async def rows(self, prepared: Prepared, values: Row) -> list[Row]:
+        with _trouble_named():
+            return await prepared.on_sqlite(self.driver, values)
+
+
 class _Readers:
-    def __init__(self, connections: list[AsyncConnection]) -> None:
-        self._idle = connections
-        self._free = asyncio.Semaphore(len(connections))
+    """A turn's quick look-ups have a connection of their own, so that they never wait behind a search."""
+
+    def __init__(self, quick: _Connection, others: list[_Connection]) -> None:
+        self.rows = quick.rows
+        self._idle = others
+        self._free = asyncio.Semaphore(len(others))
 
     async def run(self, statement: sa.Executable, values: Any = None) -> sa.CursorResult[Any]:
         async with self._free:
             connection = self._idle.pop()
             try:
-                return await _to_the_end(connection.execute(statement, values))
+                return await connection.run(statement, values)
             finally:
                 self._idle.append(connection)
 
 
 class _Writer:
-    """Each transaction is a savepoint. The last in the queue commits for all, so a burst needs few disk flushes."""
+    """Each transaction is a savepoint. One commit serves all that queued up, so a burst needs few disk flushes."""
 
-    def __init__(self, connection: AsyncConnection, driver: aiosqlite.Connection) -> None:
-        self._connection = connection
-        self._driver = driver
+    def __init__(self, connection: _Connection) -> None:
+        self.run, self.rows = connection.run, connection.rows
+        self._driver = connection.driver
         self._lock = asyncio.Lock()
         self._uncommitted: list[asyncio.Future[None]] = []
         self._committer: asyncio.Task[None] | None = None
-
-    async def run(self, statement: sa.Executable, values: Any = None) -> sa.CursorResult[Any]:
-        return await _to_the_end(self._connection.execute(statement, values))
 
     @asynccontextmanager
     async def transaction(self) -> AsyncIterator[None]:
@@ -70,8 +85,8 @@ class _Writer:
             try:
                 if not self._driver.in_transaction:
                     await self._control("BEGIN IMMEDIATE")
+                await self._control("SAVEPOINT work")
                 try:
-                    await self._control("SAVEPOINT work")
                     yield
                 except BaseException:
                     await self._undo()
@@ -119,7 +134,8 @@ class _Writer:
                 future.set_result(None)
 
     async def _control(self, statement: str) -> None:
-        await _to_the_end(self._driver.execute_fetchall(statement))
+        with _trouble_named():
+            await self._driver.execute_fetchall(statement)
 
 
 class Database:
@@ -143,19 +159,20 @@ async def open_database(path: Path) -> AsyncIterator[Database]:
     engine = create_async_engine(url, isolation_level="AUTOCOMMIT", poolclass=sa.NullPool, hide_parameters=True)
     async with AsyncExitStack() as stack:
 
-        async def connect(*pragmas: str) -> AsyncConnection:
+        async def connect(*pragmas: str) -> _Connection:
             connection = await stack.enter_async_context(engine.connect())
             for pragma in pragmas:
                 await connection.exec_driver_sql(f"PRAGMA {pragma}")
-            return connection
+            driver = (await connection.get_raw_connection()).driver_connection
+            assert driver
+            return _Connection(connection, driver)
 
         try:
-            connection = await connect(*PRAGMAS)
-            await connection.run_sync(migrate)
+            writing = await connect(*PRAGMAS)
+            await writing.connection.run_sync(migrate)
         except sa.exc.DatabaseError as error:
             raise StorageTrouble(f"{path} cannot be opened: {error.orig}") from error
-        driver = (await connection.get_raw_connection()).driver_connection
-        assert driver
-        writer = _Writer(connection, driver)
+        writer = _Writer(writing)
         stack.push_async_callback(writer.settle)
-        yield Database(_Readers([await connect("query_only = ON") for _ in range(READERS)]), writer)
+        quick, *others = [await connect("query_only = ON") for _ in range(READERS)]
+        yield Database(_Readers(quick, others), writer)

@@ -1,12 +1,13 @@
 """Entries of MEMORY.md and USER.md, with their sources and history."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from enum import StrEnum
 
 import sqlalchemy as sa
 
 from storage.places import Place, Placed
-from storage.sql import Condition, Numbered, Repository, Sql, columns, metadata, numbered
+from storage.prepared import Prepared
+from storage.sql import Condition, Numbered, Repository, Sql, columns, given, metadata, numbered
 
 
 class Kind(StrEnum):
@@ -130,6 +131,12 @@ class Entries(Numbered[Entry]):
         sa.Index("entries_shelf", "workspace", "kind", "owner", "active", "changed"),
         sa.Index("entries_source", "workspace", "channel", "message"),
     )
+    _LATEST = Prepared(
+        table.select()
+        .where(*given(table, "workspace kind owner active"), table.c.changed >= sa.bindparam("since"))
+        .order_by(table.c.changed.desc(), table.c.id.desc())
+        .limit(sa.bindparam("limit"))
+    )
 
     def __init__(self, sql: Sql) -> None:
         super().__init__(sql)
@@ -155,11 +162,7 @@ class Entries(Numbered[Entry]):
         return await self._where(_on(self.table, shelf), *kept, order=[self.table.c.id])
 
     async def latest(self, shelf: Shelf, limit: int, since: float = 0.0) -> list[Entry]:
-        c = self.table.c
-        newest = [c.changed.desc(), c.id.desc()]
-        return await self._where(
-            _on(self.table, shelf), c.active == sa.true(), c.changed >= since, order=newest, limit=limit
-        )
+        return await self._prepared(self._LATEST, limit=limit, since=since, active=True, **asdict(shelf))
 
     async def from_message(self, place: Place, message: str) -> list[Entry]:
         c = self.table.c

@@ -1,12 +1,14 @@
 """The inbox and the outbox. Each lane is worked through in order, and lanes run side by side."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import sqlalchemy as sa
 
 from storage.errors import Superseded
 from storage.places import Place, Placed
-from storage.sql import Numbered, at, columns, numbered
+from storage.prepared import Prepared
+from storage.sql import Numbered, columns, given, numbered, where_is
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,14 +41,17 @@ def _queue(name: str) -> sa.Table:
     )
 
 
+def _waiting(table: sa.Table) -> Prepared:
+    lane = table.select().where(*given(table, "workspace channel thread side"), table.c.payload.is_not(None))
+    return Prepared(lane.order_by(table.c.id).limit(200))
+
+
 class Queue(Numbered[Queued]):
     record = Queued
+    _WAITING: ClassVar[Prepared]
 
     async def waiting(self, lane: Lane) -> list[Queued]:
-        c = self.table.c
-        return await self._where(
-            at(self.table, lane.place), c.side == lane.side, c.payload.is_not(None), order=[c.id], limit=200
-        )
+        return await self._prepared(self._WAITING, side=lane.side, **where_is(lane.place))
 
     async def lanes(self) -> list[Lane]:
         c = self.table.c
@@ -56,12 +61,18 @@ class Queue(Numbered[Queued]):
 
 class Inbox(Queue):
     table = _queue("inbox")
+    _WAITING = _waiting(table)
+    _REWRITE = Prepared(
+        table.update()
+        .where(table.c.id.in_(sa.bindparam("numbers", expanding=True)), table.c.payload.is_not(None))
+        .values(payload=sa.bindparam("payload"), failures=0)
+        .returning(table.c.id)
+    )
 
     async def rewrite(self, items: list[Queued], payload: str | None) -> None:
         """Finish items, or with a payload, turn them into their next step and keep their place in the queue."""
-        c = self.table.c
-        update = self.table.update().where(c.id.in_([item.id for item in items]), c.payload.is_not(None))
-        if (await self._sql.run(update, {"payload": payload, "failures": 0})).rowcount != len(items):
+        rewritten = await self._sql.rows(self._REWRITE, {"numbers": [item.id for item in items], "payload": payload})
+        if len(rewritten) != len(items):
             raise Superseded
 
     async def count_failure(self, item: Queued) -> None:
@@ -71,3 +82,4 @@ class Inbox(Queue):
 
 class Outbox(Queue):
     table = _queue("outbox")
+    _WAITING = _waiting(table)

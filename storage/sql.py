@@ -1,6 +1,7 @@
 """What the repositories are made from."""
 
 from collections.abc import Collection, Sequence
+from functools import cache
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 import sqlalchemy as sa
@@ -8,14 +9,18 @@ from pydantic import TypeAdapter
 from sqlalchemy.dialects import sqlite
 
 from storage.places import Place
+from storage.prepared import Prepared, Row
 
 metadata = sa.MetaData()
 R = TypeVar("R")
+MAX_PARAMETERS = 10_000
 Condition = sa.ColumnElement[bool]
 
 
 class Sql(Protocol):
     async def run(self, statement: sa.Executable, values: Any = None) -> sa.CursorResult[Any]: ...
+
+    async def rows(self, prepared: Prepared, values: Row) -> list[Row]: ...
 
 
 class Json(sa.TypeDecorator[Any]):
@@ -52,6 +57,15 @@ def at(table: sa.Table, place: Place) -> Condition:
     )
 
 
+def given(table: sa.Table, names: str) -> list[Condition]:
+    """For a prepared statement: each of these columns equals the value passed under its name."""
+    return [table.c[name] == sa.bindparam(name) for name in names.split()]
+
+
+def where_is(place: Place) -> Row:
+    return {"workspace": place.workspace, "channel": place.channel, "thread": place.thread}
+
+
 class Repository(Generic[R]):
     """Rows of one table as dataclasses with the same field names."""
 
@@ -79,6 +93,9 @@ class Repository(Generic[R]):
         names = tuple(result.keys())
         return [self.record(**dict(zip(names, row, strict=True))) for row in result]
 
+    async def _prepared(self, query: Prepared, **values: Any) -> list[R]:
+        return [self.record(**row) for row in await self._sql.rows(query, values)]
+
     def _values(self, record: R, but: str = "") -> dict[str, Any]:
         return {column.name: getattr(record, column.name) for column in self.table.c if column.name != but}
 
@@ -90,28 +107,48 @@ class HasId(Protocol):
 N = TypeVar("N", bound=HasId)
 
 
+class _ById:
+    def __init__(self, table: sa.Table) -> None:
+        fields: Row = {column.name: sa.bindparam(column.name) for column in table.c if column.name != "id"}
+        this = table.c.id == sa.bindparam("number")
+        insert = sqlite.insert(table).values(fields)
+        self.add = Prepared(insert.returning(table.c.id))
+        self.add_new = Prepared(insert.on_conflict_do_nothing().returning(table.c.id))
+        self.update = table.update().where(this).values(fields)
+        self.save = Prepared(self.update)
+        self.many = Prepared(table.select().where(table.c.id.in_(sa.bindparam("numbers", expanding=True))))
+        self.remove = Prepared(table.delete().where(this))
+
+
+by_id = cache(_ById)
+
+
 class Numbered(Repository[N]):
     async def add(self, record: N) -> N:
         """Store the record and give it its id."""
-        result = await self._sql.run(self.table.insert(), self._values(record, but="id"))
-        assert result.inserted_primary_key
-        record.id = result.inserted_primary_key[0]
+        [row] = await self._sql.rows(by_id(self.table).add, self._values(record, but="id"))
+        record.id = row["id"]
         return record
 
     async def add_new(self, record: N) -> bool:
         """Like `add`, unless a record with the same unique key is there already."""
-        insert = sqlite.insert(self.table).on_conflict_do_nothing().returning(self.table.c.id)
-        record.id = (await self._sql.run(insert, self._values(record, but="id"))).scalar() or 0
-        return bool(record.id)
+        rows = await self._sql.rows(by_id(self.table).add_new, self._values(record, but="id"))
+        record.id = rows[0]["id"] if rows else 0
+        return bool(rows)
 
     async def save(self, record: N) -> None:
-        await self._sql.run(self.table.update().where(self.table.c.id == record.id), self._values(record, but="id"))
+        await self._sql.rows(by_id(self.table).save, self._values(record, but="id") | {"number": record.id})
 
     async def get(self, number: int) -> N | None:
-        return await self._first(self.table.c.id == number)
+        return (await self.many([number])).get(number)
 
     async def many(self, numbers: Collection[int]) -> dict[int, N]:
-        return {r.id: r for r in await self._where(self.table.c.id.in_(list(numbers)))} if numbers else {}
+        wanted = [number for number in numbers if number]
+        found: dict[int, N] = {}
+        for start in range(0, len(wanted), MAX_PARAMETERS):
+            records = await self._prepared(by_id(self.table).many, numbers=wanted[start : start + MAX_PARAMETERS])
+            found |= {record.id: record for record in records}
+        return found
 
     async def remove(self, number: int) -> None:
-        await self._sql.run(self.table.delete().where(self.table.c.id == number))
+        await self._sql.rows(by_id(self.table).remove, {"number": number})

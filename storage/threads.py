@@ -8,7 +8,8 @@ import sqlalchemy as sa
 
 from storage.errors import Superseded
 from storage.places import Place, Placed
-from storage.sql import Json, Numbered, at, columns, numbered
+from storage.prepared import Prepared
+from storage.sql import Json, Numbered, by_id, columns, given, numbered, where_is
 
 Step = dict[str, Any]  # one message in the form of the Messages API
 
@@ -66,23 +67,26 @@ class Threads(Numbered[Thread]):
         sa.Index("threads_ledger", "workspace", "channel", "active", sqlite_where=sa.text("result != ''")),
     )
 
+    _AT = Prepared(table.select().where(*given(table, "workspace channel thread")))
+    _SAVE = Prepared(by_id(table).update.where(table.c.claim == sa.bindparam("held")).returning(table.c.id))
+    _latest = table.select().where(*given(table, "workspace channel")).order_by(table.c.active.desc())
+    _RECENT = Prepared(_latest.limit(sa.bindparam("limit")))
+    # With a parameter in place of the literal, SQLite would pass over the partial index.
+    _LEDGER = Prepared(_latest.where(table.c.result != sa.literal_column("''")).limit(sa.bindparam("limit")))
+
     async def at(self, place: Place) -> Thread | None:
-        return await self._first(at(self.table, place))
+        return next(iter(await self._prepared(self._AT, **where_is(place))), None)
 
     async def save(self, record: Thread) -> None:
         """Save it, unless someone else has since it was read."""
-        c = self.table.c
-        update = self.table.update().where(c.id == record.id, c.claim == record.claim)
-        if not (await self._sql.run(update, self._values(record, but="id") | {"claim": record.claim + 1})).rowcount:
+        claims = {"number": record.id, "held": record.claim, "claim": record.claim + 1}
+        if not await self._sql.rows(self._SAVE, self._values(record, but="id") | claims):
             raise Superseded
         record.claim += 1
 
     async def recent(self, place: Place, limit: int, with_result: bool = False) -> list[Thread]:
-        c = self.table.c
-        here = [c.workspace == place.workspace, c.channel == place.channel]
-        if with_result:
-            here.append(c.result != sa.literal_column("''"))  # a literal, or SQLite skips the partial index
-        return await self._where(*here, order=[c.active.desc(), c.id.desc()], limit=limit)
+        query = self._LEDGER if with_result else self._RECENT
+        return await self._prepared(query, workspace=place.workspace, channel=place.channel, limit=limit)
 
 
 @dataclass(slots=True)

@@ -1,0 +1,38 @@
+"""A statement that is compiled once and handed straight to aiosqlite.
+
+SQLAlchemy's own execution takes four thread hops and about ten times as long, and a turn runs some thirty statements.
+"""
+
+from typing import Any
+
+import aiosqlite
+import sqlalchemy as sa
+from sqlalchemy.dialects import sqlite
+from sqlalchemy.sql.compiler import SQLCompiler
+
+_DIALECT = sqlite.dialect()
+Row = dict[str, Any]
+
+
+class Prepared:
+    def __init__(self, statement: sa.Select[Any] | sa.Insert | sa.Update | sa.Delete) -> None:
+        self.statement = statement
+        self._compiled: SQLCompiler | None = None
+
+    async def on_sqlite(self, connection: aiosqlite.Connection, values: Row) -> list[Row]:
+        compiled = self._compiled or self._compile()
+        values = {name: write(value) if (write := self._writers.get(name)) else value for name, value in values.items()}
+        state = compiled.construct_expanded_state(values)
+        rows = await connection.execute_fetchall(state.statement, state.positional_parameters)
+        return [
+            {name: read(value) if read else value for (name, read), value in zip(self._readers, row, strict=True)}
+            for row in rows
+        ]
+
+    def _compile(self) -> SQLCompiler:
+        self._compiled = compiled = self.statement.compile(dialect=_DIALECT)
+        self._writers = {name: bind.type.bind_processor(_DIALECT) for name, bind in compiled.binds.items()}
+        self._readers = [
+            (c.key or "", c.type.result_processor(_DIALECT, None)) for c in self.statement.exported_columns
+        ]
+        return compiled
