@@ -45,3 +45,10 @@ class Messages(Numbered[Said]):
         c = self.table.c
         found = await self._where(at(self.table, place), c.id > number, c.voice != Voice.BATON, c.text != "")
         return sorted(found, key=lambda said: (said.time, said.id))
+
+    async def names(self, place: Place) -> dict[str, str]:
+        """The name of everyone but Baton who has written in a thread, by id."""
+        c = self.table.c
+        others = at(self.table, place), c.voice != Voice.BATON
+        rows = await self._sql.run(sa.select(c.author, c.author_name).where(*others).distinct())
+        return {row.author: row.author_name for row in rows}

@@ -7,7 +7,7 @@ from bot.prompts import marked, prompt, section
 from bot.sessions.transcript import Exchange, clip
 from bot.text import shorten, tokens
 from bot.times import day
-from bot.words import most_related
+from bot.words import keywords, most_related
 from storage.entries import Entry
 from storage.messages import Said, Voice
 from storage.threads import Context, Step, Thread
@@ -50,7 +50,7 @@ def lay_out(material: Material, tools: list[Block]) -> Request:
     return Request(system, messages, tools)
 
 
-def lay_out_simply(material: Material) -> Request:
+def lay_out_simply(material: Material, few: int = 6) -> Request:
     """For a small model, which copies tags into its answers, and heeds only the facts right before a question."""
     live = [exchange.turn.notes for exchange in material.exchanges if material.has_notes(exchange)]
     entries = material.held(material.context.memory + [number for notes in live for number in notes.memory])
@@ -58,11 +58,17 @@ def lay_out_simply(material: Material) -> Request:
     parts = [prompt("assistant-small"), *material.instructions]
     parts += ["Facts:\n" + "\n".join(f"- {fact}" for fact in facts)] if facts else []
     parts += [f"Earlier in this thread:\n{material.summary}"] if material.summary else []
+    # After a run of chatter the talk has moved on, and it would only copy its earlier answers.
+    moved_on = [n for n, e in enumerate(material.exchanges) if len(e.said) - len(e.turn.asked) > few]
     messages = []
-    for exchange in material.exchanges:
+    for exchange in material.exchanges[max(moved_on, default=0) :]:
         turn = exchange.turn
         asked = "\n".join(_fitted(said, material) for said in exchange.said if said.id in turn.asked)
-        lines = [f"{s.author_name} said: {_fitted(s, material)}" for s in exchange.said if s.id not in turn.asked]
+        heard = [f"{s.author_name} said: {_fitted(s, material)}" for s in exchange.said if s.id not in turn.asked]
+        # Given a page of chatter, it carries on chatting instead of answering.
+        kept = heard if len(heard) <= few else most_related(asked, heard, 4)
+        kept = kept or (heard[-4:] if len(keywords(asked)) < 3 else [])  # "thoughts?" is about what came last
+        lines = [line for line in heard if line in kept]
         if material.has_notes(exchange):
             lines += [f"About me: {entry.text}" for ids in turn.notes.profiles.values() for entry in material.held(ids)]
             lines += [f"Fact: {fact}" for fact in most_related(asked, facts, 3)]

@@ -47,7 +47,7 @@ class Listener:
         joining = thread is None and any(is_for_baton(message, None) for message in messages)
         earlier = [await self._record(message) for message in await self._earlier(job, messages)] if joining else []
         records = [await self._record(message) for message in messages]
-        writers = [await self.directory.person(place.workspace, writer) for writer in thread.writers] if thread else []
+        names = await self._names(thread, messages) | {said.author: said.author_name for said in earlier + records}
         async with job.commit() as commit:
             for said in earlier:
                 await commit.tx.messages.add_new(said)
@@ -57,7 +57,7 @@ class Listener:
                     said = await commit.tx.messages.find(place, message.id) or said
                 if message.from_bot:
                     continue
-                others = [writer.name.casefold() for writer in writers if writer.id != message.author]
+                others = [name.casefold() for author, name in names.items() if author != message.author]
                 if for_baton := bool(said.text) and is_for_baton(message, thread, others):
                     thread = thread or await _join(commit, place, said)
                     asked.append(said)
@@ -67,6 +67,12 @@ class Listener:
                 if asked:
                     await _open_turn(commit, thread, asked)
                 await commit.tx.threads.save(thread)
+
+    async def _names(self, thread: Thread | None, messages: list[Message]) -> dict[str, str]:
+        """Who has written here. It is read only when a follow-up might be speaking to one of them."""
+        if thread and any(is_for_baton(message, thread) for message in messages):
+            return {} if all(m.to_baton for m in messages) else await self.db.read.messages.names(thread.place)
+        return {}
 
     async def _earlier(self, job: Job, messages: list[Message]) -> list[Message]:
         """What was said in a thread before Baton was called into it."""

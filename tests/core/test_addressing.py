@@ -1,0 +1,52 @@
+import pytest
+
+from bot.events import Message
+from bot.sessions.addressing import addresses_someone_else
+from storage.places import Place
+from tests.team import team_on
+
+NAMES = ["bob2", "matt|", "|trey|", "hrdwrbob", "alice smith", "will"]
+
+
+def message(text):
+    return Message(Place("W", "C", "T"), "1", "U1", text, 0)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "bob2: try this",
+        "Matt|, sorry",
+        "Thanks matt",
+        "trey, look",
+        "HrdwrBoB:it worked",
+        "HrbwrBoB: done",
+        "Alice, can you check?",
+        "Alice Smith: can you check?",
+        "hey bob2, look",
+        "what do you think, alice?",
+    ],
+)
+def test_speaking_to_a_person_by_name(text):
+    assert addresses_someone_else(message(text), NAMES)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["error: no such file", "ok, and then?", "Will this work?", "is bob2 right?", "thanks, Baton", "https://a.example"],
+)
+def test_other_words_are_not_an_address(text):
+    assert not addresses_someone_else(message(text), NAMES)
+
+
+async def test_a_late_writer_can_be_spoken_to(tmp_path):
+    async with team_on("slack", tmp_path) as team:
+        root = await team.say("The build is red")
+        for name in ("bob", "carol", "dave"):
+            await team.say("looking", root, by=name)
+        await team.ask("why?", root)
+        await team.say("dave: try this", root)
+        assert len(team.posts()) == 1
+        await team.ask("and now?", root)
+        await team.say("ok, say more", root)
+        assert len(team.posts()) == 3
