@@ -134,8 +134,12 @@ class _Writer:
                 future.set_result(None)
 
     async def _control(self, statement: str) -> None:
-        with _trouble_named():
-            await self._driver.execute_fetchall(statement)
+        try:
+            with _trouble_named():
+                await self._driver.execute_fetchall(statement)
+        except asyncio.CancelledError:
+            await self._driver.execute_fetchall("SELECT 1")  # it runs all the same, and the next writer must see that
+            raise
 
 
 class Database:

@@ -32,7 +32,6 @@ class Prepared:
     def _compile(self) -> SQLCompiler:
         self._compiled = compiled = self.statement.compile(dialect=_DIALECT)
         self._writers = {name: bind.type.bind_processor(_DIALECT) for name, bind in compiled.binds.items()}
-        self._readers = [
-            (c.key or "", c.type.result_processor(_DIALECT, None)) for c in self.statement.exported_columns
-        ]
+        returned = self.statement.exported_columns
+        self._readers = [(column.key or "", column.type.result_processor(_DIALECT, None)) for column in returned]
         return compiled

@@ -26,6 +26,8 @@ PATIENCE_SECONDS = 600
 MAX_PAUSE = 15
 SIDE_CALL_SECONDS = 60
 SIDE_CALL_TOKENS = 4_000
+CAPABLE_OPTIONS = {"max_tokens": 16_000}
+SMALL_OPTIONS = {"max_tokens": 200, "stop_sequences": ["\nQuestion:", "\nFact:"]}  # or it writes the next prompt too
 _PASSING = ("overloaded_error", "api_error", "rate_limit_error", "timeout_error")
 
 
@@ -74,7 +76,7 @@ class Model:
         self, request: Request, account: Account, on_text: Callable[[str], None], on_wait: Callable[[], Awaitable[None]]
     ) -> Reply:
         """`on_text` gets the whole text so far, which starts over if the stream breaks."""
-        options: dict[str, Any] = {"max_tokens": 16_000 if self.endpoint.capable else 200}
+        options: dict[str, Any] = dict(CAPABLE_OPTIONS if self.endpoint.capable else SMALL_OPTIONS)
         options |= {"cache_control": {"type": "ephemeral"}} | ({"tools": request.tools} if request.tools else {})
         waited, pause = 0.0, 1.0
         while True:
