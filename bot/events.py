@@ -25,6 +25,7 @@ class Message:
     to_baton: bool = False  # a mention, a reply to Baton's post, or a one-to-one DM
     to_others: bool = False  # a reply to someone else's message, or a mention of a group or role
     reactions: tuple[str, ...] = ()  # only on fetched messages: the emoji that people have on it now
+    relayed: bool = False  # Baton puts it on the author's behalf, as with a scheduled task
     kind: Literal["message"] = "message"
 
 

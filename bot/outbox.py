@@ -48,6 +48,7 @@ class Ask:
     person: str
     text: str
     new_thread: bool
+    relayed: bool = False
     kind: Literal["ask"] = "ask"
 
 
@@ -118,7 +119,8 @@ class Courier:
                 await _send(platform, replace(pointer, time=errand.post.time), "", again)
         else:
             message = await _send(platform, errand.post, "", again)
-        return Message(place, message or errand.post.key, errand.person, errand.text, self._clock.now(), to_baton=True)
+        message, now = message or errand.post.key, self._clock.now()
+        return Message(place, message, errand.person, errand.text, now, to_baton=True, relayed=errand.relayed)
 
 
 async def _send(platform: Platform, post: Post, draft_id: str, look_first: bool) -> str:

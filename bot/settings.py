@@ -11,10 +11,21 @@ from zoneinfo import ZoneInfo
 
 import platformdirs
 from dotenv import dotenv_values
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SecretStr,
+    ValidationError,
+    model_validator,
+)
 
 from bot.errors import SetupError
 from storage.decoding import decode
+
+TABLES = ("channels", "mcp", "prices")  # only config.toml can hold these
 
 
 def _address(value: str) -> str:
@@ -41,6 +52,13 @@ def _timezone(value: str) -> str:
         raise ValueError("it must be a time zone's name, such as Europe/Lisbon") from None
 
 
+def _listed(value: object) -> object:
+    """A list is written with commas in the environment, and ids are often written as numbers in TOML."""
+    if isinstance(value, list):
+        return [str(item) for item in value]
+    return str(value).replace(",", " ").split() if isinstance(value, str | int) else value
+
+
 def _token(value: SecretStr) -> SecretStr:
     text = value.get_secret_value()
     if not text.isascii() or not text.isprintable() or " " in text:
@@ -49,6 +67,7 @@ def _token(value: SecretStr) -> SecretStr:
 
 
 Address = Annotated[str, AfterValidator(_address)]
+Names = Annotated[frozenset[str], BeforeValidator(_listed)]
 Token = Annotated[SecretStr, AfterValidator(_token)]
 
 
@@ -60,6 +79,36 @@ class ChannelSettings(BaseModel):
     context_budget: int = Field(40_000, ge=4_000)
     handoff_messages: int = Field(100, ge=6)
     pin_emoji: Annotated[str, AfterValidator(_emoji_name)] = "pushpin"
+    tools_off: Names = frozenset()  # web, code, files, delegation, schedule, or an MCP server's name
+
+
+class McpServer(BaseModel):
+    """An `[mcp.<name>]` table in config.toml: a command to run, or an address."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    command: str = ""
+    args: tuple[str, ...] = ()
+    env: dict[str, SecretStr] = Field(default_factory=dict)
+    url: Address | None = None
+    headers: dict[str, SecretStr] = Field(default_factory=dict)
+    seconds: float = Field(60, gt=0)  # for one call
+
+    @model_validator(mode="after")
+    def _has_one_way_in(self) -> Self:
+        if bool(self.command) == bool(self.url):
+            raise ValueError("it needs either a command or a url")
+        return self
+
+
+class Price(BaseModel):
+    """A `[prices.<model>]` table, in dollars for a million tokens."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
+    cache_read: float | None = Field(None, ge=0)  # a tenth of `input` if not given
 
 
 class Settings(ChannelSettings):
@@ -69,6 +118,8 @@ class Settings(ChannelSettings):
     tick_seconds: float = Field(30, gt=0)
     timezone: Annotated[str, AfterValidator(_timezone)] = "UTC"  # for people whose platform tells none
     channels: dict[str, ChannelSettings] = Field(default_factory=dict)
+    mcp: dict[str, McpServer] = Field(default_factory=dict)
+    prices: dict[str, Price] = Field(default_factory=dict)
 
     model: str = "claude-sonnet-5-6"
     helper_model: str = "claude-haiku-5-5"
@@ -112,7 +163,7 @@ def variable(field: str) -> str:
 
 
 def load_settings() -> Settings:
-    fields = {variable(name): name for name in Settings.model_fields if name != "channels"}
+    fields = {variable(name): name for name in Settings.model_fields if name not in TABLES}
     given = {**dotenv_values(stream=io.StringIO(_read(Path(".env")), newline=None)), **_filled(os.environ)}
     values: dict[str, Any] = {fields[name]: value for name, value in _filled(given).items() if name in fields}
     home = Path(values.get("home") or platformdirs.user_data_path("baton")).expanduser()
@@ -158,8 +209,9 @@ def _explain(location: tuple[int | str, ...], kind: str, message: str) -> str:
         return f"{message}."
     path = ".".join(map(str, location))
     if kind == "extra_forbidden":
-        known = Settings if len(location) == 1 else ChannelSettings
+        tables: dict[object, type[BaseModel]] = {"channels": ChannelSettings, "mcp": McpServer, "prices": Price}
+        known = tables.get(location[0], Settings)
         nearest = difflib.get_close_matches(str(location[-1]), known.model_fields, n=1, cutoff=0)[0]
         return f"config.toml has an unknown setting, {path}. Did you mean {nearest}?"
-    name = f"{path} in config.toml" if location[0] == "channels" else variable(str(location[0]))
+    name = f"{path} in config.toml" if location[0] in TABLES else variable(str(location[0]))
     return f"{name} is not valid: {message[0].lower()}{message[1:]}."

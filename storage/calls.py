@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from storage.places import Placed
-from storage.sql import Numbered, columns, numbered
+from storage.places import Place, Placed
+from storage.sql import Numbered, at, columns, numbered
 
 
 @dataclass(slots=True)
@@ -18,6 +18,7 @@ class Call(Placed):
     cache_writes: int
     cache_reads: int
     output_tokens: int
+    dollars: float = 0.0
     id: int = 0
 
     @property
@@ -25,12 +26,25 @@ class Call(Placed):
         return self.fresh_tokens + self.cache_writes + self.cache_reads
 
 
+@dataclass(frozen=True, slots=True)
+class Totals:
+    input_tokens: int
+    cache_reads: int
+    dollars: float
+
+
 class Calls(Numbered[Call]):
     record = Call
     table = numbered(
         "calls",
         *columns(sa.Text, "workspace channel thread person purpose model"),
-        *columns(sa.Double, "time"),
+        *columns(sa.Double, "time dollars"),
         *columns(sa.Integer, "fresh_tokens cache_writes cache_reads output_tokens"),
         sa.Index("calls_thread", "workspace", "channel", "thread"),
     )
+
+    async def totals(self, place: Place) -> Totals:
+        c, total = self.table.c, sa.func.sum
+        sums = sa.select(total(c.fresh_tokens + c.cache_writes + c.cache_reads), total(c.cache_reads), total(c.dollars))
+        read, cached, dollars = (await self._sql.run(sums.where(at(self.table, place)))).one()
+        return Totals(int(read or 0), int(cached or 0), dollars or 0.0)

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from storage.places import Place, Placed
 from storage.prepared import Prepared
-from storage.sql import Condition, Numbered, Repository, Sql, columns, given, metadata, numbered
+from storage.sql import Condition, Numbered, Repository, Sql, at, columns, given, metadata, numbered
 
 
 class Kind(StrEnum):
@@ -167,6 +167,9 @@ class Entries(Numbered[Entry]):
     async def from_message(self, place: Place, message: str) -> list[Entry]:
         c = self.table.c
         return await self._where(c.workspace == place.workspace, c.channel == place.channel, c.message == message)
+
+    async def from_thread(self, place: Place) -> list[Entry]:
+        return await self._where(at(self.table, place), self.table.c.kind == Kind.MEMORY)
 
     async def shared_from(self, workspace: str, channel: str) -> list[Entry]:
         """What a channel has put in the workspace's MEMORY.md, removed entries included."""

@@ -1,18 +1,26 @@
 """What was said. A person's text is kept here alone, so that an edit or a deletion has one place to change."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 import sqlalchemy as sa
 
 from storage.places import Place, Placed
-from storage.sql import Numbered, at, columns, numbered
+from storage.sql import Json, Numbered, at, columns, numbered
 
 
 class Voice(StrEnum):
     PERSON = "person"
     BOT = "bot"
     BATON = "baton"
+    RELAYED = "relayed"  # put on a person's behalf, such as a scheduled task: not their own words
+
+
+class Withheld(StrEnum):
+    """Why Baton does not recall or promote a message by itself."""
+
+    FORGOTTEN = "forgotten"
+    ROLLED_BACK = "rolled back"
 
 
 @dataclass(slots=True)
@@ -23,14 +31,21 @@ class Said(Placed):
     text: str  # empty once deleted
     time: float
     voice: str = Voice.PERSON
+    files: list[int] = field(default_factory=list)
+    withheld: str = ""
     id: int = 0
+
+    @property
+    def is_heard(self) -> bool:
+        return bool(self.text) and self.voice != Voice.BATON and self.withheld != Withheld.ROLLED_BACK
 
 
 class Messages(Numbered[Said]):
     record = Said
     table = numbered(
         "messages",
-        *columns(sa.Text, "workspace channel thread message author author_name text voice"),
+        *columns(sa.Text, "workspace channel thread message author author_name text voice withheld"),
+        *columns(Json(list[int]), "files"),
         *columns(sa.Double, "time"),
         sa.Index("messages_key", "workspace", "channel", "message", unique=True),
         sa.Index("messages_thread", "workspace", "channel", "thread", "id"),
@@ -43,8 +58,22 @@ class Messages(Numbered[Said]):
     async def after(self, place: Place, number: int) -> list[Said]:
         """What others have said in a thread since the row with this id was stored, oldest first."""
         c = self.table.c
-        found = await self._where(at(self.table, place), c.id > number, c.voice != Voice.BATON, c.text != "")
-        return sorted(found, key=lambda said: (said.time, said.id))
+        found = await self._where(at(self.table, place), c.id > number)
+        return sorted((said for said in found if said.is_heard), key=lambda said: (said.time, said.id))
+
+    async def extent(self, place: Place) -> tuple[int, list[int]]:
+        """A thread's latest message, and those that are rolled back."""
+        c, here = self.table.c, at(self.table, place)
+        last = await self._sql.run(sa.select(sa.func.max(c.id)).where(here))
+        hidden = await self._sql.run(sa.select(c.id).where(here, c.withheld == Withheld.ROLLED_BACK))
+        return last.scalar() or 0, list(hidden.scalars())
+
+    async def roll_back(self, place: Place, last: int, hidden: list[int]) -> None:
+        """Afterwards, exactly the messages after `last` and those in `hidden` are rolled back."""
+        c, update = self.table.c, self.table.update().where(at(self.table, place))
+        await self._sql.run(update.where(c.withheld == Withheld.ROLLED_BACK).values(withheld=""))
+        gone = (c.id > last) | c.id.in_(hidden)
+        await self._sql.run(update.where(gone, c.withheld == "").values(withheld=Withheld.ROLLED_BACK))
 
     async def names(self, place: Place) -> dict[str, str]:
         """The name of everyone but Baton who has written in a thread, by id."""

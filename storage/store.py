@@ -1,13 +1,18 @@
 """The repositories, over one way to the database."""
 
+from storage.approvals import Approvals
+from storage.blobs import Blobs
 from storage.calls import Calls
+from storage.checkpoints import Checkpoints
 from storage.directory import Channels, Marks, People
 from storage.entries import Changes, Entries, ShelfFiles
 from storage.messages import Messages
 from storage.profiles import Profiles
 from storage.queues import Inbox, Outbox
+from storage.schedules import Schedules
 from storage.search import Search
 from storage.sql import Sql
+from storage.subtasks import Subtasks
 from storage.threads import Summaries, Threads, Turns
 
 
@@ -28,3 +33,8 @@ class Store:
         self.profiles = Profiles(sql)
         self.calls = Calls(sql)
         self.search = Search(sql)
+        self.checkpoints = Checkpoints(sql)
+        self.blobs = Blobs(sql)
+        self.subtasks = Subtasks(sql)
+        self.approvals = Approvals(sql)
+        self.schedules = Schedules(sql)

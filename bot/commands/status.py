@@ -7,7 +7,7 @@ from bot.sessions.prompting import Prompter
 from bot.settings import Settings
 from bot.text import plain
 from storage.database import Database
-from storage.places import Visibility
+from storage.places import Place, Visibility
 
 MEMORY_READ = {
     Visibility.OPEN: "the workspace's memory and this channel's own. Pins here go to the workspace's",
@@ -22,6 +22,10 @@ class Status:
     db: Database
     prompter: Prompter
     settings: Settings
+
+    async def line(self, place: Place) -> str:
+        """For a status bar."""
+        return ""
 
     async def show(self, call: Call) -> None:
         lines = []

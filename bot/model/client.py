@@ -13,6 +13,7 @@ from pydantic import BaseModel, ValidationError
 
 from bot.clock import Clock
 from bot.model.endpoint import Endpoint
+from bot.settings import Settings
 from storage.calls import Call
 from storage.database import Database
 from storage.places import Place
@@ -63,7 +64,7 @@ def text_of(content: list[Block]) -> str:
 
 
 class Model:
-    def __init__(self, endpoint: Endpoint, db: Database, clock: Clock) -> None:
+    def __init__(self, endpoint: Endpoint, db: Database, settings: Settings, clock: Clock) -> None:
         self.endpoint, self._db, self._clock = endpoint, db, clock
         self._client = anthropic.AsyncAnthropic(api_key=endpoint.api_key, base_url=endpoint.base_url, max_retries=0)
         if not endpoint.capable:  # it runs on this machine, so a proxy must not come between

@@ -19,6 +19,7 @@ class Draft:
         self._platform, self._post, self._asked = platform, post, asked
         self._maybe_posted = again
         self._id = self.text = ""
+        self._lines: dict[str, str] = {}
         self._finished = asyncio.Event()
         self._writer: asyncio.Task[None] | None = None
 
@@ -37,6 +38,10 @@ class Draft:
         self.text = text
         self._writer = self._writer or asyncio.create_task(self._write())
 
+    def progress(self, key: str, line: str) -> None:
+        self._lines[key] = line
+        self.show(self.text)
+
     def final(self, text: str, searchable: bool, buttons: tuple[Button, ...] = ()) -> Send:
         """The post that takes the draft's place."""
         return Send(replace(self._post, text=text, buttons=buttons), searchable, self._maybe_posted, self._id)
@@ -50,7 +55,7 @@ class Draft:
         shown, pause = "", DRAFT_DELAY
         while await self._goes_on_for(pause):
             pause = self._platform.stream_interval
-            piece = first_piece(self.text, self._platform.fits)
+            piece = first_piece("\n\n".join(filter(None, [self.text, *self._lines.values()])), self._platform.fits)
             try:
                 if piece and piece != shown:
                     await self._put(replace(self._post, text=piece, draft=True))

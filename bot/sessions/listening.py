@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from bot.attachments.receiving import receive
 from bot.commands.parsing import split, typed_command
 from bot.commands.table import COMMANDS
 from bot.directory import Directory
@@ -11,6 +12,7 @@ from bot.jobs import Commit, Job
 from bot.outbox import new_key
 from bot.platform import Refused
 from bot.sessions.addressing import is_for_baton, note_writer
+from bot.settings import Settings
 from bot.text import shorten
 from storage.database import Database
 from storage.messages import Said, Voice
@@ -28,6 +30,7 @@ BARE_MENTION = "(mentions you, and says nothing more)"
 class Listener:
     db: Database
     directory: Directory
+    settings: Settings
 
     async def takes_command(self, message: Message, line: str) -> bool:
         """Other bots have `!` commands too, so outside Baton's threads one needs a mention."""
@@ -45,16 +48,18 @@ class Listener:
         await self.directory.channel(place.workspace, place.channel)  # so that search knows the audience
         thread = await self.db.read.threads.at(place)
         joining = thread is None and any(is_for_baton(message, None) for message in messages)
-        earlier = [await self._record(message) for message in await self._earlier(job, messages)] if joining else []
-        records = [await self._record(message) for message in messages]
+        before = await self._earlier(job, messages) if joining else []
+        earlier, records = [await self._record(m) for m in before], [await self._record(m) for m in messages]
+        if thread or joining:  # files are fetched only where Baton has been asked in
+            for message, said in zip(before + messages, earlier + records, strict=True):
+                said.files = await receive(job, message, self.settings.of(place.channel))
         names = await self._names(thread, messages) | {said.author: said.author_name for said in earlier + records}
         async with job.commit() as commit:
             for said in earlier:
-                await commit.tx.messages.add_new(said)
+                await _store(commit, said)
             asked = []
             for message, said in zip(messages, records, strict=True):
-                if not await commit.tx.messages.add_new(said):  # it was fetched before its event came
-                    said = await commit.tx.messages.find(place, message.id) or said
+                said = await _store(commit, said)
                 if message.from_bot:
                     continue
                 others = [name.casefold() for author, name in names.items() if author != message.author]
@@ -65,7 +70,7 @@ class Listener:
                     note_writer(thread, message.author, for_baton)
             if thread:
                 if asked:
-                    await _open_turn(commit, thread, asked)
+                    await _open_turn(commit, thread, asked, list(dict.fromkeys(said.author for said in asked)))
                 await commit.tx.threads.save(thread)
 
     async def _names(self, thread: Thread | None, messages: list[Message]) -> dict[str, str]:
@@ -89,6 +94,7 @@ class Listener:
         workspace = message.place.workspace
         # A post of Baton's that people reply to before it has joined, such as a notice, is context like any bot's.
         voice = Voice.BOT if message.from_bot or message.from_baton else Voice.PERSON
+        voice = Voice.RELAYED if message.relayed else voice
         name = "Baton" if message.from_baton else message.author_name
         name = name or (await self.directory.person(workspace, message.author)).name
         text = (await self.directory.with_names(workspace, message.text)).strip()
@@ -101,6 +107,24 @@ def set_goal(thread: Thread, opener: Said) -> None:
     thread.title = shorten(opener.text, TITLE_LENGTH) or "Untitled"
 
 
+async def tell(commit: Commit, thread: Thread, speaker: str, text: str, person: str) -> None:
+    """In a job's last commit, in the thread's lane: start a turn for `person` with news, such as a tool's result."""
+    said = await commit.tx.messages.add(Said(*thread.place.parts, new_key(), "", speaker, text, commit.now, Voice.BOT))
+    await _open_turn(commit, thread, [said], [person])
+    await commit.tx.threads.save(thread)
+
+
+async def _store(commit: Commit, said: Said) -> Said:
+    """A message may have been stored already: as chatter, by an import, or fetched before its event came."""
+    if await commit.tx.messages.add_new(said):
+        return said
+    stored = await commit.tx.messages.find(said.place, said.message) or said
+    if said.files and stored.text:
+        stored.files = said.files
+        await commit.tx.messages.save(stored)
+    return stored
+
+
 async def _join(commit: Commit, place: Place, asking: Said) -> Thread:
     before = await commit.tx.messages.after(place, 0)
     thread = Thread(*place.parts, "", "", 0, commit.now)
@@ -111,14 +135,13 @@ async def _join(commit: Commit, place: Place, asking: Said) -> Thread:
     return await commit.tx.threads.add(thread)
 
 
-async def _open_turn(commit: Commit, thread: Thread, asked: list[Said]) -> None:
+async def _open_turn(commit: Commit, thread: Thread, asked: list[Said], askers: list[str]) -> None:
     unheard = await commit.tx.messages.after(thread.place, thread.heard)
     unheard += [said for said in asked if said.id <= thread.heard]
     if thread.state != State.OPEN and not thread.thread:  # a DM moves on to a new subject
         set_goal(thread, asked[0])
     thread.state, thread.active = State.OPEN, commit.now
     thread.heard = max(thread.heard, *(said.id for said in unheard))
-    askers = list(dict.fromkeys(said.author for said in asked))
     ids = [said.id for said in asked], [said.id for said in unheard]
     turn = await commit.tx.turns.add(Turn(thread.id, thread.session, new_key(), askers, *ids, commit.now))
     thread.context.messages += len(unheard)

@@ -1,7 +1,5 @@
 """One turn: build the prompt, stream the model, run its tools, and commit the transcript with the answer."""
 
-import asyncio
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bot.directory import Directory
@@ -14,7 +12,8 @@ from bot.sessions.handoff import Handoffs
 from bot.sessions.interrupts import Interrupts, Stopped
 from bot.sessions.prompting import Prompter, record
 from bot.sessions.transcript import answer_of
-from bot.tools.tool import Scene, Tool, result, run_tool
+from bot.tools.tool import Scene
+from bot.tools.toolbox import Toolbox, result, run_tools
 from storage.database import Database
 from storage.threads import Outcome, Thread, Turn
 
@@ -34,7 +33,7 @@ class Answerer:
     directory: Directory
     model: Model
     prompter: Prompter
-    tools: Sequence[Tool]
+    toolbox: Toolbox
     handoffs: Handoffs
     interrupts: Interrupts
 
@@ -43,10 +42,11 @@ class Answerer:
         if not thread or not turn:
             return await job.finish()
         channel = await self.directory.channel(thread.workspace, thread.channel)
-        scene = Scene(job, thread, turn, channel, await self.directory.person(thread.workspace, turn.askers[-1]))
+        asker = await self.directory.person(thread.workspace, turn.askers[-1])
         asked = await self.db.read.messages.get(turn.asked[-1])
         post = Post(thread.place, "", turn.key, title=thread.title, time=turn.time)
         draft = Draft(job.platform, post, asked.message if asked else "", job.again)
+        scene = Scene(job, thread, turn, channel, asker, self.prompter.budget(channel.id), draft.progress)
         try:
             async with draft:
                 reply = await self.interrupts.run(thread.place, self._converse(scene, draft))
@@ -64,10 +64,10 @@ class Answerer:
         """Go round until the model asks for no more tools. Each round is stored, so a restart goes on from it."""
         thread, turn = scene.thread, scene.turn
         await self.handoffs.mend(thread, turn.askers[-1])
-        request = await self.prompter.build(scene, [tool.definition for tool in self.tools])
+        request = await self.prompter.build(scene, [tool.definition for tool in self.toolbox.of(thread.channel)])
         while True:
             if calls := _unanswered_calls(turn):
-                results = await asyncio.gather(*(run_tool(self.tools, call, scene) for call in calls))
+                results = await run_tools(self.toolbox.of(thread.channel), calls, scene)
                 _add_step(turn, request, "user", results)
             reply = await self._ask(scene, request, draft)
             rounds = sum(step["role"] == "assistant" for step in turn.steps)

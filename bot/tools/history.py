@@ -25,4 +25,4 @@ def search_history(searcher: Searcher) -> Tool:
         return "\n".join(hits) or "Nothing found. Try other words."
 
     description = "Search what the team has said, in this thread and in others that may be read from here."
-    return Tool("search_history", description, strings("query", query="A few keywords"), run)
+    return Tool("search_history", description, strings("query", query="A few keywords"), run, read_only=True)

@@ -1,19 +1,13 @@
-"""The tool type, and running a tool so that no failure of its own ends the turn."""
+"""The tool type."""
 
-import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any
 
-import structlog
-
-from bot.errors import Mistake
 from bot.jobs import Job
 from bot.model.client import Block
 from storage.places import Channel, Person
 from storage.threads import Thread, Turn
-
-log = structlog.get_logger()
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +19,10 @@ class Scene:
     turn: Turn
     channel: Channel
     asker: Person
+    budget: int  # tokens in one request of the agent that calls
+    progress: Callable[[str, str], None]  # shows a line under the answer so far, by key; an empty line clears it
+    depth: int = 0  # 1 in a subagent
+    call_id: str = ""  # the same when a restart repeats the call
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +32,8 @@ class Tool:
     schema: dict[str, Any]  # JSON Schema of its arguments
     run: Callable[[Scene, dict[str, Any]], Awaitable[str]]  # raises `Mistake` to tell the model what to do instead
     seconds: float = 60
+    switch: str = ""  # its name in the `tools_off` setting
+    read_only: bool = False  # subagents get only these
 
     @property
     def definition(self) -> Block:
@@ -44,30 +44,3 @@ def strings(*required: str, **descriptions: str) -> dict[str, Any]:
     """The schema of arguments that are all text."""
     properties = {name: {"type": "string", "description": text} for name, text in descriptions.items()}
     return {"type": "object", "properties": properties, "required": list(required)}
-
-
-def result(call: Block, text: str, failed: bool = False) -> Block:
-    block = {"type": "tool_result", "tool_use_id": call["id"], "content": text.strip() or "(nothing)"}
-    return block | {"is_error": True} if failed else block
-
-
-async def run_tool(tools: Sequence[Tool], call: Block, scene: Scene) -> Block:
-    import jsonschema  # slow to import, and many turns call no tool
-
-    tool = next((tool for tool in tools if tool.name == call["name"]), None)
-    if tool is None:
-        return result(call, f"Error: there is no tool called {call['name']} here.", failed=True)
-    try:
-        jsonschema.validate(call["input"], tool.schema)
-        async with asyncio.timeout(tool.seconds):
-            return result(call, await tool.run(scene, call["input"]))
-    except jsonschema.ValidationError as error:
-        problem = error.message[:300]
-    except Mistake as mistake:
-        problem = str(mistake)
-    except TimeoutError:
-        problem = f"it gave no result within {tool.seconds:g} s."
-    except Exception as error:
-        log.exception("a tool failed", tool=tool.name)
-        problem = f"it failed with {type(error).__name__}."
-    return result(call, f"Error: {problem}", failed=True)

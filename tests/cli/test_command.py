@@ -5,7 +5,7 @@ import pytest
 
 from bot.commands.table import COMMANDS
 from bot.errors import SetupError
-from bot.settings import Settings, load_settings, variable
+from bot.settings import TABLES, Settings, load_settings, variable
 from tests.standins.scripted import scripted_model
 
 REFERENCE = Path(__file__).parents[2] / "docs" / "reference.md"
@@ -66,4 +66,4 @@ def test_a_malformed_setting_is_named(folder, config, named):
 
 def test_the_reference_lists_every_command_and_setting_and_no_others():
     rows = set(re.findall(r"^\| `(\w+)[ `]", REFERENCE.read_text(), re.MULTILINE)) - {"baton"}
-    assert rows == {*COMMANDS, *(variable(name) for name in Settings.model_fields if name != "channels")}
+    assert rows == {*COMMANDS, *(variable(name) for name in Settings.model_fields if name not in TABLES)}

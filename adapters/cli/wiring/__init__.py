@@ -1,0 +1,68 @@
+"""Puts Baton together."""
+
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
+from dataclasses import dataclass
+
+from adapters.cli.wiring import attachments, delegation, integrations, memory, sessions
+from adapters.cli.wiring.parts import Parts
+from bot.clock import Clock
+from bot.commands.dispatch import Dispatcher
+from bot.commands.status import Status
+from bot.directory import Directory
+from bot.intake import Reception
+from bot.memory.files import MarkdownFiles
+from bot.memory.pins import Pins
+from bot.memory.reading import Reader
+from bot.model.client import Model
+from bot.model.endpoint import Endpoint
+from bot.outbox import Courier
+from bot.platform import Platform
+from bot.reactions import Reactions
+from bot.router import Router
+from bot.runner import Runner
+from bot.scheduler import Scheduler
+from bot.sessions.listening import Listener
+from bot.sessions.revisions import Revisions
+from bot.settings import Settings
+from bot.tools.toolbox import Toolbox
+from storage.database import Database, open_database
+
+DATABASE = "baton.db"
+
+
+@dataclass(frozen=True)
+class Baton:
+    db: Database
+    intake: Reception
+    runner: Runner
+    scheduler: Scheduler
+    status: Status
+
+
+@asynccontextmanager
+async def assemble(
+    settings: Settings, platforms: Sequence[Platform], endpoint: Endpoint, clock: Clock
+) -> AsyncIterator[Baton]:
+    """Baton on connected platforms, with unfinished work resumed. The caller starts the ticks and the platforms."""
+    async with AsyncExitStack() as stack:
+        db = await stack.enter_async_context(open_database(settings.home / DATABASE))
+        model = await stack.enter_async_context(aclosing(Model(endpoint, db, settings, clock)))
+        directory = Directory(db, platforms, clock)
+        parts = Parts(settings, clock, db, directory, model, Reader(db, directory), Toolbox(settings), stack)
+        for feature in (memory, attachments, delegation, integrations):
+            await feature.wire(parts)
+        status = sessions.wire(parts)
+
+        commands = Dispatcher(directory, parts.commands, parts.forms)
+        reactions = Reactions(db, Pins(directory), settings)
+        listener = Listener(db, directory, settings)
+        router = Router(directory, listener, commands, reactions, Revisions(directory), parts.due)
+        files = MarkdownFiles(settings.home, db, clock)
+        runner = Runner(db, directory, Courier(db, directory, clock), files, router, clock)
+        stack.push_async_callback(runner.close, grace=0)
+        scheduler = Scheduler(runner, [files.sync_changed, runner.resume, *parts.duties], settings.tick_seconds)
+        stack.callback(scheduler.stop)
+        await files.sync_changed()
+        await runner.resume()
+        yield Baton(db, Reception(db, runner, commands), runner, scheduler, status)

@@ -1,0 +1,5 @@
+from adapters.cli.wiring.parts import Parts
+
+
+async def wire(parts: Parts) -> None:
+    pass

@@ -1,0 +1,1 @@
+"""Files that people attach, and texts too large for a context."""

@@ -1,0 +1,55 @@
+"""Saving a thread's context and going back to it. The transcript stays as it is; only the view over it changes."""
+
+from copy import deepcopy
+
+from bot.jobs import Commit
+from storage.checkpoints import Checkpoint, Snapshot
+from storage.entries import Entry, How
+from storage.messages import Said
+from storage.store import Store
+from storage.threads import Thread, Turn
+
+ROLLBACK = "rollback"  # the actor of the changes to memory that a rollback makes
+
+
+async def checkpoint(
+    commit: Commit, thread: Thread, name: str, person: str = "", effect: str = "", before: Turn | None = None
+) -> Checkpoint:
+    """`before` is a turn in progress, which the checkpoint leaves out. `effect` is what cannot be undone."""
+    context, heard = deepcopy(thread.context), thread.heard
+    last, hidden = await commit.tx.messages.extent(thread.place)
+    if before:
+        context.turns = [number for number in context.turns if number != before.id]
+        heard, last = min(before.messages) - 1, min(before.asked) - 1
+    entries = [entry.id for entry in await _written_by_model(commit.tx, thread) if entry.active]
+    snapshot = Snapshot(context, heard, last, hidden, entries)
+    return await commit.tx.checkpoints.add(Checkpoint(thread.id, name, person, effect, commit.now, snapshot))
+
+
+async def dropped_by(store: Store, thread: Thread, target: Checkpoint) -> list[Said]:
+    snapshot = target.snapshot
+    hidden = (await store.messages.many(snapshot.hidden)).values()
+    return [*await store.messages.after(thread.place, snapshot.last), *(s for s in hidden if s.is_heard)]
+
+
+async def restore(commit: Commit, thread: Thread, target: Checkpoint) -> list[Entry]:
+    """Returns the entries that this took out of memory or put back."""
+    snapshot = target.snapshot
+    await commit.tx.messages.roll_back(thread.place, snapshot.last, snapshot.hidden)
+    thread.context, thread.heard = deepcopy(snapshot.context), snapshot.heard
+    thread.context.digest = ""
+    await commit.tx.threads.save(thread)
+    changed = []
+    for entry in await _written_by_model(commit.tx, thread):
+        if entry.active == (entry.id in snapshot.entries):
+            continue
+        if entry.active or (await commit.tx.changes.of(entry.id))[-1].actor == ROLLBACK:  # what people forgot stays so
+            entry.active = not entry.active
+            await commit.tx.entries.write(entry, "restored" if entry.active else "removed", ROLLBACK, commit.now)
+            changed.append(entry)
+    return changed
+
+
+async def _written_by_model(store: Store, thread: Thread) -> list[Entry]:
+    """An entry that a person has confirmed or edited is theirs."""
+    return [entry for entry in await store.entries.from_thread(thread.place) if entry.how == How.MODEL]
