@@ -12,6 +12,7 @@ from bot.directory import Directory
 from bot.events import Message
 from bot.inbox import queued
 from bot.platform import Platform, Post, Refused, Unavailable
+from bot.text import plain, shorten
 from storage.database import Database
 from storage.messages import Said, Voice
 from storage.places import Place
@@ -52,7 +53,14 @@ class Ask:
     kind: Literal["ask"] = "ask"
 
 
-Errand = Send | React | Ask
+@dataclass(frozen=True, slots=True)
+class Upload:
+    post: Post
+    blob: int  # removed with the errand
+    kind: Literal["upload"] = "upload"
+
+
+Errand = Send | React | Ask | Upload
 ERRAND: TypeAdapter[Errand] = TypeAdapter(Annotated[Errand, Field(discriminator="kind")])
 
 
@@ -85,6 +93,8 @@ class Courier:
                 pause = min(pause * 2, MAX_PAUSE)
         async with self._db.write() as tx:
             await tx.outbox.remove(item.id)
+            if isinstance(errand, Upload):
+                await tx.blobs.remove(errand.blob)
             if isinstance(outcome, Said):
                 await tx.messages.add_new(outcome)
             elif outcome:
@@ -107,7 +117,19 @@ class Courier:
                     await _send(platform, errand.otherwise, "", again)
             case Ask():
                 return await self._ask(platform, errand, again)
+            case Upload():
+                await self._upload(platform, errand, again)
         return None
+
+    async def _upload(self, platform: Platform, errand: Upload, again: bool) -> None:
+        if not (blob := await self._db.read.blobs.get(errand.blob)):
+            return
+        try:
+            await platform.upload(errand.post, blob.name, blob.data, again)
+        except Refused as refusal:
+            log.warning("upload refused", channel=blob.channel, reason=str(refusal))
+            text = f"📎 I could not upload {plain(shorten(blob.name, 80))}: it is too large, or I may not post files."
+            await _send(platform, replace(errand.post, text=text, key=errand.post.key + "#refused"), "", again)
 
     async def _ask(self, platform: Platform, errand: Ask, again: bool) -> Message:
         place = origin = errand.post.place

@@ -1,12 +1,79 @@
+"""A message's files, as the model sees them."""
+
+import re
+from base64 import b64encode
+
+from bot.attachments.formats import IMAGE_TOKENS
+from bot.attachments.paging import head
 from bot.model.client import Block
+from bot.prompts import marked
+from bot.text import tokens
+from storage.blobs import Blob, Nature
 from storage.store import Store
+
+FILES_SHARE = 0.25  # of the budget, for one message's files
+MAX_SHOWN_PAGES = 20
+_COST = re.compile(r"about (\d+) tokens")
 
 
 async def file_blocks(store: Store, ids: list[int], room: int) -> list[Block]:
     """One message's files as content blocks within `room` tokens; with 0, only their names and references."""
-    return []
+    if not ids:
+        return []
+    outlines = await store.blobs.outlines(ids)
+    shown, left = allot(outlines, room)
+    whole = await store.blobs.many(shown)
+    glimpsed = sum(1 for blob in outlines if blob.start and blob.id not in whole)
+    blocks = []
+    for blob in outlines:
+        if blob.id in whole:
+            blocks += _whole(whole[blob.id])
+        else:
+            blocks.append(_text(_reference(blob, head(blob.start, left // max(glimpsed, 1)))))
+    return blocks
+
+
+def allot(outlines: list[Blob], room: int) -> tuple[list[int], int]:
+    """The files that are shown whole, and the room that is left. Each one's reference is paid for first."""
+    room -= sum(tokens(_reference(blob, "")) for blob in outlines)
+    shown = []
+    for blob in outlines:
+        if blob.nature != Nature.UNREAD and blob.tokens <= room and blob.pages <= MAX_SHOWN_PAGES:
+            shown.append(blob.id)
+            room -= blob.tokens
+    return shown, room
 
 
 def media_tokens(block: Block) -> int:
     """What an image or a document block costs, erring high."""
-    return 1_600
+    stated = _COST.search(block.get("context", ""))
+    return int(stated[1]) if stated else IMAGE_TOKENS
+
+
+def _text(text: str) -> Block:
+    return {"type": "text", "text": text}
+
+
+def _whole(blob: Blob) -> list[Block]:
+    label = _text(marked("file", blob.text if not blob.pages else "", name=blob.name, ref=blob.ref, note=blob.note))
+    if blob.nature == Nature.TEXT:
+        return [label]
+    source = {"type": "base64", "media_type": blob.media_type, "data": b64encode(blob.data).decode()}
+    if blob.nature == Nature.IMAGE:
+        return [label, {"type": "image", "source": source}]
+    # A block has no field for its cost, and counting its pages again on every turn would be slow.
+    return [label, {"type": "document", "source": source, "context": f"{blob.ref}, about {blob.tokens} tokens"}]
+
+
+def _reference(blob: Blob, start: str) -> str:
+    shown = "Only its start is shown." if start else "Not shown."
+    match blob.nature:
+        case Nature.UNREAD:
+            return marked("file", "", name=blob.name, note=f"Not read: {blob.note}.")
+        case Nature.IMAGE:
+            note = "An image that there is no room to show. To see it, ask for it in a message of its own."
+        case Nature.PDF:
+            note = f"A PDF of {blob.pages} page(s). {shown} `read` gives its text and `read_pdf` sees its pages."
+        case _:
+            note = f"About {blob.tokens} tokens. {shown} `read` gives its pages or finds lines."
+    return marked("file", start, name=blob.name, ref=blob.ref, note=note)

@@ -1,6 +1,30 @@
+"""Tool output that is too long for a context."""
+
+import asyncio
+from hashlib import sha256
+
+from bot.attachments.formats import MAX_TEXT, as_text
+from bot.attachments.paging import CHARACTERS_PER_TOKEN, clean, head
+from bot.prompts import marked
+from bot.text import tokens
 from bot.tools.tool import Scene
+from storage.blobs import Blob
 
 
 async def bounded(scene: Scene, name: str, text: str, room: int) -> str:
     """The text if it takes at most `room` tokens. Otherwise it is stored, and this is its start and a reference."""
-    return text[: room * 2]
+    if len(text) <= room * CHARACTERS_PER_TOKEN and tokens(text := clean(text)) <= room:
+        return text
+    blob = await asyncio.to_thread(_as_blob, scene, name, text)
+    async with scene.job.db.write() as tx:
+        await tx.blobs.keep(blob)
+    kept = "It is" if len(text) <= MAX_TEXT else f"Its first {MAX_TEXT:,} characters are"
+    note = f"[Too long to show. {kept} stored as {blob.ref}: `read` gives its pages or finds lines.]"
+    start = head(clean(text[: room * CHARACTERS_PER_TOKEN + 1]), room - tokens(note) - 1)
+    return f"{marked('file', start)}\n{note}" if start else note
+
+
+def _as_blob(scene: Scene, name: str, text: str) -> Blob:
+    blob = as_text(Blob(scene.channel.workspace, scene.channel.id, "", name, scene.job.now()), text[:MAX_TEXT])
+    blob.key = sha256(blob.data).hexdigest()
+    return blob

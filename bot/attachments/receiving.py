@@ -1,8 +1,93 @@
-from bot.events import Message
+"""Fetches and stores the files of a message."""
+
+import asyncio
+from dataclasses import replace
+
+import structlog
+
+from bot.attachments.blocks import FILES_SHARE, allot
+from bot.attachments.formats import understood
+from bot.attachments.paging import clean
+from bot.events import File, Message
 from bot.jobs import Job
+from bot.platform import Platform, Post, Refused, Unavailable
 from bot.settings import ChannelSettings
+from bot.text import plain, shorten
+from storage.blobs import Blob, Nature
+
+log = structlog.get_logger()
+MAX_FILES = 10  # in one message
+MAX_MEGABYTES = 20  # in one file
+MAX_BYTES = MAX_MEGABYTES << 20
+DOWNLOAD_SECONDS = 60
+PAUSES = (0.2, 1.0)  # before the second and the third attempt
+NAME_LENGTH = 80
 
 
 async def receive(job: Job, message: Message, settings: ChannelSettings) -> list[int]:
     """Download and store a message's files, and return their ids. A repeat stores nothing twice."""
-    return []
+    if not message.files:
+        return []
+    place, store = message.place, job.db.read
+    if (said := await store.messages.find(place, message.id)) and not said.text:  # its deletion came first
+        return []
+    files = message.files[: MAX_FILES + 1]  # one note stands for all that are over the limit
+    ids: list[int] = []
+    for position, file in enumerate(files):
+        key = f"{message.id}/{file.id}"
+        if stored := await store.blobs.id_of(place.workspace, place.channel, key):
+            ids.append(stored)
+            continue
+        blob = Blob(place.workspace, place.channel, key, shorten(clean(file.name), NAME_LENGTH) or "file", job.now())
+        if "files" in settings.tools_off:
+            blob.note = "files are switched off in this channel"
+        elif position == MAX_FILES:
+            blob.name += f" and {more} more" if (more := len(message.files) - len(files)) else ""
+            blob.note = f"the limit is {MAX_FILES} files in a message"
+        else:
+            blob = await _fetched(job.platform, file, blob)
+        async with job.commit(last=False) as commit:
+            await commit.tx.blobs.keep(blob)
+            ids.append(blob.id)
+            # The notice commits with the last file, so that it is given once.
+            if len(ids) == len(files) and not (message.from_bot or message.from_baton):
+                room = int(settings.context_budget * FILES_SHARE)
+                if notice := _notice(await commit.tx.blobs.outlines(ids), room):
+                    commit.post(Post(place, notice))
+    return ids
+
+
+async def _fetched(platform: Platform, file: File, blob: Blob) -> Blob:
+    if file.size > MAX_BYTES:
+        return replace(blob, note=f"it is larger than {MAX_MEGABYTES} MB")
+    try:
+        async with asyncio.timeout(DOWNLOAD_SECONDS):
+            data = await _download(platform, blob.workspace, file)
+    except (Refused, Unavailable, TimeoutError) as error:
+        log.warning("download failed", channel=blob.channel, reason=str(error) or type(error).__name__)
+        return replace(blob, note="it could not be downloaded")
+    return await asyncio.to_thread(understood, blob, data)
+
+
+async def _download(platform: Platform, workspace: str, file: File) -> bytes:
+    for pause in PAUSES:
+        try:
+            return await platform.download(workspace, file, MAX_BYTES)
+        except Unavailable as trouble:
+            await asyncio.sleep(trouble.retry_after or pause)
+    return await platform.download(workspace, file, MAX_BYTES)
+
+
+def _notice(outlines: list[Blob], room: int) -> str:
+    shown, _ = allot(outlines, room)
+    names: dict[str, list[str]] = {}
+    for blob in outlines:
+        if blob.nature == Nature.UNREAD:
+            sentence = f"I did not read {{}}: {blob.note}."
+        elif blob.nature == Nature.IMAGE:
+            sentence = "I have no room to look at {} here. Try sending fewer files at a time."
+        else:
+            sentence = "I cannot hold {} at once. It is stored whole, and I can search it or read it in pages."
+        if blob.id not in shown:
+            names.setdefault(sentence, []).append(plain(blob.name))
+    return " ".join(["📎", *(text.format(", ".join(named)) for text, named in names.items())]) if names else ""

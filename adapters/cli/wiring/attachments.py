@@ -1,5 +1,8 @@
+"""Reading files and other long texts."""
+
 from adapters.cli.wiring.parts import Parts
+from bot.attachments.reading import READ
 
 
 async def wire(parts: Parts) -> None:
-    pass
+    parts.toolbox.add(READ)

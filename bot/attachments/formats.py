@@ -1,0 +1,96 @@
+"""Tells what a file is from its bytes, and makes it fit for the model. All of this is slow: run it in a thread."""
+
+import re
+import time
+from dataclasses import replace
+from io import BytesIO
+
+from bot.attachments.paging import clean, cost
+from bot.text import tokens
+from storage.blobs import Blob, Nature
+from storage.decoding import decode
+
+START_LENGTH = 2_000
+MAX_TEXT = 20_000_000  # characters kept of a PDF or a tool's output
+MAX_PIXELS = 50_000_000
+# The API scales anything larger down itself, and refuses many large images in one request.
+FITTED_SIDE, FITTED_PIXELS, FITTED_BYTES = 1_568, 1_150_000, 500_000
+IMAGE_TOKENS = 1_600  # of a fitted image, or the picture of a PDF's page
+PDF_SECONDS = 30
+PDF_BYTES_PER_TOKEN = 400  # a floor under a PDF's cost, so that a budget also bounds the bytes of a request
+SAMPLE = 65_536
+
+_IMAGE = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II\*\0|MM\0\*|BM....\0\0\0\0", re.DOTALL)
+_PDF = re.compile(rb"\s*%PDF-")
+_CONTROL = re.compile("[\0-\x06\x0e-\x1a\x1c-\x1f\ufffd]")  # logs have escapes, bells and backspaces
+
+
+def understood(blob: Blob, data: bytes) -> Blob:
+    """The blob with these contents, or with a note on why they cannot be read."""
+    try:
+        if _IMAGE.match(data):
+            return _image(blob, data)
+        if _PDF.match(data):
+            return _pdf(blob, data)
+    except Exception:  # decoders raise all sorts on damaged input
+        return replace(blob, note=f"it is a damaged {'image' if _IMAGE.match(data) else 'PDF'}")
+    sample = decode(data[:SAMPLE])[0]
+    if not sample:
+        return replace(blob, note="it is empty")
+    if len(_CONTROL.findall(sample)) > 2 + len(sample) * 0.03:
+        return replace(blob, note="it is not text, an image or a PDF")
+    return as_text(blob, decode(data)[0])
+
+
+def as_text(blob: Blob, text: str) -> Blob:
+    text = clean(text)
+    blob = replace(blob, nature=Nature.TEXT, media_type="text/plain")
+    return replace(blob, data=text.encode(), start=text[:START_LENGTH], tokens=cost(text))
+
+
+def _image(blob: Blob, data: bytes) -> Blob:
+    from PIL import Image, ImageOps
+
+    too_large = replace(blob, note=f"it has more than {MAX_PIXELS // 1_000_000} million pixels")
+    try:
+        image: Image.Image = Image.open(BytesIO(data), formats=["PNG", "JPEG", "GIF", "WEBP", "TIFF", "BMP"])
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning):
+        return too_large
+    if image.width * image.height > MAX_PIXELS:  # only the header has been read so far
+        return too_large
+    if image.mode.startswith("I;16"):  # converting would clip it to white
+        image = image.convert("I").point(lambda value: value / 256)
+    image = ImageOps.exif_transpose(image).convert("RGBA")
+    scale = min(1, FITTED_SIDE / max(image.size), (FITTED_PIXELS / (image.width * image.height)) ** 0.5)
+    image = image.resize((max(int(image.width * scale), 1), max(int(image.height * scale), 1)))
+    flat = Image.new("RGB", image.size, "white")
+    flat.paste(image, mask=image)
+    # PNG keeps a screenshot's letters sharp. Saving anew also drops metadata, such as where a photo was taken.
+    for kind, quality in (("png", 0), ("jpeg", 85), ("jpeg", 60), ("jpeg", 25)):
+        flat.save(saved := BytesIO(), kind, quality=quality)
+        if saved.tell() <= FITTED_BYTES:
+            break
+    return replace(blob, nature=Nature.IMAGE, media_type=f"image/{kind}", data=saved.getvalue(), tokens=IMAGE_TOKENS)
+
+
+def _pdf(blob: Blob, data: bytes) -> Blob:
+    from pypdf import PdfReader
+
+    reader = PdfReader(BytesIO(data))
+    if reader.is_encrypted and not reader.decrypt(""):
+        return replace(blob, note="it is an encrypted PDF that needs a password")
+    if not reader.pages:
+        return replace(blob, note="it is a PDF with no pages")
+    parts, length, deadline = [], 0, time.monotonic() + PDF_SECONDS
+    for number, page in enumerate(reader.pages, 1):
+        if length > MAX_TEXT or time.monotonic() > deadline:
+            parts.append(f"[The text from PDF page {number} on was not extracted.]")
+            break
+        parts.append(f"[PDF page {number}]\n{page.extract_text().strip() or '(no text)'}")
+        length += len(parts[-1])
+    text, pages = clean("\n".join(parts)), len(reader.pages)
+    if reader.is_encrypted:  # anyone may open it, but the API takes no encrypted PDF
+        return as_text(replace(blob, note="only the text of this encrypted PDF"), text)
+    whole = max(pages * IMAGE_TOKENS + tokens(text), len(data) // PDF_BYTES_PER_TOKEN)
+    blob = replace(blob, nature=Nature.PDF, media_type="application/pdf", pages=pages, tokens=whole)
+    return replace(blob, data=data, extracted=text, start=text[:START_LENGTH])

@@ -1,0 +1,17 @@
+"""Files that Baton posts."""
+
+from bot.jobs import Commit
+from bot.outbox import Upload
+from bot.platform import Post
+from storage.blobs import Blob, Nature
+from storage.places import Place
+
+
+async def post_file(
+    commit: Commit, place: Place, name: str, data: bytes, media_type: str, text: str = "", reply_token: str = ""
+) -> None:
+    """Have the file posted once this commit holds. `text` is a caption that fits in one post."""
+    post = commit.keyed(Post(place, text, reply_token=reply_token))
+    blob = Blob(place.workspace, place.channel, post.key, name, commit.now, Nature.OUTGOING, media_type, data=data)
+    await commit.tx.blobs.keep(blob)
+    commit.errands.append(Upload(post, blob.id))
