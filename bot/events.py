@@ -7,6 +7,17 @@ from storage.places import Place
 
 
 @dataclass(frozen=True, slots=True)
+class File:
+    """An attachment, which `Platform.download` reads. Its name, type and size are only what the sender claims."""
+
+    id: str
+    name: str
+    media_type: str  # such as "text/plain", or empty if unknown
+    size: int  # in bytes, or 0 if unknown
+    url: str
+
+
+@dataclass(frozen=True, slots=True)
 class Message:
     """Something that a person or another bot wrote.
 
@@ -26,6 +37,7 @@ class Message:
     to_others: bool = False  # a reply to someone else's message, or a mention of a group or role
     reactions: tuple[str, ...] = ()  # only on fetched messages: the emoji that people have on it now
     relayed: bool = False  # Baton puts it on the author's behalf, as with a scheduled task
+    files: tuple[File, ...] = ()  # those of forwarded messages too
     kind: Literal["message"] = "message"
 
 

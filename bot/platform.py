@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Protocol
 
-from bot.events import Event, Message
+from bot.events import Event, File, Message
 from storage.places import Channel, Person, Place
 
 MAX_ITEMS = 7  # in one post, each with up to three buttons: with four of the post's own, that fills Discord's 25
@@ -19,6 +19,11 @@ class Unavailable(Exception):
 
 class Refused(Exception):
     """Trying again will not help: the place is gone or locked, a permission is missing, or DMs are closed."""
+
+
+class TooLarge(Refused):
+    def __init__(self, limit: int) -> None:
+        super().__init__(f"the file is larger than {limit:,} bytes")
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,6 +109,13 @@ class Platform(Protocol):
     def link(self, place: Place, message_id: str) -> str:
         """A permanent link to a message, or an empty string."""
 
+    def locate(self, url: str) -> tuple[Place, str] | None:
+        """The place and id to pass to `message`, if this is a link to a message here. It makes no network call.
+
+        The place is only what the link claims: judge the audience by the place of the message that is fetched.
+        Its workspace is empty if the link names none, as with a Discord DM.
+        """
+
     def fits(self, text: str) -> bool:
         """Whether this Markdown, once rendered, fits in one post."""
 
@@ -122,6 +134,15 @@ class Platform(Protocol):
 
     async def send(self, post: Post) -> str:
         """Deliver a post that fits, and return its message id (empty for an ephemeral one)."""
+
+    async def download(self, workspace: str, file: File, limit: int) -> bytes:
+        """A file's content. Raises `TooLarge` as soon as it runs past `limit` bytes."""
+
+    async def upload(self, post: Post, name: str, data: bytes, again: bool) -> None:
+        """Deliver a file, with the text of a post that fits as its comment. With `only_for`, it goes to their DM.
+
+        With `again`, an earlier attempt may have got there, and is not repeated if so.
+        """
 
     async def find(self, post: Post) -> str | None:
         """The id of a message that an earlier attempt left for this post's key, finished or as a draft."""

@@ -46,11 +46,13 @@ async def chat(settings: Settings) -> None:
     from adapters.terminal.chat import chat
     from adapters.terminal.platform import TerminalPlatform
 
-    terminal = TerminalPlatform(settings.model if settings.anthropic_api_key else settings.local_model)
+    terminal = TerminalPlatform(settings.model if settings.anthropic_api_key else settings.local_model, settings.home)
     async with _running(settings, [terminal]) as baton:
         server = asyncio.create_task(terminal.serve(baton.intake))
         try:
-            await chat(terminal, baton.intake, baton.runner.settled, settings.home, settings.pin_emoji)
+            await chat(
+                terminal, baton.intake, baton.runner.settled, settings.home, settings.pin_emoji, baton.status.line
+            )
         finally:
             server.cancel()
 

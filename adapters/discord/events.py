@@ -18,11 +18,14 @@ from storage.places import Place
 class Events:
     """Raw events are used throughout, because the others fire only for messages that are still in the cache."""
 
-    def __init__(self, directory: Directory, direct: DirectMessages, relay: Relay, intake: Intake) -> None:
+    def __init__(
+        self, directory: Directory, direct: DirectMessages, relay: Relay, intake: Intake, pin_emoji: str
+    ) -> None:
         self._directory = directory
         self._direct = direct
         self._relay = relay
         self._intake = intake
+        self._pin_emoji = pin_emoji
 
     def listen(self, client: discord.Client) -> None:
         for name in dir(self):
@@ -100,6 +103,25 @@ class Events:
                 )
 
         if event.user_id != self._directory.baton and not (event.member and event.member.bot):
+            await self._relay.run(event.channel_id, step)
+
+    async def on_raw_reaction_clear(self, event: discord.RawReactionClearEvent) -> None:
+        await self._cleared(event, self._pin_emoji)  # Discord does not list them, and only a pin's removal matters
+
+    async def on_raw_reaction_clear_emoji(self, event: discord.RawReactionClearEmojiEvent) -> None:
+        await self._cleared(event, emoji_name(event.emoji))
+
+    async def _cleared(
+        self, event: discord.RawReactionClearEvent | discord.RawReactionClearEmojiEvent, name: str
+    ) -> None:
+        """Discord does not say which moderator did it, so it goes under Baton's name."""
+        event_id, baton = uuid4().hex, str(self._directory.baton)
+
+        async def step() -> None:
+            place = await self._directory.place(str(event.guild_id), event.channel_id, event.message_id)
+            await self._intake.accept(Reaction(place, event_id, str(event.message_id), baton, name, added=False))
+
+        if event.guild_id:
             await self._relay.run(event.channel_id, step)
 
     async def _place(self, guild_id: int | None, channel_id: int, message_id: int, user_id: int) -> Place | None:

@@ -19,10 +19,10 @@ from adapters.discord.posting import Posting
 from adapters.discord.reading import Reading
 from adapters.discord.relay import Relay
 from adapters.discord.replies import Replies
-from adapters.discord.translation import emoji_symbol
+from adapters.discord.translation import emoji_symbol, locate
 from adapters.discord.visibility import Audiences
 from bot.errors import SetupError
-from bot.events import Message
+from bot.events import File, Message
 from bot.platform import Intake, Post, Refused
 from bot.settings import Settings
 from storage.places import Channel, Person, Place
@@ -74,7 +74,7 @@ class DiscordPlatform:
     async def serve(self, intake: Intake) -> None:
         relay = Relay()
         direct = DirectMessages(self.client, self._directory, self._reading, self._replies, intake)
-        Events(self._directory, direct, relay, intake).listen(self.client)
+        Events(self._directory, direct, relay, intake, self._settings.pin_emoji).listen(self.client)
         await Interactions(self.client, direct, self._replies, relay, intake).listen()
         while not self.client.is_closed():
             try:
@@ -106,6 +106,9 @@ class DiscordPlatform:
         channel = place.channel if message_id == place.thread and not in_forum else place.thread
         return f"https://discord.com/channels/{place.workspace}/{channel}/{message_id}"
 
+    def locate(self, url: str) -> tuple[Place, str] | None:
+        return locate(url)
+
     def fits(self, text: str) -> bool:
         return rendering.fits(text)
 
@@ -134,6 +137,14 @@ class DiscordPlatform:
     async def send(self, post: Post) -> str:
         with translated():
             return await self._posting.send(post)
+
+    async def download(self, workspace: str, file: File, limit: int) -> bytes:
+        with translated():
+            return await self._reading.download(file, limit)
+
+    async def upload(self, post: Post, name: str, data: bytes, again: bool) -> None:
+        with translated():
+            await self._posting.upload(post, name, data, again)
 
     async def find(self, post: Post) -> str | None:
         with translated():

@@ -1,6 +1,7 @@
 """Posts out: sending, finding again, editing, and the threads that they go to."""
 
 import hashlib
+import io
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -36,8 +37,30 @@ class Posting:
     async def send(self, post: Post) -> str:
         if await self._is_ephemeral(post) and await self._replies.whisper(post):
             return ""
+        return await self._publish(post)
+
+    async def upload(self, post: Post, name: str, data: bytes, again: bool) -> None:
+        if again:
+            channel_id, _ = await self._destination(replace(post, title=""))
+            if await self._has_file(post, channel_id, len(data)):
+                await self._point_to(post, channel_id)
+                return
+        await self._publish(post, discord.File(io.BytesIO(data), name))
+
+    async def _has_file(self, post: Post, channel_id: int, size: int) -> bool:
+        """Discord rewrites a file's name, so it is known by its size and its comment."""
+        async for message in self._client.get_partial_messageable(channel_id).history(limit=_SEARCHED):
+            if not _is_since(message.id, post.time):
+                break
+            known = self._sent.get(message.id)
+            same = known.key == post.key if known else message.content == rendering.content(post)
+            if same and message.author.id == self._directory.baton and [a.size for a in message.attachments] == [size]:
+                return True
+        return False
+
+    async def _publish(self, post: Post, *files: discord.File) -> str:
         try:
-            message = await self._deliver(post)
+            message = await self._deliver(post, *files)
         except discord.Forbidden as error:
             await self._replies.settle(post.reply_token, f"Baton may not post the response: {error.text}.")
             raise
@@ -124,13 +147,14 @@ class Posting:
         await self._point_to(post, thread.id)
         return replace(post.place, thread=str(thread.id))
 
-    async def _deliver(self, post: Post) -> discord.Message:
+    async def _deliver(self, post: Post, *files: discord.File) -> discord.Message:
         channel_id, root = await self._destination(post)
         channel = self._client.get_partial_messageable(channel_id)
         reference = channel.get_partial_message(root).to_reference(fail_if_not_exists=False) if root else None
         message = await channel.send(
             rendering.content(post),
             view=components.buttons(post),
+            files=files or None,  # type: ignore[arg-type]
             nonce=_nonce(post.key),  # type: ignore[arg-type]  # the overloads leave out None, which is the default
             reference=reference,  # type: ignore[arg-type]
             suppress_embeds=True,

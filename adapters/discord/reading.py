@@ -3,11 +3,16 @@
 from contextlib import suppress
 
 import discord
+from discord.http import Route
+from yarl import URL
 
 from adapters.discord.directory import Directory
-from adapters.discord.translation import is_written, translate
-from bot.events import Message
+from adapters.discord.translation import is_written, place_in, translate
+from adapters.transfer import FileHosts, Missing
+from bot.events import File, Message
 from storage.places import Place
+
+_CDN = ("cdn.discordapp.com", "media.discordapp.net")
 
 
 class Reading:
@@ -19,6 +24,12 @@ class Reading:
         if not message_id.isdecimal():
             return None
         try:
+            named = await self._directory.channel(int(place.channel))
+            # A pasted link can name a thread as its channel, or a channel under another server's id.
+            if isinstance(named, discord.abc.GuildChannel | discord.Thread) and str(named.guild.id) != place.workspace:
+                return None
+            if isinstance(named, discord.Thread):
+                place = place_in(place.workspace, named, named.id, None)
             homes = await self._directory.homes(place, int(message_id))
         except discord.NotFound:
             return None
@@ -45,6 +56,17 @@ class Reading:
                 if is_written(message) and message.id != thread.id
             ]
         return [*([opener] if opener else []), *reversed(replies)]
+
+    async def download(self, file: File, limit: int) -> bytes:
+        hosts = FileHosts(_CDN, URL(Route.BASE))
+        try:
+            return await hosts.download(file.url, limit)
+        except Missing:  # an attachment's address lasts about a day
+            route = Route("POST", "/attachments/refresh-urls")
+            answer = await self._client.http.request(route, json={"attachment_urls": [file.url]})
+            if not answer["refreshed_urls"]:
+                raise
+            return await hosts.download(answer["refreshed_urls"][0]["refreshed"], limit)
 
     async def _channel(self, channel_id: int) -> discord.abc.Messageable:
         channel = await self._directory.channel(channel_id)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import discord
 
-from bot.events import Message
+from bot.events import File, Message
 from storage.places import Place
 
 _WRITTEN = (
@@ -13,6 +13,11 @@ _WRITTEN = (
     discord.MessageType.reply,
     discord.MessageType.chat_input_command,
     discord.MessageType.context_menu_command,
+)
+_LINK = re.compile(
+    r"https?://(?:(?:ptb|canary|www)\.)?discord(?:app)?\.com/channels/(?:@me|(?P<server>\d{1,20}))"
+    r"/(?:\d+/threads/)?(?P<channel>\d{1,20})(?:/(?P<message>\d{1,20}))?/?(?:[?#].*)?",
+    re.ASCII,
 )
 _MODIFIERS = re.compile("[\U0001f3fb-\U0001f3ff]")
 _SLACK_NAMES = {"👍": "+1", "👎": "-1"}  # the emoji library knows these names too, but prefers others
@@ -30,6 +35,12 @@ def place_in(workspace: str, channel: object, channel_id: int, root: int | None)
     if isinstance(channel, discord.Thread):
         return Place(workspace, str(channel_id if channel.is_private() else channel.parent_id), str(channel_id))
     return Place(workspace, str(channel_id), str(root or ""))
+
+
+def locate(url: str) -> tuple[Place, str] | None:
+    """A link does not tell a thread from a channel. One to a thread alone stands for its opener, which has its id."""
+    link = _LINK.fullmatch(url)
+    return (Place(link["server"] or "", link["channel"]), link["message"] or link["channel"]) if link else None
 
 
 def translate(message: discord.Message, place: Place, baton: int) -> Message:
@@ -52,6 +63,11 @@ def translate(message: discord.Message, place: Place, baton: int) -> Message:
         or message.mention_everyone
         or bool(roles - own_roles),
         reactions=tuple(dict.fromkeys(emoji_name(r.emoji) for r in message.reactions if r.count > r.me)),
+        files=tuple(
+            File(str(each.id), each.filename, (each.content_type or "").partition(";")[0], each.size, each.url)
+            for attachments in (message.attachments, *(part.attachments for part in message.message_snapshots))
+            for each in attachments
+        ),
     )
 
 

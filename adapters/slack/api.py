@@ -11,15 +11,19 @@ from slack_sdk.web.async_slack_response import AsyncSlackResponse
 from yarl import URL
 
 from adapters.slack.text import Json
+from adapters.transfer import FileHosts
 from bot.platform import Refused, Unavailable
 
 TIMEOUT_SECONDS = 10
 
+_FILE_HOSTS = ("files.slack.com", "files-origin.slack.com", "slack-files.com", "files.slack-gov.com")
 _PASSING = {"fatal_error", "internal_error", "request_timeout", "service_unavailable", "team_added_to_org"}
 _LIMITED = {"ratelimited", "rate_limited"}
 _REASONS = {
     "account_inactive": "the Slack app was removed from the workspace",
     "channel_not_found": "Baton cannot see this channel; add it with /invite @Baton",
+    "file_deleted": "the file was deleted",
+    "file_not_found": "the file is gone, or Baton may not read it",
     "invalid_auth": "Slack does not accept the token",
     "is_archived": "the channel is archived",
     "message_not_found": "the message is gone",
@@ -47,6 +51,7 @@ class Api:
         self.client = AsyncWebClient(token, base_url=url, session=self._session, retry_handlers=[])
         if proxy_bypass_environment(self._url.host):  # the SDK reads HTTPS_PROXY, but not NO_PROXY
             self.client.proxy = None
+        self.files = FileHosts(_FILE_HOSTS, self._url, self.client.proxy)
 
     async def close(self) -> None:
         await self._session.close()
@@ -59,7 +64,9 @@ class Api:
     async def request(self, method: str, **arguments: Any) -> AsyncSlackResponse:
         given = {name: value for name, value in arguments.items() if value is not None}
         try:
-            if method.startswith(("chat.", "views.")):  # methods that only read take no JSON
+            if method.startswith(
+                ("chat.", "views.", "files.completeUploadExternal")
+            ):  # methods that only read take no JSON
                 return await self.client.api_call(method, json=given)
             return await self.client.api_call(method, params=given)
         except SlackApiError as error:

@@ -12,10 +12,10 @@ from adapters.slack.manifest import bot_scopes
 from adapters.slack.pacing import EditBudget
 from adapters.slack.text import Json
 from adapters.slack.transports import bolt_app, serve_http, serve_socket
-from adapters.slack.wire import Wire, is_direct
+from adapters.slack.wire import Wire, is_direct, read_file
 from adapters.slack.working import Indicator
 from bot.errors import SetupError
-from bot.events import Message
+from bot.events import File, Message
 from bot.platform import Intake, Post, Refused, Unavailable
 from bot.settings import Settings
 from storage.places import Channel, Person, Place
@@ -96,6 +96,9 @@ class SlackPlatform:
         link = f"{self._site}/archives/{place.channel}/p{message_id.replace('.', '')}"
         return link if place.thread in ("", message_id) else f"{link}?thread_ts={place.thread}&cid={place.channel}"
 
+    def locate(self, url: str) -> tuple[Place, str] | None:
+        return self._wire.locate(url)
+
     def fits(self, text: str) -> bool:
         return render.fits(text)
 
@@ -139,9 +142,33 @@ class SlackPlatform:
         return ""
 
     async def find(self, post: Post) -> str | None:
-        place = post.place
-        if not post.key or (post.only_for and not is_direct(place.channel)):
+        if not post.key or (post.only_for and not is_direct(post.place.channel)):
             return None
+        return next((each["ts"] for each in await self._own_since(post) if render.read_key(each) == post.key), None)
+
+    async def download(self, workspace: str, file: File, limit: int) -> bytes:
+        url = file.url or read_file((await self._api.call("files.info", file=file.id))["file"]).url
+        return await self._api.files.download(url, limit, self._api.client.token or "")
+
+    async def upload(self, post: Post, name: str, data: bytes, again: bool) -> None:
+        place = await self.direct(post.place.workspace, post.only_for) if post.only_for else post.place
+        # A file's message carries no metadata, so it is known by its title and size.
+        earlier = await self._own_since(replace(post, place=place)) if again else []
+        files = (file for each in earlier for file in each.get("files") or [])
+        if not any((file.get("title"), file.get("size")) == (name, len(data)) for file in files):
+            slot = await self._api.call("files.getUploadURLExternal", filename=name, length=len(data))
+            await self._api.files.upload(slot["upload_url"], data)
+            await self._api.call(
+                "files.completeUploadExternal",
+                files=[{"id": slot["file_id"], "title": name}],
+                channel_id=place.channel,
+                thread_ts=place.thread or None,
+                initial_comment=render.mrkdwn(post.text) or None,
+            )
+
+    async def _own_since(self, post: Post) -> list[Json]:
+        """Baton's messages that an earlier attempt at this post could have left."""
+        place = post.place
         since = {"oldest": f"{max(post.time - _CLOCK_SKEW_SECONDS, 0):.6f}", "include_all_metadata": True}
         found: list[Json] = []
         with _ignoring("channel_not_found", "not_in_channel"):  # then `send` has other ways
@@ -150,9 +177,7 @@ class SlackPlatform:
             else:
                 history = self._api.pages("conversations.history", "messages", channel=place.channel, **since)
                 found = [each async for each in history]
-        return next(
-            (each["ts"] for each in found if self._wire.is_own(each) and render.read_key(each) == post.key), None
-        )
+        return [each for each in found if self._wire.is_own(each)]
 
     async def edit(self, post: Post, message_id: str) -> None:
         self._edits.spend(post.draft)

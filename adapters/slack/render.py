@@ -14,6 +14,7 @@ _PING = re.compile(
     r"(?:<|\]\()(?=!(?:here|channel|everyone|group|subteam)\b|@\w)|(?<![\w/])@(?=(?:here|channel|everyone)\b)",
     re.IGNORECASE,
 )
+_BOLD = re.compile(r"(?<!\w)\*\*([^*\n]+)\*\*")
 _FENCED = re.compile(r"^```.*?(?:^```|\Z)", re.DOTALL | re.MULTILINE)
 _BREAK = re.compile(r"^(?:#{1,6} |[|: ]*---[-|: ]*$)", re.MULTILINE)  # a heading, a rule or a table
 
@@ -48,8 +49,13 @@ def as_blocks(post: Post) -> Json:
             elements = [_button(button, index) for index, button in enumerate(buttons)]
             blocks.append({"type": "actions", "block_id": f"{len(blocks)}:{post.place.thread}", "elements": elements})
     preview = post.full_text.strip().partition("\n")[0][:_PREVIEW_LENGTH].replace("**", "")
-    escaped = preview.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-    return {"text": defuse(escaped), "blocks": blocks}  # `text` is what a notification shows
+    return {"text": mrkdwn(preview), "blocks": blocks}  # `text` is what a notification shows
+
+
+def mrkdwn(text: str) -> str:
+    """For where Slack takes no Markdown. Only bold is translated: the rest is the same, or reads well as it is."""
+    escaped = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return defuse(_BOLD.sub(r"*\1*", escaped))
 
 
 def _button(button: Button, index: int) -> Json:

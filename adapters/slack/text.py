@@ -26,8 +26,21 @@ def message_text(message: Json, without: str = "") -> str:
     if without and f"<@{without}>" in said:
         said = re.sub(rf"^\s*<@{without}>[,:]?|[ \t]*<@{without}>", "", said)
     attachments = (_attachment(each) for each in message.get("attachments") or [] if not _is_preview(each, raw))
-    files = (f"[file: {name}]" for each in message.get("files") or [] if (name := each.get("name", each.get("title"))))
+    files = (f"[file: {file_name(each)}]" for each in message_files(message))
     return _lines([said.strip(), *attachments, *files])
+
+
+def message_files(message: Json) -> list[Json]:
+    """Its own files and those of forwarded messages, less the deleted ones and those that a free plan hides."""
+    raw = message.get("text") or ""
+    holders = [message, *(each for each in message.get("attachments") or [] if not _is_preview(each, raw))]
+    files = (file for holder in holders for file in holder.get("files") or [])
+    return [file for file in files if file.get("mode") not in ("tombstone", "hidden_by_limit")]
+
+
+def file_name(file: Json) -> str:
+    """A file from another organisation arrives as a stub, with nothing but its id."""
+    return str(file.get("name") or file.get("title") or file.get("id", ""))
 
 
 def to_markdown(mrkdwn: str) -> str:

@@ -2,9 +2,10 @@
 
 import re
 from dataclasses import dataclass
+from urllib.parse import parse_qs
 
-from adapters.slack.text import Json, message_text
-from bot.events import ChannelChange, Deletion, Edit, Event, Message, Reaction
+from adapters.slack.text import Json, file_name, message_files, message_text
+from bot.events import ChannelChange, Deletion, Edit, Event, File, Message, Reaction
 from storage.places import Place
 
 MESSAGE_EVENTS = {"message", "app_mention"}
@@ -26,6 +27,13 @@ _CHANNEL_NOTICES = {
     *(f"{kind}_{change}" for kind in ("channel", "group") for change in ("join", "leave", "name")),
 }
 _GROUP_MENTION = re.compile(r"<!(?:here|channel|everyone|subteam)\b")
+_LINK = re.compile(
+    r"https?://(?:[\w-]+\.)*slack(?:-gov)?\.com/(?:"
+    r"(?:archives|messages)/(?P<channel>[A-Z0-9]+)/p(?P<seconds>\d+)(?P<micros>\d{6})"
+    r"|client/[A-Z0-9]+/[A-Z0-9]+/thread/(?P<thread_channel>[A-Z0-9]+)-(?P<root>\d+\.\d{6})"
+    r")/?(?:\?(?P<query>[^#]*))?(?:#.*)?",
+    re.ASCII,
+)
 
 
 def is_direct(channel: str) -> bool:
@@ -71,7 +79,16 @@ class Wire:
                     _emoji(each["name"]) for each in message.get("reactions") or [] if each.get("users") != [self.user]
                 )
             ),
+            files=tuple(map(read_file, message_files(message))),
         )
+
+    def locate(self, url: str) -> tuple[Place, str] | None:
+        """Any subdomain will do: workspaces are renamed, and a shared channel has one for each side."""
+        if not (link := _LINK.fullmatch(url)):
+            return None
+        ts = link["root"] or f"{link['seconds']}.{link['micros']}"
+        [root, *_] = parse_qs(link["query"] or "").get("thread_ts", [ts])
+        return self.place(link["channel"] or link["thread_channel"], {"ts": ts, "thread_ts": root}), ts
 
     def event(self, event: Json, event_id: str) -> Event | None:
         """None for whatever the core has no use for."""
@@ -111,6 +128,11 @@ class Wire:
 
     def _deletion(self, channel: str, message: Json) -> Deletion | None:
         return None if self.is_own(message) else Deletion(self.place(channel, message), message["ts"])
+
+
+def read_file(file: Json) -> File:
+    url = file.get("url_private_download") or file.get("url_private") or ""
+    return File(file.get("id", ""), file_name(file), file.get("mimetype") or "", file.get("size") or 0, url)
 
 
 def _differs(before: Json, now: Json) -> bool:

@@ -3,21 +3,27 @@
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
-from adapters.terminal.commands import OWN_COMMANDS, nearest, own_help, parse
+from adapters.terminal.commands import OWN_COMMANDS, nearest, own_help, parse, split_path
 from adapters.terminal.platform import TerminalPlatform, new_id
 from adapters.terminal.text import inert
-from bot.events import Command, Event, Message, Reaction
-from bot.platform import Intake, Post
+from bot.events import Command, Event, File, Message, Reaction
+from bot.platform import Intake, Post, Refused
+from storage.places import Place
 
 _LAST_THREAD = "terminal.last_thread"
 
 
 async def chat(
-    platform: TerminalPlatform, intake: Intake, settled: Callable[[], Awaitable[None]], home: Path, pin_emoji: str
+    platform: TerminalPlatform,
+    intake: Intake,
+    settled: Callable[[], Awaitable[None]],
+    home: Path,
+    pin_emoji: str,
+    status: Callable[[Place], Awaitable[str]],
 ) -> None:
     """Talk until the person leaves. `settled` returns once everything accepted has been handled and delivered."""
     conversation = _Conversation(platform, intake, settled, pin_emoji, await intake.mark(_LAST_THREAD))
-    async for typed in platform.screen.lines(home):
+    async for typed in platform.screen.lines(home, lambda: status(platform.place)):
         if not (line := inert(typed).strip()):
             continue
         if (command := parse(line)) == ("quit", ""):
@@ -42,9 +48,9 @@ class _Conversation:
         self._previous_thread = previous_thread
         self._pins: dict[str, Message] = {}
 
-    async def say(self, text: str) -> None:
+    async def say(self, text: str, *files: File) -> None:
         await self._mark_thread()
-        await self._submit(self._platform.write(text))
+        await self._submit(self._platform.write(text, *files))
 
     async def command(self, name: str, argument: str) -> None:
         match name, argument.lower():
@@ -52,6 +58,8 @@ class _Conversation:
                 await self._pin(from_baton=not argument)
             case "unpin", "":
                 await self._unpin()
+            case "attach", _ if argument:
+                await self._attach(*split_path(argument))
             case "new", "":
                 self._platform.start_thread()
                 await self._screen.note("This is a new thread.")
@@ -65,6 +73,14 @@ class _Conversation:
                     await self._screen.show(Post(self._platform.place, own_help()))
                 elif name in ("ask", "delegate"):
                     await self._mark_thread()
+
+    async def _attach(self, path: str, text: str) -> None:
+        try:
+            file = self._platform.files.attach(path)
+        except Refused as error:
+            await self._screen.note(f"{path} was not attached: {error}.")
+        else:
+            await self.say(f"{text}\n[file: {file.name}]".strip(), file)
 
     async def _pin(self, from_baton: bool) -> None:
         if not (message := self._platform.last_message(from_baton)):
@@ -98,7 +114,12 @@ class _Conversation:
 
     async def _submit(self, event: Event) -> None:
         await self._intake.accept(event)
-        await self._screen.wait(self._settled, stop=lambda: self._intake.accept(self._command("stop")))
+        await self._screen.wait(self._settled, self._interrupt)
+
+    async def _interrupt(self) -> None:
+        command = self._command("stop")
+        self._platform.unanswered.add(command.reply_token)  # the answer itself says that it stopped
+        await self._intake.accept(command)
 
     def _command(self, line: str) -> Command:
         command_id = new_id()

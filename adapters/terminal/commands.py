@@ -10,6 +10,7 @@ OWN_COMMANDS = {
     for spec in (
         CommandSpec("pin", "[me]", "Save the last answer, or your own last message, to MEMORY.md"),
         CommandSpec("unpin", "", "Take the last pin off"),
+        CommandSpec("attach", "PATH [message]", "Send a file, with a message about it"),
         CommandSpec("new", "", "Start a new thread"),
         CommandSpec("resume", "", "Go back to the thread that you were in last time"),
         CommandSpec("quit", "", "Leave, as Ctrl-D does"),
@@ -26,6 +27,13 @@ def parse(line: str) -> tuple[str, str] | None:
     if argument and not nearest(name):
         return None
     return "quit" if name == "exit" else name, argument
+
+
+def split_path(argument: str) -> tuple[str, str]:
+    """A path and the rest. Dropping a file on a terminal types its path in quotes, or with its spaces escaped."""
+    match = re.fullmatch(r"""(?:"([^"]+)"|'([^']+)'|((?:\\ |\S)*))\s*(.*)""", argument, re.DOTALL)
+    assert match, "every part of the pattern can be empty"
+    return match[1] or match[2] or match[3].replace("\\ ", " "), match[4]
 
 
 def nearest(name: str) -> str:

@@ -27,11 +27,12 @@ class Display:
         self._working = False
         self._session = get_app_session()
 
-    async def lines(self, home: Path) -> AsyncIterator[str]:
+    async def lines(self, home: Path, status: Callable[[], Awaitable[str]]) -> AsyncIterator[str]:
         editor = line_editor(home)
         self._console.print(Text.assemble(("Baton", "bold"), f", on {inert(self._model)}"))
         self._console.print(Text("/help lists commands, /pin remembers the last answer, Ctrl-D leaves.\n", "dim"))
         while True:
+            editor.bottom_toolbar = inert(await status()) or None
             try:
                 yield await editor.prompt_async(handle_sigint=False, set_exception_handler=False)
             except EOFError:

@@ -16,7 +16,7 @@ class Pipes:
     def __init__(self) -> None:
         self._reader_left = False
 
-    async def lines(self, home: Path) -> AsyncIterator[str]:
+    async def lines(self, home: Path, status: Callable[[], Awaitable[str]]) -> AsyncIterator[str]:
         chunk = await detached(_read)
         encoding = "utf-16" if chunk.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
         decoder = codecs.getincrementaldecoder(encoding)(errors="replace")

@@ -7,9 +7,11 @@ import sys
 import time
 import uuid
 from dataclasses import replace
+from pathlib import Path
 
+from adapters.terminal.files import Files
 from adapters.terminal.screen import Screen
-from bot.events import Message
+from bot.events import File, Message
 from bot.platform import Intake, Post
 from storage.places import Channel, Person, Place, Visibility
 
@@ -17,6 +19,7 @@ WORKSPACE = "terminal"
 CHANNEL = "chat"
 _DIRECT = "direct"  # for what is sent privately, such as a review; it is shown on the same screen
 _SAVED = "floppy_disk"
+_ECHO = re.compile(r"\S+ (?:asks|delegates):")  # tells a channel what a command said; here it is on the line above
 
 
 def new_id() -> str:
@@ -27,10 +30,12 @@ class TerminalPlatform:
     stream_interval = 0.05
     command_prefix = "/"
 
-    def __init__(self, model: str, screen: Screen | None = None) -> None:
+    def __init__(self, model: str, home: Path, screen: Screen | None = None) -> None:
         """`model` is the name to greet with."""
         self.screen = screen or _screen(model)
         self.user = _login_name()
+        self.files = Files(home / "downloads")
+        self.unanswered: set[str] = set()  # the reply tokens of commands whose responses are not shown
         self._messages: dict[str, Message] = {}
         self._posts: dict[str, Post] = {}
         self._receipts: set[str] = set()  # responses to commands, which `/pin` passes over
@@ -46,9 +51,11 @@ class TerminalPlatform:
         self.place = Place(WORKSPACE, CHANNEL, thread)
         self._root_id = ""
 
-    def write(self, text: str) -> Message:
+    def write(self, text: str, *files: File) -> Message:
         """Add the person's message to the current thread. As on any platform, the first one's id is the thread's."""
-        message = Message(self.place, self._root_id or new_id(), self.user, text, time.time(), to_baton=True)
+        message = Message(
+            self.place, self._root_id or new_id(), self.user, text, time.time(), to_baton=True, files=files
+        )
         self._root_id = ""
         self._messages[message.id] = message
         return message
@@ -75,6 +82,9 @@ class TerminalPlatform:
 
     def link(self, place: Place, message_id: str) -> str:
         return ""
+
+    def locate(self, url: str) -> tuple[Place, str] | None:
+        return None
 
     def fits(self, text: str) -> bool:
         return True
@@ -104,6 +114,15 @@ class TerminalPlatform:
         await self.edit(post, message_id)
         return message_id
 
+    async def download(self, workspace: str, file: File, limit: int) -> bytes:
+        return await asyncio.to_thread(self.files.read, file, limit)
+
+    async def upload(self, post: Post, name: str, data: bytes, again: bool) -> None:
+        path = await asyncio.to_thread(self.files.save, name, data)
+        if post.text:
+            await self.screen.show(post)
+        await self.screen.note(f"Saved to {path}")
+
     async def find(self, post: Post) -> str | None:
         return next((message_id for message_id, sent in self._posts.items() if post.key and sent.key == post.key), None)
 
@@ -114,6 +133,8 @@ class TerminalPlatform:
             post.place, message_id, "baton", "", time.time(), author_name="Baton", from_bot=True, from_baton=True
         )
         self._messages[message_id] = replace(known, text=post.full_text)
+        if post.reply_token in self.unanswered or (post.reply_token and _ECHO.match(post.text)):
+            return
         if post.draft:
             self.screen.preview(post.text)
         elif before and before.draft:

@@ -8,8 +8,8 @@ from bot.platform import Post
 
 
 class Screen(Protocol):
-    def lines(self, home: Path) -> AsyncIterator[str]:
-        """What the person writes, until the input ends."""
+    def lines(self, home: Path, status: Callable[[], Awaitable[str]]) -> AsyncIterator[str]:
+        """What the person writes, until the input ends. `status` gives the line for a status bar."""
 
     async def wait(self, settled: Callable[[], Awaitable[None]], stop: Callable[[], Awaitable[None]]) -> None:
         """Wait for the core, and call `stop` if the person interrupts."""

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from bot.events import Command, Deletion, Edit, Message, Reaction
-from bot.platform import MAX_ITEMS, Button, Field, Form, Item, Post
+from bot.platform import MAX_ITEMS, Button, Field, Form, Item, Post, Refused, TooLarge
 from storage.places import Place, Visibility
 from tests.worlds.base import until
 from tests.worlds.recorder import Recorder
@@ -253,3 +253,51 @@ async def test_working_lasts_until_cancelled_and_leaves_nothing(world, asked):
         await asyncio.wait_for(world.platform.show_working(asked.place, asked.id), 0.5)
     await until(lambda: not world.reactions(asked))
     assert world.posts() == []
+
+
+@pytest.mark.parametrize("channel", ["general", "dm"])
+async def test_a_file_arrives_and_is_read_up_to_a_limit(world, intake, channel):
+    data = b"line\n" * 50_000
+    said = await world.say("", channel=channel, files={"app.txt": data})
+    [message] = await intake.wait(Message)
+    [file] = message.files
+    assert (message.text, file.name, file.media_type, file.size) == (
+        "[file: app.txt]",
+        "app.txt",
+        "text/plain",
+        len(data),
+    )
+    assert (await world.platform.message(said.place, said.id)).files == (file,)
+    assert await world.platform.download(world.workspace, file, len(data)) == data
+    with pytest.raises(TooLarge):
+        await world.platform.download(world.workspace, replace(file, size=1), len(data) - 1)
+
+
+async def test_a_file_is_fetched_from_no_other_server(world, intake):
+    await world.say("look", files={"app.txt": b"oom"})
+    [file] = (await intake.wait(Message))[0].files
+    with pytest.raises(Refused, match="own servers"):
+        await world.platform.download(world.workspace, replace(file, url=file.url.replace("127.0.0.1", "localhost")), 9)
+
+
+async def test_an_upload_pings_nobody_and_is_not_doubled_after_a_restart(world, asked):
+    post = answer(asked, f"the chart <!here> @everyone <@{world.user('bob')}>")
+    await world.platform.upload(post, "chart.png", b"\x89PNG", again=True)
+    await world.restart()
+    await world.serve(Recorder())
+    await world.platform.upload(post, "chart.png", b"\x89PNG", again=True)
+    assert world.uploads() == [(asked.place, "chart.png", b"\x89PNG")]
+    assert not (await shown(world, "the chart")).pings
+
+
+async def test_a_private_upload_goes_to_a_dm(world, asked):
+    await world.platform.upload(answer(asked, only_for=world.user("alice")), "me.md", b"tabs", again=False)
+    assert world.uploads() == [(await world.platform.direct(world.workspace, world.user("alice")), "me.md", b"tabs")]
+
+
+async def test_a_link_leads_back_to_its_message(world, asked):
+    reply = await world.say("a reply", thread=asked.place)
+    for said in (asked, reply):
+        message = await world.platform.message(*world.platform.locate(world.platform.link(said.place, said.id)))
+        assert (message.place, message.id) == (asked.place, said.id)
+    assert world.platform.locate(world.platform.link(asked.place, asked.id).replace(".com/", ".com.example/")) is None

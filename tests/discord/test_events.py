@@ -140,3 +140,12 @@ async def test_someone_without_the_role_is_an_outsider(world):
     assert await visibility(world, "ops") == "external"
     dm = await world.platform.direct(world.workspace, str(guest.id))
     assert (await world.platform.channel(world.workspace, dm.channel)).visibility == "external"
+
+
+async def test_clearing_reactions_takes_a_pin_off(world, inbox):
+    said = await world.say("we ship on Friday")
+    await world.react(said, "pushpin")
+    world.backend.clear_reactions(int(said.place.channel), int(said.id))
+    await world.env.settle()
+    cleared = inbox.of("reaction")[-1]
+    assert (cleared.message, cleared.emoji, cleared.added) == (said.id, "pushpin", False)

@@ -136,7 +136,7 @@ async def test_remember_this_names_the_message(world, inbox):
 
 
 async def test_text_is_required_unless_its_usage_is_bracketed(world):
-    options = {name: world.backend.find_command(name, None).get("options", []) for name in ("ask", "done", "help")}
+    options = {name: world.backend.find_command(name, None).get("options", []) for name in ("ask", "done", "stop")}
     assert [[(o["name"], o.get("required", False)) for o in found] for found in options.values()] == [
         [("text", True)],
         [("text", False)],

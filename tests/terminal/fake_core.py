@@ -35,8 +35,11 @@ class FakeCore:
     async def set_mark(self, name, value):
         self.marks[name] = value
 
+    async def status(self, place):
+        return f"{len(self.events)} events"
+
     async def chat(self, home):
-        await chat(self.platform, self, self.settled, home, "pushpin")
+        await chat(self.platform, self, self.settled, home, "pushpin", self.status)
 
     async def _handle(self, event):
         match event:
@@ -52,6 +55,7 @@ class FakeCore:
                 self.fetched.append(await self.platform.message(event.place, event.message))
                 await self.platform.react(event.place, event.message, "floppy_disk", event.added)
             case Command(line="stop"):
+                await self.platform.send(Post(event.place, "Stopping.", reply_token=event.reply_token))
                 self._stopped.set()
             case Command(line="profile review"):
                 item = Item("1. Likes tabs", (Button("Keep 1", "profile keep 12"), Button("Edit 1", "edit 12", True)))
@@ -63,4 +67,4 @@ class FakeCore:
 
 
 if __name__ == "__main__":
-    asyncio.run(FakeCore(TerminalPlatform("echo")).chat(Path(sys.argv[1])))
+    asyncio.run(FakeCore(TerminalPlatform("echo", Path(sys.argv[1]))).chat(Path(sys.argv[1])))

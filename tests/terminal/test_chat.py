@@ -1,9 +1,11 @@
+from dataclasses import replace
+
 import pytest
 
 from adapters.terminal.pipes import Pipes
 from adapters.terminal.platform import TerminalPlatform
 from bot.events import Command, Message
-from bot.platform import Post
+from bot.platform import Post, Refused
 from tests.terminal.fake_core import FakeCore
 
 
@@ -15,7 +17,7 @@ def launch(tmp_path, monkeypatch, capsys):
     async def run(*lines):
         source = tmp_path / "input"
         source.write_bytes(b"\n".join(line if isinstance(line, bytes) else line.encode() for line in lines))
-        core = FakeCore(TerminalPlatform("echo", Pipes()), marks)
+        core = FakeCore(TerminalPlatform("echo", tmp_path, Pipes()), marks)
         with source.open() as stdin:
             monkeypatch.setattr("sys.stdin", stdin)
             await core.chat(tmp_path)
@@ -104,10 +106,38 @@ async def test_buttons_are_shown_as_commands(launch):
     assert output == "Review\n1. Likes tabs\n   Keep 1: /profile keep 12 · Edit 1: /edit 12 TEXT\nAll: /ok\n"
 
 
-async def test_a_draft_is_found_by_its_key_and_leaves_nothing_when_deleted(capsys):
-    platform = TerminalPlatform("echo", Pipes())
+async def test_a_draft_is_found_by_its_key_and_leaves_nothing_when_deleted(capsys, tmp_path):
+    platform = TerminalPlatform("echo", tmp_path, Pipes())
     draft = Post(platform.place, "Half", key="k", draft=True)
     message_id = await platform.send(draft)
     assert await platform.find(draft) == message_id
     await platform.delete(draft.place, message_id)
     assert (await platform.find(draft), capsys.readouterr().out) == (None, "")
+
+
+@pytest.mark.parametrize("typed", ['"{}/a b.log"', "'{}/a b.log'", r"{}/a\ b.log"])
+async def test_only_an_attached_file_can_be_read(launch, tmp_path, typed):
+    (tmp_path / "a b.log").write_bytes(b"oom")
+    core, output = await launch(f"/attach {typed.format(tmp_path)} What's this?", f"/attach {tmp_path}")
+    [message] = core.events
+    [file] = message.files
+    assert message.text == "What's this?\n[file: a b.log]" and "was not attached" in output
+    assert await core.platform.download("terminal", file, 3) == b"oom"
+    for refused, limit in ((file, 2), (replace(file, id="other"), 3)):
+        with pytest.raises(Refused):
+            await core.platform.download("terminal", refused, limit)
+
+
+async def test_an_upload_stays_in_downloads_and_overwrites_nothing(tmp_path, capsys):
+    platform, folder = TerminalPlatform("echo", tmp_path, Pipes()), tmp_path / "downloads"
+    for data in (b"one", b"one", b"two"):
+        await platform.upload(Post(platform.place, "Here"), "../.a b.csv", data, again=False)
+    assert {path.name: path.read_bytes() for path in folder.iterdir()} == {"a_b.csv": b"one", "a_b-2.csv": b"two"}
+    assert capsys.readouterr().out.endswith(f"Here\nSaved to {folder / 'a_b-2.csv'}\n")
+
+
+async def test_a_command_is_not_echoed(tmp_path, capsys):
+    platform = TerminalPlatform("echo", tmp_path, Pipes())
+    await platform.open_thread(Post(platform.place, "**ann delegates:** audit", reply_token="1"), again=False)
+    await platform.send(Post(platform.place, "Ann asks: why?"))
+    assert capsys.readouterr().out == "Ann asks: why?\n"

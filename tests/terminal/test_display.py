@@ -16,10 +16,10 @@ from tests.terminal.fake_core import FakeCore
 
 
 @pytest.fixture
-def terminal():
+def terminal(tmp_path):
     with create_pipe_input() as keyboard, create_app_session(keyboard, DummyOutput()):
         screen = io.StringIO()
-        yield keyboard, FakeCore(TerminalPlatform("echo-1", Display("echo-1", Console(file=screen)))), screen
+        yield keyboard, FakeCore(TerminalPlatform("echo-1", tmp_path, Display("echo-1", Console(file=screen)))), screen
 
 
 def drawn(renderable):
@@ -38,7 +38,7 @@ async def test_a_paste_is_one_message_and_ctrl_c_clears_the_line(terminal, tmp_p
 
 
 async def test_ctrl_c_stops_an_answer_and_what_was_typed_meanwhile_is_kept(terminal, tmp_path):
-    keyboard, core, _ = terminal
+    keyboard, core, screen = terminal
     keyboard.send_text("go on for ever\r")
     chatting = asyncio.create_task(core.chat(tmp_path))
     await core.answering.wait()
@@ -46,6 +46,7 @@ async def test_ctrl_c_stops_an_answer_and_what_was_typed_meanwhile_is_kept(termi
     await chatting
     _, stop, following = core.events
     assert (stop.line, following.text) == ("stop", "next")
+    assert "Stopping" not in screen.getvalue()
 
 
 async def test_history_is_for_its_owner_only(terminal, tmp_path):

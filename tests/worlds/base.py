@@ -56,7 +56,16 @@ class World(Protocol):
 
     def channel(self, name: str) -> str: ...
 
-    async def say(self, text, *, by="alice", channel="general", thread: Place | None = None, mention=False) -> Said:
+    async def say(
+        self,
+        text,
+        *,
+        by="alice",
+        channel="general",
+        thread: Place | None = None,
+        mention=False,
+        files: dict[str, bytes] | None = None,
+    ) -> Said:
         """Before `serve`, a message is only stored. A reply makes the thread if the platform needs that."""
 
     async def edit(self, said: Said, text: str) -> None: ...
@@ -75,6 +84,9 @@ class World(Protocol):
 
     def posts(self, holding: str = "") -> list[Seen]:
         """Baton's posts that hold this text, oldest first, ephemeral ones included."""
+
+    def uploads(self) -> list[tuple[Place, str, bytes]]:
+        """The place, name and content of each file that Baton has posted, oldest first."""
 
     def reactions(self, said: Said) -> list[str]:
         """The emoji that Baton has on a message."""

@@ -6,9 +6,13 @@ The server is role-gated: everyone in it has the role "members", and only #vendo
 import asyncio
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime
+from unittest.mock import patch
 
 import discord
 import simcord
+from aiohttp import web
+from aiohttp.test_utils import TestServer
+from simcord.backend import cdn
 from simcord.backend.models import Overwrite
 from simcord.builders import ChannelHandle
 from simcord.results import ResponseMessage
@@ -152,18 +156,21 @@ class DiscordWorld:
         inline = stored.reference and stored.author_id == self.backend.bot_user.id
         return Place(self.workspace, str(channel.id), str(stored.reference["message_id"] if inline else stored.id))
 
-    async def say(self, text, *, by="alice", channel="general", thread=None, mention=False):
+    async def say(self, text, *, by="alice", channel="general", thread=None, mention=False, files=None):
+        attachments = list((files or {}).items())
         actor = self.actor(by)
         text = f"<@{self.backend.bot_user.id}> {text}" if mention else text
         where = self.handle(thread.channel) if thread else None if channel == "dm" else self.guild.channels[channel]
         if where is None or where.guild is None:
-            message = await actor.send_dm(text)
+            dm = self.backend.get_dm_channel(actor.id).id
+            stored = [self.backend.cdn.store_attachment(self.backend.snowflake(), dm, *f, None) for f in attachments]
+            message = await actor.send_dm(text, attachments=stored)
         else:
             if thread and thread.thread:
                 if int(thread.thread) not in self.backend.channels:
                     self.backend.create_thread(where.id, "thread", actor.id, message_id=int(thread.thread))
                 where = self.handle(thread.thread)
-            message = await actor.send(where, text)
+            message = await actor.send(where, text, attachments=attachments)
         return Said(self._place(self.stored(message.id)), str(message.id))
 
     async def edit(self, said, text):
@@ -212,6 +219,11 @@ class DiscordWorld:
             if m.author_id == self.backend.bot_user.id and m.type not in NOTICES and m.content and holding in m.content
         ]
 
+    def uploads(self):
+        stored = sorted((m for held in self.backend.messages.values() for m in held.values()), key=lambda m: m.id)
+        own = [(m, file) for m in stored if m.author_id == self.backend.bot_user.id for file in m.attachments]
+        return [(self._place(m), file["filename"], self.backend.cdn.get(file["url"])) for m, file in own]
+
     def thinking(self):
         """How many commands still show "thinking"."""
         held = (m for messages in self.backend.messages.values() for m in messages.values())
@@ -223,11 +235,25 @@ class DiscordWorld:
 
 @asynccontextmanager
 async def discord_world(everyone_role="members"):
-    world = DiscordWorld(Settings(discord_token="simulated", discord_everyone_role=everyone_role))
-    try:
-        await world.start()
-        yield world
-    finally:
-        await world.stop()
-        await world.env.shutdown()
+    async def attachment(request):
+        assert "Authorization" not in request.headers
+        data = world.backend.cdn.get(address + request.path)
+        return web.Response(status=404 if data is None else 200, body=data)
+
+    app = web.Application()
+    app.router.add_get("/{path:.*}", attachment)
+    async with TestServer(app) as server:
+        # simcord's files are served from loopback, which the adapter trusts as the configured API host.
+        address = str(server.make_url("")).rstrip("/")
+        api = f"{address}/api/v10"
+        world = DiscordWorld(
+            Settings(discord_token="simulated", discord_everyone_role=everyone_role, discord_api_url=api)
+        )
+        try:
+            with patch.object(cdn, "CDN_BASE", address):
+                await world.start()
+                yield world
+        finally:
+            await world.stop()
+            await world.env.shutdown()
     world.env.raise_errors()

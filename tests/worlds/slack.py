@@ -65,9 +65,11 @@ class SlackWorld:
             envelopes = await self.slack.deliver(payloads, retry)
             await until(lambda: all(envelope in self.slack.acks for envelope in envelopes))
 
-    async def say(self, text, *, by="alice", channel="general", thread=None, mention=False):
+    async def say(self, text, *, by="alice", channel="general", thread=None, mention=False, files=None):
         where, root = (thread.channel, thread.thread or None) if thread else (self.channel(channel, by), None)
         extra = {"bot_id": "BALERTS", "bot_profile": {"name": by}} if by == "alerts" else {}
+        if files:
+            extra |= {"subtype": "file_share", "files": [self.slack.file(*each) for each in files.items()]}
         payloads = self.slack.write(escape(text), self.user(by), where, root, mention, **extra)
         await self.deliver(payloads)
         event = payloads[0]["event"]
@@ -110,6 +112,10 @@ class SlackWorld:
 
     def posts(self, holding=""):
         return [seen for seen in map(self._seen, self._own()) if holding in seen.text]
+
+    def uploads(self):
+        shared = [(message, file) for message in self._own() for file in message.get("files", [])]
+        return [(place_of(message), file["name"], self.slack.contents[file["id"]]) for message, file in shared]
 
     def reactions(self, said):
         message = self.slack.messages[said.place.channel, said.id]

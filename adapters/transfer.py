@@ -1,0 +1,85 @@
+"""Moves a file's bytes to or from a platform, at no address but those that the platform owns."""
+
+from collections.abc import AsyncIterator, Collection
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+import aiohttp
+from yarl import URL
+
+from bot.platform import Refused, TooLarge, Unavailable
+
+_TIMEOUT = aiohttp.ClientTimeout(total=120, sock_connect=10, sock_read=30)
+_REDIRECTS = (301, 302, 303, 307, 308)
+_MOST_HOPS = 4
+
+
+class Missing(Refused):
+    """The address leads to no file, which is also how an expired one looks."""
+
+
+@dataclass(frozen=True, slots=True)
+class FileHosts:
+    names: Collection[str]
+    api: URL  # the operator's own choice, so it is trusted whatever its scheme and port
+    proxy: str | None = None
+
+    async def download(self, address: str, limit: int, token: str = "") -> bytes:
+        url = first = self._checked(address)
+        async with _session() as session:
+            for _ in range(_MOST_HOPS):
+                headers = {"Authorization": f"Bearer {token}"} if token and _site(url) == _site(first) else {}
+                async with session.get(url, headers=headers, allow_redirects=False, proxy=self.proxy) as response:
+                    if response.status not in _REDIRECTS:
+                        return await _read(response, limit)
+                    url = self._checked(response.headers.get("Location", ""), base=url)
+        raise Refused("the file's address redirects too often")
+
+    async def upload(self, address: str, data: bytes) -> None:
+        url = self._checked(address)
+        async with _session() as session, session.post(url, data=data, allow_redirects=False, proxy=self.proxy) as sent:
+            _check_status(sent)
+
+    def _checked(self, address: str, base: URL | None = None) -> URL:
+        try:
+            url = base.join(URL(address)) if base else URL(address)
+            known = _site(url) in (_site(self.api), *(("https", name, 443) for name in self.names))
+        except ValueError:
+            known = False
+        if not known or url.user or url.password:
+            raise Refused("the file is not on the platform's own servers, or Baton may not read it")
+        return url
+
+
+def _site(url: URL) -> tuple[str, str | None, int | None]:
+    return url.scheme, url.host, url.port
+
+
+@asynccontextmanager
+async def _session() -> AsyncIterator[aiohttp.ClientSession]:
+    try:
+        async with aiohttp.ClientSession(timeout=_TIMEOUT) as session:
+            yield session
+    except (aiohttp.ClientError, TimeoutError) as error:
+        # Not the error's text, which can hold a signed address.
+        raise Unavailable(f"the file's transfer broke off ({type(error).__name__})") from None
+
+
+def _check_status(response: aiohttp.ClientResponse) -> None:
+    if response.status != 200:
+        passing = response.status == 429 or response.status >= 500
+        kind = Unavailable if passing else Missing if response.status in (403, 404) else Refused
+        raise kind(f"the file server answered HTTP {response.status}")
+
+
+async def _read(response: aiohttp.ClientResponse, limit: int) -> bytes:
+    _check_status(response)
+    # An attached HTML file is served as a download, and a login page is not.
+    if response.content_type == "text/html" and "Content-Disposition" not in response.headers:
+        raise Refused("a login page came instead of the file, so Baton may not read it")
+    data = bytearray()
+    async for chunk in response.content.iter_chunked(65_536):
+        data += chunk
+        if len(data) > limit:
+            raise TooLarge(limit)
+    return bytes(data)
