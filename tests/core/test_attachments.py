@@ -93,7 +93,7 @@ def test_images_are_made_fit_for_the_api(mode, kind):
 def test_pages_fit_whatever_the_text(unit):
     text = unit * 9_000
     starts = page_starts(text, 300)
-    assert all(end - start > 0 and cost(text[start:end]) <= 300 for start, end in zip(starts, [*starts[1:], len(text)]))
+    assert all(end - start > 0 and cost(text[start:end]) <= 300 for start, end in pairwise([*starts, len(text)]))
 
 
 async def test_blocks_stay_within_their_room(slack):
