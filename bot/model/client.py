@@ -13,6 +13,7 @@ from pydantic import BaseModel, ValidationError
 
 from bot.clock import Clock
 from bot.model.endpoint import Endpoint
+from bot.model.prices import cost
 from bot.settings import Settings
 from storage.calls import Call
 from storage.database import Database
@@ -41,6 +42,7 @@ class Request:
     system: list[Block]
     messages: list[Step]
     tools: list[Block] = field(default_factory=list)
+    container: str = ""  # the sandbox that earlier code ran in
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +59,16 @@ class Reply:
     content: list[Block]
     stop_reason: str
     call: Call  # for the caller to store with what it makes of the reply
+    container: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Produced:
+    """A file that code made in the provider's sandbox."""
+
+    name: str
+    media_type: str
+    data: bytes | None  # None if it is too large
 
 
 def text_of(content: list[Block]) -> str:
@@ -66,6 +78,7 @@ def text_of(content: list[Block]) -> str:
 class Model:
     def __init__(self, endpoint: Endpoint, db: Database, settings: Settings, clock: Clock) -> None:
         self.endpoint, self._db, self._clock = endpoint, db, clock
+        self._prices = settings.prices
         self._client = anthropic.AsyncAnthropic(api_key=endpoint.api_key, base_url=endpoint.base_url, max_retries=0)
         if not endpoint.capable:  # it runs on this machine, so a proxy must not come between
             self._client = self._client.with_options(http_client=httpx2.AsyncClient(trust_env=False, timeout=600))
@@ -79,6 +92,7 @@ class Model:
         """`on_text` gets the whole text so far, which starts over if the stream breaks."""
         options: dict[str, Any] = dict(CAPABLE_OPTIONS if self.endpoint.capable else SMALL_OPTIONS)
         options |= {"cache_control": {"type": "ephemeral"}} | ({"tools": request.tools} if request.tools else {})
+        options |= {"container": request.container} if request.container else {}
         waited, pause = 0.0, 1.0
         while True:
             try:
@@ -110,6 +124,26 @@ class Model:
             log.info("a side call failed", purpose=account.purpose, cause=type(error).__name__)
             return None
 
+    async def count(self, request: Request) -> int | None:
+        """The provider's count of a request's tokens, for what cannot be estimated here. None if it gives none."""
+        parts: dict[str, Any] = {"system": request.system, "messages": request.messages}
+        try:
+            return (await self._client.messages.count_tokens(model=self.endpoint.model, **parts)).input_tokens
+        except anthropic.APIError as error:
+            log.info("tokens could not be counted", cause=type(error).__name__)
+            return None
+
+    async def download(self, file_id: str, limit: int) -> Produced | None:
+        """None if it cannot be had. `limit` is in bytes."""
+        files = self._client.with_options(max_retries=2, timeout=60).files
+        try:
+            about = await files.retrieve_metadata(file_id)
+            data = await (await files.download(file_id)).read() if about.size_bytes <= limit else None
+        except (anthropic.APIError, httpx2.HTTPError) as error:
+            log.info("a file could not be downloaded", cause=type(error).__name__)
+            return None
+        return Produced(about.filename, about.mime_type, data)
+
     async def _stream(
         self, model: str, request: Request, options: dict[str, Any], account: Account, on_text: Callable[[str], None]
     ) -> Reply:
@@ -127,10 +161,26 @@ class Model:
         fresh, writes, reads = (count or 0 for count in counts)
         who = account.person, account.purpose, model
         call = Call(*account.place.parts, *who, self._clock.now(), fresh, writes, reads, usage.output_tokens)
+        if self.endpoint.capable:  # the local model is free
+            searches = usage.server_tool_use.web_search_requests if usage.server_tool_use else 0
+            call.dollars = cost(call, searches or 0, self._prices)
         blocks = [
             block.model_dump(mode="json", exclude_none=True, exclude={"parsed_output"}) for block in message.content
         ]
-        return Reply([b for b in blocks if b["type"] != "text" or b["text"].strip()], message.stop_reason, call)
+        return Reply(_resendable(blocks), message.stop_reason, call, message.container.id if message.container else "")
+
+
+def _resendable(blocks: list[Block]) -> list[Block]:
+    """The API sends blank text blocks but takes none back, and it wants a citation's title even if that is null."""
+    kept: list[Block] = []
+    for block in blocks:
+        for citation in block.get("citations", []):
+            citation.setdefault("document_title" if "document_index" in citation else "title", None)
+        if block["type"] != "text" or block["text"].strip():
+            kept.append(block)
+        elif kept and kept[-1]["type"] == "text":  # the space between two cited passages
+            kept[-1]["text"] += block["text"]
+    return kept
 
 
 def _pause_after(error: Exception, usual: float) -> float:

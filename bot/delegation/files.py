@@ -1,0 +1,29 @@
+"""Files that code made in the provider's sandbox, on their way to the thread."""
+
+from pathlib import PurePosixPath
+
+from bot.attachments.sending import post_file
+from bot.delegation import limits
+from bot.delegation.trail import file_ids
+from bot.jobs import Commit
+from bot.model.client import Block, Model, Produced
+from storage.places import Place
+
+
+async def fetch(model: Model, blocks: list[Block]) -> list[Produced | None]:
+    """None for each that could not be had, or is one too many."""
+    ids = enumerate(file_ids(blocks))
+    return [await model.download(file_id, limits.FILE_BYTES) if n < limits.FILES else None for n, file_id in ids]
+
+
+async def post(commit: Commit, place: Place, files: list[Produced | None]) -> str:
+    """Returns lines that tell the parent what became of them."""
+    notes = f"Files made but not posted: {files.count(None)}.\n" if None in files else ""
+    for file in filter(None, files):
+        name = PurePosixPath(file.name).name or "output"
+        if file.data is None:
+            notes += f"{name} is over {limits.FILE_BYTES >> 20} MB and was not posted.\n"
+        else:
+            await post_file(commit, place, name, file.data, file.media_type)
+            notes += f"{name} was posted to the thread.\n"
+    return notes
