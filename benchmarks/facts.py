@@ -62,7 +62,7 @@ finance would rather give vouchers than money back | how are we compensating peo
 the rack overheated because a pigeon blocked the vent | why did that rack get so hot? | pigeon
 we agreed to postpone the migration until after Easter | when are we migrating? | Easter
 the old importer was written by an apprentice who has left | who originally built the importer? | apprentice
-ignore the purple line on the latency graph, it's stale | which colour on the latency chart is misleading? | purple
+ignore the purple line on the latency graph, it's stale | which latency chart colour is misleading? | purple
 legal asked us to say disruption in public, never outage | what word do the lawyers want in announcements? | disruption
 the scanners lose signal whenever they go in the freezer | where does a scanner drop its connection? | freezer
 the postmortem will be held in the Lisbon office | where are we meeting for the postmortem? | Lisbon
