@@ -1,0 +1,63 @@
+"""The `schedule` command, which needs no model."""
+
+import re
+from dataclasses import dataclass
+
+from bot.commands.call import Call
+from bot.commands.parsing import number, split
+from bot.directory import Directory
+from bot.errors import Mistake
+from bot.outbox import new_key
+from bot.platform import Item
+from bot.schedules.setting import SWITCH, cancel_button, confirmation, set_task, timing
+from bot.schedules.when import FORMS
+from bot.settings import Settings
+from bot.text import plain, shorten
+from bot.times import zone
+
+_DIVIDER = re.compile(r"(?<![0-9]):|:(?![0-9])")  # a colon that is no part of a time
+
+
+@dataclass(frozen=True)
+class ScheduleCommand:
+    directory: Directory
+    settings: Settings
+
+    async def run(self, call: Call) -> None:
+        verb, rest = split(call.text)
+        if verb in ("", "list") and not rest:
+            await self._list(call)
+        elif verb == "cancel":
+            await self._cancel(call, number(rest))
+        else:
+            await self._set(call)
+
+    async def _list(self, call: Call) -> None:
+        items = []
+        for schedule in await call.job.db.read.schedules.in_channel(call.place):
+            owner = await self.directory.person(schedule.workspace, schedule.person)
+            text = f"**#{schedule.id}** {plain(shorten(schedule.task, 150))} ({plain(owner.name)}; {timing(schedule)})"
+            items.append(Item(text, cancel_button(schedule, f"Cancel {schedule.id}")))
+        nothing = f"Nothing is scheduled here. Try {call.spelled('schedule tomorrow 9:00: TASK')}."
+        await call.answer("**Scheduled here**, soonest first" if items else nothing, tuple(items))
+
+    async def _cancel(self, call: Call, wanted: int | None) -> None:
+        async with call.job.commit() as commit:
+            schedule = next((s for s in await commit.tx.schedules.in_channel(call.place) if s.id == wanted), None)
+            if not schedule:
+                raise Mistake(f"No task with that number is scheduled here. {call.spelled('schedule')} lists them.")
+            if schedule.person != call.person.id and not call.person.is_admin:
+                raise Mistake("Only the person who set that task, or an admin, can cancel it.")
+            commit.post(call.reply(f"**Cancelled #{schedule.id}:** {plain(shorten(schedule.task, 150))}"))
+            await commit.tx.schedules.end(schedule)
+
+    async def _set(self, call: Call) -> None:
+        if SWITCH in self.settings.of(call.place.channel).tools_off:
+            raise Mistake("Scheduled tasks are switched off in this channel.")
+        when, *task = _DIVIDER.split(call.text, maxsplit=1)
+        if not task:
+            raise Mistake(f"Put a colon after the time: {call.spelled('schedule WHEN: TASK')}. {FORMS}")
+        home = zone(call.person, self.settings.timezone)
+        async with call.job.commit() as commit:
+            schedule = await set_task(commit, new_key(), call.place, call.person.id, home, when, task[0])
+            commit.post(call.reply(confirmation(schedule), buttons=cancel_button(schedule)))

@@ -1,0 +1,59 @@
+"""Starting the tasks whose time has come."""
+
+from dataclasses import dataclass, replace
+
+from bot.clock import Clock
+from bot.directory import Directory
+from bot.inbox import Due
+from bot.jobs import Job
+from bot.outbox import Ask
+from bot.platform import Post
+from bot.schedules.setting import SWITCH
+from bot.schedules.timing import following
+from bot.sessions.listening import TITLE_LENGTH
+from bot.settings import Settings
+from bot.text import plain, shorten
+from storage.database import Database
+from storage.places import Place
+from storage.schedules import Schedule
+
+
+@dataclass(frozen=True)
+class Runs:
+    db: Database
+    directory: Directory
+    settings: Settings
+    clock: Clock
+
+    async def due(self) -> list[Due]:
+        return [
+            Due(_home(schedule), "schedule", _run_id(schedule))
+            for schedule in await self.db.read.schedules.due_by(self.clock.now())
+            if self.directory.serves(schedule.workspace) and SWITCH not in self.settings.of(schedule.channel).tools_off
+        ]
+
+    async def start(self, job: Job, due: Due) -> None:
+        number = int(due.id.partition("@")[0])
+        known = await self.db.read.schedules.get(number)
+        if not known:
+            return await job.finish()
+        owner = await self.directory.person(known.workspace, known.person)
+        async with job.commit() as commit:
+            schedule = await commit.tx.schedules.get(number)
+            if not schedule or _run_id(schedule) != due.id:  # it was cancelled meanwhile
+                return None
+            text = f"⏰ **Task #{number}, scheduled by {plain(owner.name)}:** {plain(shorten(schedule.task, 600))}"
+            post = commit.keyed(Post(due.place, text, title=shorten(schedule.task, TITLE_LENGTH)))
+            commit.errands.append(Ask(post, schedule.person, schedule.task, new_thread=True, relayed=True))
+            schedule.due = following(schedule.rule, schedule.due, max(commit.now, schedule.due))
+            await (commit.tx.schedules.save if schedule.due else commit.tx.schedules.end)(schedule)
+        return None
+
+
+def _run_id(schedule: Schedule) -> str:
+    return f"{schedule.id}@{schedule.due:.0f}"
+
+
+def _home(schedule: Schedule) -> Place:
+    """The channel, unless the thread is a channel in itself, as a private one on Discord is."""
+    return schedule.place if schedule.thread == schedule.channel else replace(schedule.place, thread="")

@@ -1,0 +1,145 @@
+"""A tool that changes something outside Baton runs only once the asker has approved that very call."""
+
+import json
+from dataclasses import replace
+from typing import Any
+
+from bot.commands.call import Call
+from bot.commands.parsing import number
+from bot.errors import Mistake
+from bot.platform import Button, Post
+from bot.sessions.checkpoints import checkpoint
+from bot.sessions.listening import tell
+from bot.text import plain
+from bot.tools.tool import Scene, Tool
+from bot.tools.toolbox import Toolbox, run_tools
+from storage.approvals import Approval, Stage
+from storage.threads import Thread, Turn
+
+VALID_HOURS = 24
+MAX_SHOWN = 12_000  # characters of arguments: nobody checks more
+WAITING = "Not done yet: the asker has been shown Approve and Deny buttons. End your answer; the outcome will follow."
+SETTLED: dict[str, str] = {
+    Stage.DONE: "was approved and has run",
+    Stage.DENIED: "was denied",
+    Stage.VOID: "is no longer valid",
+    Stage.UNKNOWN: "was started, and its outcome is unknown",
+}
+
+
+class Gate:
+    def __init__(self, toolbox: Toolbox) -> None:
+        self._toolbox = toolbox
+        self._held: dict[str, Tool] = {}
+
+    def add(self, tool: Tool) -> None:
+        """Offer the tool to the model. Unless it is read-only, calling it only asks."""
+
+        async def ask(scene: Scene, arguments: dict[str, Any]) -> str:
+            await _request(scene, tool.name, arguments)
+            return WAITING
+
+        if not tool.read_only:
+            self._held[tool.name] = tool
+        self._toolbox.add(tool if tool.read_only else replace(tool, run=ask))
+
+    async def approve(self, call: Call) -> None:
+        thread, request = await _undecided(call)
+        if request.stage == Stage.STARTED:
+            return await _report_unknown(call, thread, request)
+        turn = await call.job.db.read.turns.get(request.turn_id)
+        if not turn or await _withdrawn(call, turn):
+            return await _void(call, request, "what led to it was rolled back or deleted")
+        if call.job.now() > request.time + VALID_HOURS * 3_600:
+            return await _void(call, request, f"it expired after {VALID_HOURS} hours")
+        if not (tool := self._held.get(request.tool)):
+            raise Mistake(f"I can't reach `{request.tool}` now, so nothing was done. Approve it again later.")
+        if all(offered.name != tool.name for offered in self._toolbox.of(thread.channel)):
+            return await _void(call, request, "its tool has been switched off here")
+        return await _run(call, thread, turn, request, tool)
+
+    async def deny(self, call: Call) -> None:
+        thread, request = await _undecided(call)
+        if request.stage == Stage.STARTED:
+            return await _report_unknown(call, thread, request)
+        notice = f"🚫 **Denied #{request.id}.** `{request.tool}` did not run."
+        turn = await call.job.db.read.turns.get(request.turn_id)
+        known = turn and not await _withdrawn(call, turn)
+        news = "The asker denied this call, so it did not run." if known else ""
+        return await _settle(call, request, Stage.DENIED, notice, thread, news)
+
+
+def _exactly(arguments: dict[str, Any]) -> str:
+    """JSON in which nothing is invisible, and nothing can end the code block around it."""
+    text = json.dumps(arguments, ensure_ascii=False, indent=2).replace("`", "\\u0060")
+    return "".join(each if each.isprintable() or each == "\n" else json.dumps(each)[1:-1] for each in text)
+
+
+async def _request(scene: Scene, name: str, arguments: dict[str, Any]) -> None:
+    thread, shown = scene.thread, _exactly(arguments)
+    if len(shown) > MAX_SHOWN:
+        raise Mistake(f"The asker must read the arguments to approve them. Keep them under {MAX_SHOWN} characters.")
+    async with scene.job.commit(last=False) as commit:
+        call = thread.id, scene.turn.id, scene.call_id
+        request = Approval(*call, scene.asker.id, name, arguments, scene.budget, commit.now)
+        if await commit.tx.approvals.add_new(request):
+            text = f"**Request #{request.id}.** {plain(scene.asker.name)}, may I run `{name}` with this?"
+            buttons = Button("Approve", f"approve {request.id}"), Button("Deny", f"deny {request.id}")
+            commit.post(Post(thread.place, f"{text}\n```\n{shown}\n```", buttons=buttons, title=thread.title))
+
+
+async def _undecided(call: Call) -> tuple[Thread, Approval]:
+    """A thread's commands run one at a time, so a request that is found started was cut off by a crash."""
+    thread = await call.job.db.read.threads.at(call.place)
+    request = await call.job.db.read.approvals.get(number(call.text) or 0)
+    if not thread or not request or request.thread_id != thread.id:
+        raise Mistake("This thread has no request with that number. Decide in the thread where I asked.")
+    if request.person != call.person.id:
+        raise Mistake("Only the person who asked can decide that.")
+    if request.stage in SETTLED:
+        raise Mistake(f"Request #{request.id} {SETTLED[request.stage]}.")
+    return thread, request
+
+
+async def _withdrawn(call: Call, turn: Turn) -> bool:
+    asked = await call.job.db.read.messages.many(turn.asked)
+    return not asked or any(said.withheld or not said.text for said in asked.values())
+
+
+async def _run(call: Call, thread: Thread, turn: Turn, request: Approval, tool: Tool) -> None:
+    async with call.job.commit(last=False) as commit:
+        request.stage = Stage.STARTED
+        await commit.tx.approvals.save(request)
+        await checkpoint(commit, thread, f"before {tool.name}", effect=f"{tool.name} was run (request #{request.id})")
+        commit.post(call.reply(f"**Approved #{request.id}.** Running `{tool.name}`."))
+    scene = Scene(call.job, thread, turn, call.channel, call.person, request.budget, lambda key, line: None)
+    [result] = await run_tools([tool], [{"id": request.call_id, "name": tool.name, "input": request.arguments}], scene)
+    if result.get("is_error"):
+        notice = f"⚠️ `{tool.name}` ended in an error. It may have taken effect all the same."
+        news = "was approved and ended in an error, though it may have taken effect"
+    else:
+        notice, news = "", "was approved and has run"
+    await _settle(call, request, Stage.DONE, notice, thread, f"This call {news}. Its result:\n{result['content']}")
+
+
+async def _report_unknown(call: Call, thread: Thread, request: Approval) -> None:
+    notice = f"⚠️ I was interrupted while `{request.tool}` ran, so its outcome is unknown. I won't run it again."
+    news = "This call was approved and then interrupted. Whether it took effect is unknown."
+    await _settle(call, request, Stage.UNKNOWN, notice, thread, news)
+
+
+async def _void(call: Call, request: Approval, reason: str) -> None:
+    await _settle(call, request, Stage.VOID, f"I did not run request #{request.id}: {reason}.")
+
+
+async def _settle(
+    call: Call, request: Approval, stage: Stage, notice: str, thread: Thread | None = None, news: str = ""
+) -> None:
+    """`notice` is for people. `news` is for the model, which goes on from it."""
+    async with call.job.commit() as commit:
+        request.stage = stage
+        await commit.tx.approvals.save(request)
+        if notice:
+            commit.post(call.reply(notice))
+        if thread and news:
+            await tell(commit, thread, request.tool, f"(call {request.call_id}) {news}", request.person)

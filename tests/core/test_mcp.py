@@ -1,0 +1,119 @@
+"""MCP tools and approvals, against a real server."""
+
+import asyncio
+import re
+import sys
+from pathlib import Path
+
+import pytest
+
+from bot.tools import mcp
+from tests.standins.scripted import Calls, flat
+from tests.worlds.base import until
+
+SERVER = str(Path(__file__).with_name("mcp_server.py"))
+
+
+@pytest.fixture
+def notes(tmp_path, monkeypatch):
+    monkeypatch.setattr(mcp, "START_SECONDS", 60)
+    (path := tmp_path / "notes.txt").touch()
+    return path
+
+
+async def connect(team, notes, **config):
+    await team.restart(mcp={"notes": {"command": sys.executable, "args": [SERVER, str(notes)], **config}})
+
+
+async def use(team, tool, **arguments):
+    team.model.script = [Calls(f"notes__{tool}", arguments)]
+    await team.ask("go")
+    return flat(team.model.asked[-1]["messages"][-1])
+
+
+async def request(team, text="hello"):
+    team.model.script = [Calls("notes__write", {"text": text})]
+    return await team.ask("write it down", by="bob"), team.posts("may I run")[-1]
+
+
+async def test_a_stdio_server_gets_no_secrets_and_comes_back_after_dying(slack, notes, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "secret")
+    await connect(slack, notes, env={"OWN": "given"})
+    assert "ANTHROPIC_API_KEY=None" in await use(slack, "variable", name="ANTHROPIC_API_KEY")
+    assert "is_error" in await use(slack, "fail")
+    assert "broke before it answered" in await use(slack, "die")
+    assert "OWN=given" in await use(slack, "variable", name="OWN")
+    flooded = await use(slack, "flood")
+    assert "word word" in flooded and len(flooded) < 60_000
+
+
+async def test_an_http_server_that_answers_hangs_and_goes_away(slack, notes):
+    process = await asyncio.create_subprocess_exec(sys.executable, SERVER, notes, "http", stdout=-1)
+    try:
+        url = f"http://127.0.0.1:{int(await process.stdout.readline())}/mcp"
+        await slack.restart(mcp={"notes": {"url": url, "seconds": 2}})
+        assert "no result within 2 s" in await use(slack, "hang")
+        assert "UNSET=None" in await use(slack, "variable", name="UNSET")
+    finally:
+        process.kill()
+        await process.wait()
+    assert "cannot be reached" in await use(slack, "variable", name="UNSET")
+
+
+async def test_servers_that_are_missing_or_hung_do_not_stop_baton(slack, monkeypatch):
+    monkeypatch.setattr(mcp, "START_SECONDS", 0.2)
+    hung = {"command": sys.executable, "args": ["-c", "import sys; sys.stdin.read()"]}
+    await slack.restart(mcp={"hung": hung, "missing": {"command": str(slack.home / "missing")}})
+    await slack.ask("hello")
+    assert "Answer 1." in slack.last.text
+
+
+def test_names_are_valid_and_distinct():
+    pairs = [("a", "b.c"), ("a", "b_c"), ("a__b", "c"), ("a", "b__c"), ("a_", "b"), ("a", "_b"), ("a", "é" * 99)]
+    names = {mcp.api_name(*pair) for pair in pairs}
+    assert len(names) == len(pairs) and all(re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name) for name in names)
+
+
+async def test_only_the_asker_approves_in_that_thread_and_once_across_a_restart(team, notes):
+    await connect(team, notes)
+    _, post = await request(team)
+    assert '"text": "hello"' in post.text and "Not done yet" in team.model.prompt
+    assert "Only the person who asked" in (await team.press(post, "Approve")).text
+    assert "no request" in (await team.command("approve 1", by="bob")).text
+    await team.restart()
+    assert not notes.read_text()
+    assert "Answer 3." in (await team.press(post, "Approve", by="bob")).text
+    assert "stored as note 41" in team.model.prompt
+    assert "has run" in (await team.press(post, "Approve", by="bob")).text
+    assert notes.read_text() == "hello\n"
+    thread = await team.db.read.threads.at(post.place)
+    assert "before notes__write" in [point.name for point in await team.db.read.checkpoints.of(thread.id)]
+
+
+async def test_denied_rolled_back_expired_and_switched_off_requests_never_run(slack, notes):
+    await connect(slack, notes)
+    _, post = await request(slack)
+    await slack.press(post, "Deny", by="bob")
+    assert "denied this call" in slack.model.prompt
+    assert "was denied" in (await slack.press(post, "Approve", by="bob")).text
+    root, post = await request(slack)
+    async with slack.db.write() as tx:
+        await tx.messages.roll_back(root.place, 0, [])
+    assert "rolled back" in (await slack.press(post, "Approve", by="bob")).text
+    _, post = await request(slack)
+    slack.clock.ahead += 25 * 3_600
+    assert "expired" in (await slack.press(post, "Approve", by="bob")).text
+    _, post = await request(slack)
+    await slack.restart(tools_off="notes")
+    assert "switched off" in (await slack.press(post, "Approve", by="bob")).text
+    assert not notes.read_text()
+
+
+async def test_a_call_that_a_crash_cut_off_is_not_run_again(slack, notes):
+    await connect(slack, notes)
+    _, post = await request(slack, "slow")
+    await slack.world.press(post, "Approve", by="bob")
+    await until(notes.read_text)
+    await slack.restart()
+    await slack.settled()
+    assert slack.posts("outcome is unknown") and notes.read_text() == "slow\n"
