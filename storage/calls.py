@@ -1,6 +1,8 @@
 """Every call to the model, with what it used."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -46,5 +48,5 @@ class Calls(Numbered[Call]):
     async def totals(self, place: Place) -> Totals:
         c, total = self.table.c, sa.func.sum
         sums = sa.select(total(c.fresh_tokens + c.cache_writes + c.cache_reads), total(c.cache_reads), total(c.dollars))
-        read, cached, dollars = (await self._sql.run(sums.where(at(self.table, place)))).one()
-        return Totals(int(read or 0), int(cached or 0), dollars or 0.0)
+        row: Sequence[Any] = (await self._sql.run(sums.where(at(self.table, place)))).one()
+        return Totals(int(row[0] or 0), int(row[1] or 0), row[2] or 0.0)

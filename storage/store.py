@@ -13,7 +13,8 @@ from storage.schedules import Schedules
 from storage.search import Search
 from storage.sql import Sql
 from storage.subtasks import Subtasks
-from storage.threads import Summaries, Threads, Turns
+from storage.summaries import Shrinkings, Summaries
+from storage.threads import Threads, Turns
 
 
 class Store:
@@ -27,6 +28,7 @@ class Store:
         self.threads = Threads(sql)
         self.turns = Turns(sql)
         self.summaries = Summaries(sql)
+        self.shrinkings = Shrinkings(sql)
         self.entries = Entries(sql)
         self.changes = Changes(sql)
         self.shelf_files = ShelfFiles(sql)

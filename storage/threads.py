@@ -26,13 +26,19 @@ class Context:
     reset_at: tuple[int, int] = (0, 0)  # turn and step; notes and thinking from before then are left out
     digest: str = ""  # of the last request. Empty means that the next one starts with a reset
     length: int = 0  # messages in the last request
+    cleared: tuple[int, int] = (0, 0)  # turn and step; tool output from before then is only a reference
+    squeeze: int = 1  # every share of the budget is divided by this, while one turn alone is too large
     tokens: int = 0  # of the last request and its answer, as the API counted them
-    scale: float = 1.0  # the API's count over our estimate
+    estimate: int = 0  # our estimate of the last request
+    scale: float = 1.0  # the API's count over that estimate
     messages: int = 0  # people's and Baton's, since the last handoff
+    compressions: int = 0  # since the last handoff
+    preparing: bool = False  # a summary is being written in another lane
 
 
 class State(StrEnum):
     OPEN = "open"
+    IDLE = "idle"
     DONE = "done"
 
 
@@ -49,8 +55,13 @@ class Thread(Placed):
     writers: list[str] = field(default_factory=list)  # the first two people who wrote
     floor: str = ""  # the last asker, until someone else writes
     context: Context = field(default_factory=Context)
+    continues: int = 0  # the first thread of the handoffs that led here
     claim: int = 0
     id: int = 0
+
+    @property
+    def chain(self) -> int:
+        return self.continues or self.id
 
 
 class Threads(Numbered[Thread]):
@@ -58,12 +69,13 @@ class Threads(Numbered[Thread]):
     table = numbered(
         "threads",
         *columns(sa.Text, "workspace channel thread title goal state result floor"),
-        *columns(sa.BigInteger, "opener heard session claim"),
+        *columns(sa.BigInteger, "opener heard session continues claim"),
         *columns(sa.Double, "active"),
         *columns(Json(list[str]), "writers"),
         *columns(Json(Context), "context"),
         sa.Index("threads_place", "workspace", "channel", "thread", unique=True),
         sa.Index("threads_recent", "workspace", "channel", "active"),
+        sa.Index("threads_quiet", "state", "active"),
         sa.Index("threads_ledger", "workspace", "channel", "active", sqlite_where=sa.text("result != ''")),
     )
 
@@ -84,6 +96,9 @@ class Threads(Numbered[Thread]):
             raise Superseded
         record.claim += 1
 
+    async def quiet_since(self, time: float, limit: int) -> list[Thread]:
+        return await self._where(self.table.c.state == State.OPEN, self.table.c.active < time, limit=limit)
+
     async def recent(self, place: Place, limit: int, with_result: bool = False) -> list[Thread]:
         query = self._LEDGER if with_result else self._RECENT
         return await self._prepared(query, workspace=place.workspace, channel=place.channel, limit=limit)
@@ -96,6 +111,7 @@ class Notes:
     time: str = ""
     memory: list[int] = field(default_factory=list)
     profiles: dict[str, list[int]] = field(default_factory=dict)  # by user id
+    references: list[str] = field(default_factory=list)  # such as "handoff:12"; these outlast a reset
     unshown: int = 0  # earlier messages that did not fit
 
 
@@ -134,28 +150,3 @@ class Turns(Numbered[Turn]):
         *columns(Json(list[Step]), "steps"),
         sa.Index("turns_thread", "thread_id"),
     )
-
-
-@dataclass(slots=True)
-class Summary:
-    thread_id: int
-    text: str  # empty when something that it held was changed or deleted, until it is built again
-    turns: list[int]  # all that it stands for, those of the summaries before it included
-    time: float
-    id: int = 0
-
-
-class Summaries(Numbered[Summary]):
-    record = Summary
-    table = numbered(
-        "summaries",
-        *columns(sa.BigInteger, "thread_id"),
-        *columns(sa.Text, "text"),
-        *columns(Json(list[int]), "turns"),
-        *columns(sa.Double, "time"),
-        sa.Index("summaries_thread", "thread_id"),
-    )
-
-    async def void(self, thread_id: int, since: float) -> None:
-        c = self.table.c
-        await self._sql.run(self.table.update().where(c.thread_id == thread_id, c.time >= since).values(text=""))

@@ -15,7 +15,9 @@ async def show_help(call: Call) -> None:
         f"- **Delegate:** every thread is a subtask. {spelled('delegate TEXT')} opens one; ✅ or {spelled('done')} "
         "files its result.",
         f"- **Promote:** 📌 a message, or {spelled('remember TEXT')}, and later threads know it.",
+        f"- **Compress:** I shrink a crowded context and check that its facts survive. {spelled('status')} shows it.",
         f"- **Hand off:** a long thread gets five bullets and a fresh session, or sooner with {spelled('handoff')}.",
+        f"- **Undo:** {spelled('checkpoint')} before a risky turn, and {spelled('rollback')} if it goes wrong.",
         "",
         f"Commands: {', '.join(COMMANDS)}. {spelled('help NAME')} explains one.",
     ]

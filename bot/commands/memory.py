@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 
+from bot.audience import shelves_read
 from bot.commands.call import Call
-from bot.commands.parsing import number
+from bot.commands.parsing import number, split
 from bot.errors import Mistake
+from bot.memory import book
 from bot.memory.book import Source, forget, remember
 from bot.memory.pins import Pins, confirm
 from bot.memory.reading import Reader
@@ -50,7 +52,17 @@ class MemoryCommands:
             commit.post(call.reply(f"Forgot #{found[0].id}: {quote(found[0])}"))
         return None
 
+    async def _confirm(self, call: Call, which: str) -> None:
+        entry = await self.db.read.entries.get(number(which) or 0)
+        if not entry or not entry.active or entry.how != How.MODEL or entry.shelf != shelves_read(call.channel)[-1]:
+            raise Mistake("No entry with that number is waiting to be confirmed here.")
+        async with call.job.commit() as commit:
+            await book.confirm(commit, entry, call.channel, call.person.id)
+            commit.post(call.reply(f"📌 Confirmed #{entry.id}: {quote(entry)}"))
+
     async def memory(self, call: Call) -> None:
+        if (words := split(call.text))[0] == "confirm":
+            return await self._confirm(call, words[1])
         entries = await self.reader.all_memory(call.channel)
         if not entries:
             raise Mistake(f"Nothing is saved here yet. React with 📌, or use {call.spelled('remember TEXT')}.")
@@ -60,7 +72,7 @@ class MemoryCommands:
         shown = entries[(page - 1) * MAX_ITEMS : page * MAX_ITEMS]
         more = (Button("Next page", f"memory {page + 1}"),) if page < pages else ()
         heading = "**Memory**" + (f", page {page} of {pages}" if pages > 1 else "")
-        await call.answer(heading, tuple(map(_item, shown)), more)
+        return await call.answer(heading, tuple(map(_item, shown)), more)
 
     async def _find(self, call: Call) -> list[Entry]:
         if (wanted := number(call.text)) and (entry := await self.db.read.entries.get(wanted)):

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 from bot.commands.call import Call
 from bot.errors import Mistake
+from bot.memory.promotion import offers, promote
 from bot.outbox import Ask, React
 from bot.sessions.closing import RESULT_LENGTH, Closer
-from bot.sessions.handoff import Handoffs
 from bot.sessions.interrupts import Interrupts
 from bot.sessions.listening import TITLE_LENGTH
 from bot.text import plain, shorten
@@ -23,7 +23,6 @@ SHOWN_LENGTH = 800
 class ThreadCommands:
     db: Database
     closer: Closer
-    handoffs: Handoffs
     interrupts: Interrupts
 
     async def ask(self, call: Call) -> None:
@@ -40,15 +39,14 @@ class ThreadCommands:
         thread = await call.thread()
         if thread.state == State.DONE and not call.text:
             raise Mistake("This thread is closed already. A reply reopens it.")
-        if call.text:
-            thread.result = shorten(call.text, RESULT_LENGTH)
-        else:
-            line = await self.closer.ledger_line(thread, call.person.id)
-            thread.title, thread.result = line.title, line.result
+        findings = await self.closer.conclude(thread, call.person.id)
+        thread.result = shorten(call.text, RESULT_LENGTH) or thread.result
         async with call.job.commit() as commit:
             thread.state, thread.active, thread.session = State.DONE, commit.now, thread.session + 1
             await commit.tx.threads.save(thread)
-            commit.post(call.reply(f"✅ **Closed.** {plain(thread.result)}\n\n_A reply reopens this thread._"))
+            promoted = await promote(commit, call.job, call.channel, findings)
+            text = f"✅ **Closed.** {plain(thread.result)}\n\n_A reply reopens this thread._"
+            commit.post(call.reply(text, items=offers(promoted)))
 
     async def threads(self, call: Call) -> None:
         lines = []
@@ -56,7 +54,7 @@ class ThreadCommands:
             link = call.job.platform.link(thread.place, thread.thread) if thread.thread else ""
             state = f"[{thread.state}]({link})" if link else thread.state
             result = f": {plain(shorten(thread.result, 200))}" if thread.result else ""
-            lines.append(f"- **{plain(thread.title)}** ({state}){result}")
+            lines.append(f"- **{plain(thread.title)}** ({state}, `@thread:{thread.id}`){result}")
         nothing = f"No threads here yet. {call.spelled('delegate TEXT')} opens one."
         await call.answer("\n".join(["**Threads here**, latest first", *lines]) if lines else nothing)
 
@@ -79,16 +77,10 @@ class ThreadCommands:
             else:
                 commit.post(call.reply("Stopping.", private=True))
 
-    async def handoff(self, call: Call) -> None:
-        thread = await call.thread()
-        if not thread.context.messages:
-            raise Mistake("Nothing has been said since the last handoff.")
-        await self.handoffs.hand_off(call.job, thread, call.person.id, call.command.reply_token)
 
-
-async def start(call: Call, verb: str, text: str, new_thread: bool) -> None:
+async def start(call: Call, verb: str, text: str, new_thread: bool, shown: str = "") -> None:
     """Show everyone what was asked by command, and answer it as that person's message."""
-    shown = call.reply(f"**{plain(call.person.name)} {verb}:** {plain(shorten(text, SHOWN_LENGTH))}")
+    opener = call.reply(f"**{plain(call.person.name)} {verb}:** {plain(shorten(shown or text, SHOWN_LENGTH))}")
     async with call.job.commit() as commit:
-        post = commit.keyed(replace(shown, title=shorten(text, TITLE_LENGTH)))
-        commit.errands.append(Ask(post, call.person.id, text.lstrip("!"), new_thread))
+        post = commit.keyed(replace(opener, title=shorten(shown or text, TITLE_LENGTH)))
+        commit.errands.append(Ask(post, call.person.id, text.lstrip("!"), new_thread, relayed=bool(shown)))

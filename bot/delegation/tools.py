@@ -12,6 +12,7 @@ from bot.memory.instructions import instructions
 from bot.memory.reading import Reader
 from bot.model.client import Block, Model
 from bot.prompts import marked, prompt, section
+from bot.sessions.checkpoints import checkpoint
 from bot.settings import Settings
 from bot.times import day
 from bot.tools.tool import Scene, Tool, strings
@@ -100,6 +101,8 @@ class Delegation:
         return await self.subagents.run(scene, self._sealed(scene, "web", arguments["task"], WEB))
 
     async def _code(self, scene: Scene, arguments: dict[str, Any]) -> str:
+        async with scene.job.commit(last=False) as commit:
+            await checkpoint(commit, scene.thread, "before run_code", before=scene.turn)
         return await self.subagents.run(scene, self._sealed(scene, "code", arguments["task"], CODE))
 
     async def _pdf(self, scene: Scene, arguments: dict[str, Any]) -> str:

@@ -123,9 +123,9 @@ class _Merge:
     async def _adopt(self, index: int, line: Line) -> None:
         shelf = self._shelf
         elsewhere = await self._tx.entries.get(line.id) if line.id else None
-        if elsewhere and elsewhere.shelf != shelf and elsewhere.channel == elsewhere.owner and not shelf.owner:
+        if elsewhere and elsewhere.shelf != shelf and elsewhere.channel in (elsewhere.owner, shelf.owner):
             changes = await self._tx.changes.of(elsewhere.id)
-            if any(change.action == "moved" for change in changes):  # its channel turned private and took it
+            if any(change.action == "moved" for change in changes):  # it was confirmed, or its channel turned private
                 return self._file.remove(index)
         entry = Entry(shelf.workspace, "", "", shelf.kind, shelf.owner, line.text, How.FILE, self._now, link=line.link)
         await self._tx.entries.write(entry, "added", How.FILE, self._now)

@@ -18,4 +18,8 @@ class Searcher:
         channels = [source.id for source in await self.db.read.channels.of(here.workspace) if may_use(source, here)]
         found = await self.db.read.search.messages(query, here.workspace, channels, limit)
         # What is stored about a channel may be old, so each hit's is looked up again.
-        return [said for said in found if may_use(await self.directory.channel(said.workspace, said.channel), here)]
+        return [
+            said
+            for said in found
+            if not said.withheld and may_use(await self.directory.channel(said.workspace, said.channel), here)
+        ]

@@ -37,6 +37,10 @@ class ModelFailure(Exception):
     """Its text finishes the sentence "I couldn't answer: ..."."""
 
 
+class Rejected(ModelFailure):
+    """The service will not take the request as it stands."""
+
+
 @dataclass(slots=True)
 class Request:
     system: list[Block]
@@ -201,4 +205,5 @@ def _pause_after(error: Exception, usual: float) -> float:
         401: "the model's service does not accept ANTHROPIC_API_KEY",
         404: "the model's service does not know the model in BATON_MODEL",
     }
-    raise ModelFailure(reasons.get(status) or f"the model's service said “{error.api_message or status}”") from error
+    failure = Rejected if status in (400, 413) else ModelFailure
+    raise failure(reasons.get(status) or f"the model's service said “{error.api_message or status}”") from error

@@ -27,9 +27,8 @@ async def checkpoint(
 
 
 async def dropped_by(store: Store, thread: Thread, target: Checkpoint) -> list[Said]:
-    snapshot = target.snapshot
-    hidden = (await store.messages.many(snapshot.hidden)).values()
-    return [*await store.messages.after(thread.place, snapshot.last), *(s for s in hidden if s.is_heard)]
+    hidden = (await store.messages.many(target.snapshot.hidden)).values()
+    return [*await store.messages.after(thread.place, target.snapshot.last), *(s for s in hidden if s.is_heard)]
 
 
 async def restore(commit: Commit, thread: Thread, target: Checkpoint) -> list[Entry]:
@@ -37,7 +36,7 @@ async def restore(commit: Commit, thread: Thread, target: Checkpoint) -> list[En
     snapshot = target.snapshot
     await commit.tx.messages.roll_back(thread.place, snapshot.last, snapshot.hidden)
     thread.context, thread.heard = deepcopy(snapshot.context), snapshot.heard
-    thread.context.digest = ""
+    thread.context.digest, thread.context.preparing = "", False
     await commit.tx.threads.save(thread)
     changed = []
     for entry in await _written_by_model(commit.tx, thread):

@@ -1,38 +1,67 @@
-"""Closing a thread: its channel gets the result, never the trail."""
+"""The end of a thread, by `done` or by a day's silence: its channel gets the result, never the trail."""
 
 from dataclasses import dataclass
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
+from bot.clock import Clock
+from bot.inbox import Due
+from bot.jobs import Job
+from bot.memory.promotion import Proposal, supported
 from bot.model.client import Account, Model
 from bot.prompts import prompt
 from bot.sessions import transcript
 from bot.sessions.listening import TITLE_LENGTH
+from bot.sessions.summaries import Summariser
 from bot.text import sentences, shorten
 from storage.database import Database
-from storage.threads import Outcome, Thread
+from storage.summaries import Finding
+from storage.threads import Outcome, State, Thread
 
 RESULT_LENGTH = 400
+IDLE_SECONDS = 86_400
+IDLED_A_TICK = 50  # after long downtime, so that their side calls do not all go at once
 
 
 class LedgerLine(BaseModel):
     title: str
     result: str
+    findings: list[Proposal] = Field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Closer:
     db: Database
     model: Model
+    summariser: Summariser
+    clock: Clock
 
-    async def ledger_line(self, thread: Thread, person: str) -> LedgerLine:
-        exchanges = await transcript.load(self.db.read, thread.context.turns)
-        summary = await self.db.read.summaries.get(thread.context.summary)
-        text = transcript.for_helper(exchanges, summary.text if summary else "")
-        line = await self.model.side(prompt("closing"), text, LedgerLine, Account(thread.place, person, "result"))
+    async def conclude(self, thread: Thread, person: str) -> list[Finding]:
+        """Give the thread its title and result, and return what may be worth promoting."""
+        given = await self.summariser.input(thread, thread.context.turns)
+        instructions = f"{prompt('closing')}\n\n{prompt('findings')}"
+        line = await self.model.side(instructions, given.text, LedgerLine, Account(thread.place, person, "result"))
         if not line or not line.result.strip():
-            answers = [exchange.answer for exchange in exchanges if exchange.turn.outcome == Outcome.ANSWERED]
-            line = LedgerLine(title="", result=" ".join(sentences(answers[-1])[:2]) if answers else "No result.")
-        return LedgerLine(
-            title=shorten(line.title, TITLE_LENGTH) or thread.title, result=shorten(line.result, RESULT_LENGTH)
-        )
+            line = LedgerLine(title="", result=last_word(given.exchanges))
+        thread.title = shorten(line.title, TITLE_LENGTH) or thread.title
+        thread.result = shorten(line.result, RESULT_LENGTH)
+        return supported(line.findings, given.exchanges)
+
+    async def gone_quiet(self) -> list[Due]:
+        threads = await self.db.read.threads.quiet_since(self.clock.now() - IDLE_SECONDS, IDLED_A_TICK)
+        return [Due(thread.place, "idle", str(thread.claim)) for thread in threads]
+
+    async def when_idle(self, job: Job, due: Due) -> None:
+        thread = await self.db.read.threads.at(due.place)
+        if not thread or thread.state != State.OPEN or thread.active > self.clock.now() - IDLE_SECONDS:
+            return await job.finish()
+        await self.conclude(thread, thread.floor)
+        async with job.commit() as commit:
+            thread.state, thread.session = State.IDLE, thread.session + 1
+            await commit.tx.threads.save(thread)
+        return None
+
+
+def last_word(exchanges: list[transcript.Exchange]) -> str:
+    answers = [each.answer for each in exchanges if each.turn.outcome == Outcome.ANSWERED and each.answer]
+    return " ".join(sentences(answers[-1])[:2]) if answers else "No result."

@@ -1,87 +1,86 @@
 """A thread that has grown too long is summed up in five bullets, and goes on from them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from bot.directory import Directory
 from bot.inbox import Due
 from bot.jobs import Job
-from bot.model.client import Account, Model
 from bot.outbox import Send
-from bot.platform import Post
-from bot.prompts import marked, prompt
-from bot.sessions import transcript
-from bot.sessions.extracts import Points, extract_points
-from bot.sessions.prompting import Prompter
+from bot.platform import Button, Post
+from bot.sessions.checkpoints import checkpoint
+from bot.sessions.compression import Compressor
+from bot.sessions.summaries import LABELS, POINT_LENGTH, Summariser
 from bot.settings import Settings
 from bot.text import plain, shorten
 from storage.database import Database
-from storage.threads import Summary, Thread
+from storage.summaries import Relay, Shrinking
+from storage.threads import Thread
 
 KEPT_TURNS = 2
-CROWDED = 0.9
-POINT_LENGTH = 700
-LABELS = ("Goal", "Findings", "Decisions", "Open questions", "Next step")
+FULL = 0.9
+MAX_COMPRESSIONS = 3
 
 
 @dataclass(frozen=True)
 class Handoffs:
     db: Database
-    model: Model
-    prompter: Prompter
+    directory: Directory
+    summariser: Summariser
+    compressor: Compressor
     settings: Settings
 
     def is_due(self, thread: Thread) -> bool:
         context = thread.context
-        crowded = context.tokens >= CROWDED * self.prompter.budget(thread.channel) and len(context.turns) > KEPT_TURNS
-        return crowded or context.messages >= self.settings.of(thread.channel).handoff_messages
+        is_full = context.compressions and context.tokens >= FULL * self.summariser.budget(thread.channel)
+        is_long = context.messages >= self.settings.of(thread.channel).handoff_messages
+        return is_long or (bool(is_full or context.compressions >= MAX_COMPRESSIONS) and _would_help(thread))
 
     async def when_due(self, job: Job, due: Due) -> None:
         thread = await self.db.read.threads.at(due.place)
         await (self.hand_off(job, thread, thread.floor) if thread else job.finish())
 
-    async def hand_off(self, job: Job, thread: Thread, person: str, reply_token: str = "") -> None:
-        context = thread.context
-        earlier = await self.db.read.summaries.get(context.summary)
-        covered = list(dict.fromkeys([*(earlier.turns if earlier else []), *context.turns]))
-        points = await self._points(thread, earlier, context.turns, covered, person)
+    async def when_compression_cannot_help(self, job: Job, due: Due) -> None:
+        if not (thread := await self.db.read.threads.at(due.place)):
+            return await job.finish()
+        if thread.context.preparing and _would_help(thread):
+            return await self.hand_off(job, thread, thread.floor)
         async with job.commit() as commit:
-            summary = await commit.tx.summaries.add(Summary(thread.id, _for_model(points), covered, commit.now))
-            context.summary, context.turns = summary.id, context.turns[-KEPT_TURNS:]
-            context.messages, context.tokens, context.digest = 0, 0, ""
-            thread.session += 1
+            thread.context.preparing = False
             await commit.tx.threads.save(thread)
-            text = _for_people(points, job.platform.fits)
-            commit.send(Send(Post(thread.place, text, reply_token=reply_token, title=thread.title), searchable=True))
+        return None
 
-    async def mend(self, thread: Thread, person: str) -> None:
-        """Write the thread's summary again if an edit or a deletion has voided it."""
-        summary = await self.db.read.summaries.get(thread.context.summary) if thread.context.summary else None
-        if summary and not summary.text:
-            summary.text = _for_model(await self._points(thread, None, summary.turns, summary.turns, person))
-            async with self.db.write() as tx:
-                await tx.summaries.save(summary)
-
-    async def _points(
-        self, thread: Thread, earlier: Summary | None, turns: list[int], covered: list[int], person: str
-    ) -> list[str]:
-        exchanges = await transcript.load(self.db.read, turns if earlier and earlier.text else covered)
-        text = marked("goal", thread.goal) + "\n" + transcript.for_helper(exchanges, earlier.text if earlier else "")
-        points = await self.model.side(prompt("handoff"), text, Points, Account(thread.place, person, "handoff"))
-        if not points or not points.goal.strip():
-            points = extract_points(thread.goal, await transcript.load(self.db.read, covered))
-        return [shorten(point, POINT_LENGTH) or "None recorded." for point in points.model_dump().values()]
-
-
-def _for_model(points: list[str]) -> str:
-    return "\n".join(f"{label}: {point}" for label, point in zip(LABELS, points, strict=True))
+    async def hand_off(self, job: Job, thread: Thread, person: str, reply_token: str = "") -> None:
+        here, context = await self.directory.channel(thread.workspace, thread.channel), thread.context
+        written = await self.summariser.write(thread, context.turns, Relay.HANDOFF, person)
+        fresh = replace(
+            context, turns=context.turns[-KEPT_TURNS:], digest="", messages=0, compressions=0, preparing=False
+        )
+        fresh.tokens = await self.compressor.size_with(thread, here, fresh, written.summary)
+        async with job.commit() as commit:
+            await checkpoint(commit, thread, "before handoff")
+            summary = await commit.tx.summaries.add(written.summary)
+            fresh.summary, thread.context, thread.session = summary.id, fresh, thread.session + 1
+            await commit.tx.threads.save(thread)
+            shrinking = Shrinking(thread.id, Relay.HANDOFF, commit.now, context.tokens, fresh.tokens, summary.retained)
+            await commit.tx.shrinkings.add(shrinking)
+            text = _bullets(summary.id, written.points, job.platform.fits)
+            buttons = (Button("Continue in a new thread", f"handoff continue {summary.id}"),)
+            post = Post(thread.place, text, buttons=buttons, reply_token=reply_token, title=thread.title)
+            commit.send(Send(post, searchable=True))
 
 
-def _for_people(points: list[str], fits: Callable[[str], bool]) -> str:
+def _would_help(thread: Thread) -> bool:
+    """Straight after a handoff, another would keep the same turns and change nothing."""
+    return thread.context.messages > 2 * KEPT_TURNS
+
+
+def _bullets(number: int, points: list[str], fits: Callable[[str], bool]) -> str:
     for length in range(POINT_LENGTH, 0, -50):
-        bullets = [
-            f"- **{label}:** {plain(shorten(point, length))}" for label, point in zip(LABELS, points, strict=True)
-        ]
-        text = "\n".join(["**Handoff** · I go on from these points and the last two turns.", *bullets])
+        lines = [f"- **{label}:** {plain(shorten(point, length))}" for label, point in zip(LABELS, points, strict=True)]
+        text = "\n".join(
+            [f"**Handoff** `@handoff:{number}` · I go on from these points and the last two turns.", *lines]
+        )
         if fits(text):
             break
     return text

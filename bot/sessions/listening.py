@@ -1,5 +1,6 @@
 """Takes in people's messages, and opens a turn for those that speak to Baton."""
 
+import re
 from dataclasses import dataclass
 
 from bot.attachments.receiving import receive
@@ -23,6 +24,8 @@ from storage.threads import State, Thread, Turn
 EARLIER_MESSAGES = 200
 TITLE_LENGTH = 70
 GOAL_LENGTH = 1_200
+CONTINUE = "Go on from @handoff:"
+_CONTINUES = re.compile(CONTINUE + "([0-9]{1,15})")
 BARE_MENTION = "(mentions you, and says nothing more)"
 
 
@@ -49,7 +52,8 @@ class Listener:
         thread = await self.db.read.threads.at(place)
         joining = thread is None and any(is_for_baton(message, None) for message in messages)
         before = await self._earlier(job, messages) if joining else []
-        earlier, records = [await self._record(m) for m in before], [await self._record(m) for m in messages]
+        earlier = [await said_of(message, self.directory) for message in before]
+        records = [await said_of(message, self.directory) for message in messages]
         if thread or joining:  # files are fetched only where Baton has been asked in
             for message, said in zip(before + messages, earlier + records, strict=True):
                 said.files = await receive(job, message, self.settings.of(place.channel))
@@ -90,16 +94,17 @@ class Listener:
             return []
         return [m for m in found if m.time < first.time and m.id != first.id and not typed_command(m.text)]
 
-    async def _record(self, message: Message) -> Said:
-        workspace = message.place.workspace
-        # A post of Baton's that people reply to before it has joined, such as a notice, is context like any bot's.
-        voice = Voice.BOT if message.from_bot or message.from_baton else Voice.PERSON
-        voice = Voice.RELAYED if message.relayed else voice
-        name = "Baton" if message.from_baton else message.author_name
-        name = name or (await self.directory.person(workspace, message.author)).name
-        text = (await self.directory.with_names(workspace, message.text)).strip()
-        text = text or (BARE_MENTION if message.to_baton else "")
-        return Said(*message.place.parts, message.id, message.author, name, text, message.time, voice)
+
+async def said_of(message: Message, directory: Directory) -> Said:
+    workspace = message.place.workspace
+    # A post of Baton's that people reply to before it has joined, such as a notice, is context like any bot's.
+    voice = Voice.BOT if message.from_bot or message.from_baton else Voice.PERSON
+    voice = Voice.RELAYED if message.relayed else voice
+    name = "Baton" if message.from_baton else message.author_name
+    name = name or (await directory.person(workspace, message.author)).name
+    text = (await directory.with_names(workspace, message.text)).strip()
+    text = text or (BARE_MENTION if message.to_baton else "")
+    return Said(*message.place.parts, message.id, message.author, name, text, message.time, voice)
 
 
 def set_goal(thread: Thread, opener: Said) -> None:
@@ -130,8 +135,14 @@ async def _join(commit: Commit, place: Place, asking: Said) -> Thread:
     thread = Thread(*place.parts, "", "", 0, commit.now)
     set_goal(thread, next((said for said in before if said.text != BARE_MENTION), asking))
     for said in before:
-        if said.voice == Voice.PERSON:
+        if said.voice != Voice.BOT:
             note_writer(thread, said.author, asked=False)
+    if found := _CONTINUES.match(asking.text):
+        summary = await commit.tx.summaries.get(int(found[1]))
+        source = await commit.tx.threads.get(summary.thread_id) if summary else None
+        if summary and source and (source.workspace, source.channel) == (place.workspace, place.channel):
+            thread.title, thread.goal, thread.opener = source.title, source.goal, source.opener
+            thread.continues, thread.context.summary = source.chain, summary.id
     return await commit.tx.threads.add(thread)
 
 

@@ -2,28 +2,35 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
+from bot.attachments.blocks import FILES_SHARE, file_blocks
 from bot.clock import Clock
 from bot.memory.instructions import instructions
 from bot.memory.reading import Reader
-from bot.model.client import Block, Request
+from bot.model.client import Reply, Request
 from bot.model.endpoint import Endpoint
-from bot.sessions import transcript
-from bot.sessions.layout import Material, lay_out, lay_out_simply
+from bot.sessions import material as shares
+from bot.sessions import sizing, transcript
+from bot.sessions.layout import lay_out
+from bot.sessions.layout_small import lay_out_simply
+from bot.sessions.material import Material
+from bot.sessions.references import References
+from bot.sessions.summaries import Summariser
+from bot.sessions.transcript import within
 from bot.settings import Settings
 from bot.text import tokens
 from bot.times import zone
 from bot.tools.tool import Scene
+from bot.tools.toolbox import Toolbox
 from storage.database import Database
-from storage.threads import Context
+from storage.places import Channel
+from storage.threads import Context, Thread, Turn
 
 LEDGER_LINES = 6
-# Shares of the context budget.
-MEMORY_SHARE = 0.15
-MESSAGE_SHARE = 0.25
-CHATTER_SHARE = 0.2
+MESSAGE_OVERHEAD = 25  # tokens for a message's tag
+NEVER = 2**62
 
 
 def digest(request: Request, length: int) -> str:
@@ -31,102 +38,130 @@ def digest(request: Request, length: int) -> str:
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
 
 
-def record(context: Context, request: Request) -> None:
+def record(context: Context, request: Request, reply: Reply) -> None:
     """Remember what was sent. Any later change to it, whatever the cause, is then noticed and resets the prompt."""
     context.length = len(request.messages)
     context.digest = digest(request, context.length)
+    context.tokens = reply.call.input_tokens + reply.call.output_tokens
+    context.estimate = sizing.of_request(request)
+    context.scale = min(3.0, max(0.5, reply.call.input_tokens / context.estimate))
 
 
 @dataclass(frozen=True)
 class Prompter:
     db: Database
     reader: Reader
+    summariser: Summariser
+    references: References
+    toolbox: Toolbox
     settings: Settings
     endpoint: Endpoint
     clock: Clock
 
-    def budget(self, channel: str) -> int:
-        return min(self.settings.of(channel).context_budget, self.endpoint.window * 9 // 10)
-
-    async def build(self, scene: Scene, tools: list[Block]) -> Request:
+    async def build(self, scene: Scene) -> Request:
         """Changes the scene's thread and turn, which the caller saves with the reply."""
         context, turn = scene.thread.context, scene.turn
         is_new = turn.id not in context.turns
         if is_new:
             context.turns.append(turn.id)
-        material = await self._load(scene)
-        if not context.digest or digest(self._lay_out(material, tools), context.length) != context.digest:
+            context.squeeze = 1
+        material = await self.load(scene.thread, scene.channel, context, turn)
+        if is_new:
+            _leave_out_old_chatter(scene, material)
+            await self._add_references(scene, material)
+        if not context.digest or digest(self.lay_out(material, scene.channel), context.length) != context.digest:
             await self._reset(scene, material)
         elif is_new:
             await self._add_new_memory(scene, material)
-        if is_new:
-            self._leave_out_old_chatter(scene, material)
-        if not turn.steps:
+        if not turn.steps or context.reset_at == (turn.id, len(turn.steps)):
             await self._add_notes(scene, material)
-        return self._lay_out(material, tools)
+        return self.lay_out(material, scene.channel)
 
-    def _lay_out(self, material: Material, tools: list[Block]) -> Request:
-        return lay_out(material, tools) if self.endpoint.capable else lay_out_simply(material)
+    async def as_if_reset(self, thread: Thread, here: Channel, context: Context) -> Material:
+        return await self.load(thread, here, replace(context, reset_at=(NEVER, 0)))
 
-    async def _load(self, scene: Scene) -> Material:
-        context, store = scene.thread.context, self.db.read
-        exchanges = await transcript.load(store, context.turns, scene.turn)
+    def lay_out(self, material: Material, here: Channel) -> Request:
+        if not self.endpoint.capable:
+            return lay_out_simply(material)
+        return lay_out(material, [tool.definition for tool in self.toolbox.of(here.id)])
+
+    async def load(self, thread: Thread, here: Channel, context: Context, current: Turn | None = None) -> Material:
+        store, budget = self.db.read, self.summariser.budget(here.id) // context.squeeze
+        exchanges = await transcript.load(store, context.turns, current)
         notes = [exchange.turn.notes for exchange in exchanges if exchange.turn.id >= context.reset_at[0]]
         ids = context.memory + [n for note in notes for ids in (note.memory, *note.profiles.values()) for n in ids]
-        entries = await self.reader.readable(list((await store.entries.many(ids)).values()), scene.channel)
+        entries = await self.reader.readable(list((await store.entries.many(ids)).values()), here)
         ledger = await store.threads.many(context.ledger)
-        summary = await store.summaries.get(context.summary) if context.summary else None
+        summary = await self.summariser.current(thread, context.summary)
+        files = {}
+        for exchange in exchanges:
+            attaching = [said for said in exchange.said if said.files]
+            for said in attaching:
+                room = budget * FILES_SHARE / len(attaching) if exchange.turn.id >= context.cleared[0] else 0
+                files[said.id] = await file_blocks(store, said.files, int(room))
         return Material(
             context,
-            instructions(self.settings.home, scene.channel),
+            budget,
+            [within(text, int(budget * shares.INSTRUCTIONS_SHARE)) for text in instructions(self.settings.home, here)],
             {entry.id: entry for entry in entries},
             [ledger[number] for number in context.ledger if number in ledger],
-            summary.text if summary else "",
+            within(summary.whole, int(budget * shares.SUMMARY_SHARE) + tokens(thread.goal)) if summary else "",
             exchanges,
-            int(self.budget(scene.channel.id) * MESSAGE_SHARE),
+            files,
+            await self.references.read({key for each in exchanges for key in each.turn.notes.references}, here),
         )
 
     async def _reset(self, scene: Scene, material: Material) -> None:
         context, turn = scene.thread.context, scene.turn
         context.reset_at, context.memory_time, turn.notes.memory = (turn.id, len(turn.steps)), self.clock.now(), []
-        entries = await self.reader.memory(scene.channel, int(self.budget(scene.channel.id) * MEMORY_SHARE))
+        context.digest = ""
+        entries = await self.reader.memory(scene.channel, int(material.budget * shares.MEMORY_SHARE))
         material.entries |= {entry.id: entry for entry in entries}
         context.memory = [entry.id for entry in entries]
-        others = await self.db.read.threads.recent(scene.thread.place, LEDGER_LINES, with_result=True)
+        others = await self.db.read.threads.recent(
+            scene.thread.place, LEDGER_LINES // context.squeeze, with_result=True
+        )
         material.ledger = [other for other in others if other.id != scene.thread.id]
         context.ledger = [other.id for other in material.ledger]
 
     async def _add_new_memory(self, scene: Scene, material: Material) -> None:
         context, now = scene.thread.context, self.clock.now()
-        budget = int(self.budget(scene.channel.id) * MEMORY_SHARE)
         # An entry is dated when its transaction begins, which can be a moment before it can be read.
-        changed = await self.reader.memory(scene.channel, budget, since=context.memory_time - 5)
+        changed = await self.reader.memory(
+            scene.channel, int(material.budget * shares.MEMORY_SHARE), context.memory_time - 5
+        )
         new = {entry.id: entry for entry in changed if entry.id not in material.entries}
         material.entries |= new
         scene.turn.notes.memory, context.memory_time = list(new), now
+
+    async def _add_references(self, scene: Scene, material: Material) -> None:
+        asked = "\n".join(said.text for said in material.exchanges[-1].said if said.id in scene.turn.asked)
+        keys = await self.references.named_in(asked, scene.job.platform, scene.channel)
+        scene.turn.notes.references = [key for key in keys if key != f"handoff:{material.context.summary}"]
+        material.references |= await self.references.read(scene.turn.notes.references, scene.channel)
 
     async def _add_notes(self, scene: Scene, material: Material) -> None:
         notes = scene.turn.notes
         now = datetime.fromtimestamp(self.clock.now(), zone(scene.asker, self.settings.timezone))
         notes.time, notes.profiles = f"{now:%a %Y-%m-%d %H:%M} {now.tzinfo}", {}
-        shown = {
-            p: ids for e in material.exchanges if material.has_notes(e) for p, ids in e.turn.notes.profiles.items()
-        }
+        live = [exchange.turn.notes for exchange in material.exchanges if material.has_notes(exchange)]
+        shown = {person: ids for earlier in live for person, ids in earlier.profiles.items()}
         for person in scene.turn.askers:
             entries = {entry.id: entry for entry in await self.reader.profile(scene.channel, person)}
             if list(entries) != shown.get(person, []):
                 material.entries |= entries
                 notes.profiles[person] = list(entries)
 
-    def _leave_out_old_chatter(self, scene: Scene, material: Material) -> None:
-        turn, said = scene.turn, material.exchanges[-1].said
-        room = self.budget(scene.channel.id) * CHATTER_SHARE
-        left_out = set()
-        for message in reversed(said):
-            if message.id not in turn.asked and message.id != scene.thread.opener:
-                room -= min(tokens(message.text), material.message_tokens) + 20
-                if room < 0:
-                    left_out.add(message.id)
-        said[:] = [message for message in said if message.id not in left_out]
-        turn.messages = [number for number in turn.messages if number not in left_out]
-        turn.notes.unshown = len(left_out)
+
+def _leave_out_old_chatter(scene: Scene, material: Material) -> None:
+    turn, said = scene.turn, material.exchanges[-1].said
+    room = material.budget * shares.CHATTER_SHARE
+    left_out = set()
+    for message in reversed(said):
+        if message.id not in turn.asked and message.id != scene.thread.opener:
+            room -= min(tokens(message.text), room / 2) + MESSAGE_OVERHEAD  # a long one is clipped, not left out
+            if room < 0:
+                left_out.add(message.id)
+    said[:] = [message for message in said if message.id not in left_out]
+    turn.messages = [number for number in turn.messages if number not in left_out]
+    turn.notes.unshown = len(left_out)

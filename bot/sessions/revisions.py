@@ -20,9 +20,12 @@ class Revisions:
             if said is None or said.text == text.strip():
                 return
             said.text = text.strip()
+            if isinstance(change, Deletion):
+                await commit.tx.blobs.remove_many(said.files)
+                said.files = []
             await commit.tx.messages.save(said)
             if thread := await commit.tx.threads.at(said.place):
-                await commit.tx.summaries.void(thread.id, since=said.time)
+                await commit.tx.summaries.void(thread.chain, since=said.time)
                 if thread.opener == said.id:
                     set_goal(thread, said)
                     await commit.tx.threads.save(thread)

@@ -1,10 +1,11 @@
 """Turns with their messages, as they stand now."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bot.model.client import text_of
 from bot.prompts import marked
+from bot.text import tokens
 from storage.messages import Said
 from storage.store import Store
 from storage.threads import Turn
@@ -37,19 +38,35 @@ async def load(store: Store, turn_ids: Sequence[int], current: Turn | None = Non
     ]
 
 
+def still_standing(exchanges: Sequence[Exchange]) -> list[Exchange]:
+    """Without what was forgotten, and without answers to what was forgotten or deleted, which may repeat it."""
+    kept = []
+    for exchange in exchanges:
+        said = [said for said in exchange.said if not said.withheld]
+        whole = set(exchange.turn.asked) <= {each.id for each in said}
+        kept.append(Exchange(exchange.turn if whole else replace(exchange.turn, steps=[]), said))
+    return kept
+
+
 def for_helper(exchanges: Sequence[Exchange], earlier: str = "") -> str:
     """The text that a side call reads. It leaves out the notes, so that no profile reaches a summary."""
     lines = [marked("summary", earlier)] if earlier else []
     for exchange in exchanges:
-        lines += [marked("message", clip(said.text, 8_000), author=said.author_name) for said in exchange.said]
+        lines += [marked("message", clip(s.text, 8_000), n=s.id, author=s.author_name) for s in exchange.said]
         if exchange.answer:
-            lines.append(marked("message", clip(exchange.answer, 8_000), author="Baton"))
+            lines.append(marked("message", clip(exchange.answer, 8_000), n=exchange.turn.asked[-1], author="Baton"))
     return clip("\n".join(lines), 300_000)
 
 
-def clip(text: str, limit: int) -> str:
+def within(text: str, room: int, hint: str = "") -> str:
+    """The text, clipped to about `room` tokens."""
+    cost = tokens(text) if len(text) * 3 > room else 0
+    return clip(text, len(text) * room // cost, hint) if cost > room else text
+
+
+def clip(text: str, limit: int, hint: str = "") -> str:
     """The start and the end of a text that is too long."""
     if len(text) <= limit:
         return text
     head, tail = limit * 2 // 3, limit // 3
-    return f"{text[:head]}\n[{len(text) - head - tail:,} characters left out]\n{text[-tail:]}"
+    return f"{text[:head]}\n[{len(text) - head - tail:,} characters left out{hint}]\n{text[len(text) - tail :]}"

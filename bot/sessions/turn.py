@@ -5,25 +5,34 @@ from dataclasses import dataclass
 from bot.directory import Directory
 from bot.inbox import Due
 from bot.jobs import Commit, Job
-from bot.model.client import Account, Block, Model, ModelFailure, Reply, Request
+from bot.model.client import Account, Block, Model, ModelFailure, Rejected, Reply
 from bot.platform import Post
+from bot.prompts import marked
+from bot.sessions.compression import Compressor
 from bot.sessions.draft import Draft
 from bot.sessions.handoff import Handoffs
 from bot.sessions.interrupts import Interrupts, Stopped
-from bot.sessions.prompting import Prompter, record
+from bot.sessions.material import TURN_SHARE, text_block
+from bot.sessions.prompting import record
 from bot.sessions.transcript import answer_of
+from bot.text import tokens
 from bot.tools.tool import Scene
 from bot.tools.toolbox import Toolbox, result, run_tools
 from storage.database import Database
 from storage.threads import Outcome, Thread, Turn
 
 MAX_ROUNDS = 16
+FEW_CALLS = 4
+REMINDER = "That is several tool calls in this thread. If more are needed, give the rest to delegate_task."
 KEPT = "Your message is kept: write anything here and I'll try again."
+TOO_LONG = "_That was too long to hold at once. I stored it whole, and can read it in parts._"
+OUT_OF_ROOM = "_I ran out of room here. Say “go on” for the rest._"
+OUT_OF_ROUNDS = "_I stopped at my limit of tool calls for one answer. Say “go on” to continue._"
 ENDINGS = {
-    "max_tokens": "_I ran out of room here. Say “go on” for the rest._",
-    "model_context_window_exceeded": "_I ran out of room here. Say “go on” for the rest._",
-    "tool_use": "_I stopped at my limit of tool calls for one answer. Say “go on” to continue._",
-    "pause_turn": "_I stopped at my limit of tool calls for one answer. Say “go on” to continue._",
+    "max_tokens": OUT_OF_ROOM,
+    "model_context_window_exceeded": OUT_OF_ROOM,
+    "tool_use": OUT_OF_ROUNDS,
+    "pause_turn": OUT_OF_ROUNDS,
 }
 
 
@@ -32,8 +41,8 @@ class Answerer:
     db: Database
     directory: Directory
     model: Model
-    prompter: Prompter
     toolbox: Toolbox
+    compressor: Compressor
     handoffs: Handoffs
     interrupts: Interrupts
 
@@ -43,104 +52,110 @@ class Answerer:
             return await job.finish()
         channel = await self.directory.channel(thread.workspace, thread.channel)
         asker = await self.directory.person(thread.workspace, turn.askers[-1])
-        asked = await self.db.read.messages.get(turn.asked[-1])
+        asked = list((await self.db.read.messages.many(turn.asked)).values())
         post = Post(thread.place, "", turn.key, title=thread.title, time=turn.time)
-        draft = Draft(job.platform, post, asked.message if asked else "", job.again)
-        scene = Scene(job, thread, turn, channel, asker, self.prompter.budget(channel.id), draft.progress)
+        draft = Draft(job.platform, post, asked[-1].message if asked else "", job.again)
+        scene = Scene(job, thread, turn, channel, asker, self.compressor.summariser.budget(channel.id), draft.progress)
         try:
             async with draft:
                 reply = await self.interrupts.run(thread.place, self._converse(scene, draft))
         except Stopped:
-            return await self._break_off(scene, draft, Outcome.STOPPED, "_Stopped._")
+            return await _break_off(scene, draft, Outcome.STOPPED, "_Stopped._")
         except ModelFailure as failure:
-            return await self._break_off(scene, draft, Outcome.FAILED, f"I couldn't answer: {failure}. {KEPT}")
+            notice = f"I couldn't answer: {failure}. {KEPT}"
+            return await _break_off(scene, draft, Outcome.FAILED, notice, isinstance(failure, Rejected))
+        too_long = sum(tokens(said.text) for said in asked) > TURN_SHARE * scene.budget
         async with job.commit() as commit:
             await commit.tx.calls.add(reply.call)
-            self._conclude(commit, scene, draft, reply)
+            _conclude(commit, scene, draft, reply, TOO_LONG if too_long else "")
+            if self.handoffs.is_due(thread):
+                commit.next_step = Due(thread.place, "handoff", str(turn.id))
+            elif self.compressor.is_crowded(thread) and not thread.context.preparing:
+                await self.compressor.start(commit, thread, turn.id)
             await _save(commit, thread, turn)
         return None
 
     async def _converse(self, scene: Scene, draft: Draft) -> Reply:
         """Go round until the model asks for no more tools. Each round is stored, so a restart goes on from it."""
         thread, turn = scene.thread, scene.turn
-        await self.handoffs.mend(thread, turn.askers[-1])
-        request = await self.prompter.build(scene, [tool.definition for tool in self.toolbox.of(thread.channel)])
         while True:
-            if calls := _unanswered_calls(turn):
-                results = await run_tools(self.toolbox.of(thread.channel), calls, scene)
-                _add_step(turn, request, "user", results)
-            reply = await self._ask(scene, request, draft)
+            if calls := _calls(turn.steps[-1:]):
+                turn.steps.append({"role": "user", "content": await self._run(calls, scene)})
+            reply = await self._ask(scene, draft)
             rounds = sum(step["role"] == "assistant" for step in turn.steps)
             if reply.stop_reason not in ("tool_use", "pause_turn") or rounds >= MAX_ROUNDS:
                 return reply
-            _add_step(turn, request, "assistant", reply.content)
+            turn.steps.append({"role": "assistant", "content": reply.content})
             async with scene.job.commit(last=False) as commit:
                 await commit.tx.calls.add(reply.call)
                 await _save(commit, thread, turn)
 
-    async def _ask(self, scene: Scene, request: Request, draft: Draft) -> Reply:
-        thread, so_far, told = scene.thread, answer_of(scene.turn), False
+    async def _run(self, calls: list[Block], scene: Scene) -> list[Block]:
+        tools = self.toolbox.of(scene.channel.id)
+        results = await run_tools(tools, calls, scene)
+        before, now = (
+            sum(call["name"] != "delegate_task" for call in _calls(steps))
+            for steps in (scene.turn.steps[:-1], scene.turn.steps)
+        )
+        if before < FEW_CALLS <= now and any(tool.name == "delegate_task" for tool in tools):
+            results.append(text_block(marked("notes", REMINDER)))
+        return results
+
+    async def _ask(self, scene: Scene, draft: Draft) -> Reply:
+        request, so_far = await self.compressor.fitted(scene), answer_of(scene.turn)
+
+        def show(text: str) -> None:
+            draft.show(f"{so_far}\n\n{text}".strip())
 
         async def on_wait() -> None:
-            nonlocal told
-            if not told:
-                told = True
-                draft.show(f"{so_far}\n\n_The model is busy. I'm still trying, and will answer here._".strip())
+            show("_The model is busy. I'm still trying, and will answer here._")
 
-        account = Account(thread.place, scene.asker.id, "turn")
-        reply = await self.model.answer(
-            request, account, lambda text: draft.show(f"{so_far}\n\n{text}".strip()), on_wait
-        )
-        record(thread.context, request)
-        thread.context.tokens = reply.call.input_tokens + reply.call.output_tokens
+        reply = await self.model.answer(request, Account(scene.thread.place, scene.asker.id, "turn"), show, on_wait)
+        record(scene.thread.context, request, reply)
         return reply
 
-    def _conclude(self, commit: Commit, scene: Scene, draft: Draft, reply: Reply) -> None:
-        thread, turn = scene.thread, scene.turn
-        if reply.stop_reason == "refusal":
-            # Left in the context, it would have every later turn refused too.
-            thread.context.turns.remove(turn.id)
-            turn.outcome = Outcome.FAILED
-            return commit.send(
-                draft.final("The model declined to answer that, so I've left it out of this thread.", False)
-            )
-        content = [block for block in reply.content if block["type"] != "tool_use"]
-        if reply.stop_reason != "schema_enforcement_failed" and any(block["type"] == "text" for block in content):
-            turn.steps.append({"role": "assistant", "content": content})
-        text = f"{answer_of(turn)}\n\n{ENDINGS.get(reply.stop_reason, '')}".strip()
-        turn.outcome = Outcome.ANSWERED if text else Outcome.FAILED
-        commit.send(draft.final(text or f"The model gave no answer. {KEPT}", searchable=bool(text)))
-        thread.context.messages += 1
-        if self.handoffs.is_due(thread):
-            commit.next_step = Due(thread.place, "handoff", str(turn.id))
-        return None
 
-    async def _break_off(self, scene: Scene, draft: Draft, outcome: Outcome, notice: str) -> None:
-        async with scene.job.commit() as commit:
-            # What is in memory may be half way through a commit that was cancelled.
-            thread = await commit.tx.threads.get(scene.thread.id) or scene.thread
-            turn = await commit.tx.turns.get(scene.turn.id) or scene.turn
-            if turn.id not in thread.context.turns:
-                thread.context.turns.append(turn.id)
-            if calls := _unanswered_calls(turn):
-                results = [result(call, "Error: interrupted.", failed=True) for call in calls]
-                turn.steps.append({"role": "user", "content": results})
-            if outcome == Outcome.STOPPED:
-                notice = f"{draft.text}\n\n{notice}".strip()
-                unstored = notice.removeprefix(answer_of(turn)).strip()
-                turn.steps.append({"role": "assistant", "content": [{"type": "text", "text": unstored}]})
-            turn.outcome = outcome
-            commit.send(draft.final(notice, searchable=False))
-            await _save(commit, thread, turn)
+def _conclude(commit: Commit, scene: Scene, draft: Draft, reply: Reply, remark: str) -> None:
+    context, turn = scene.thread.context, scene.turn
+    if reply.stop_reason == "refusal":
+        context.turns.remove(turn.id)  # left in, it would have every later turn refused too
+        turn.outcome = Outcome.FAILED
+        commit.send(draft.final("The model declined to answer that, so I've left it out of this thread.", False))
+        return
+    content = [block for block in reply.content if block["type"] != "tool_use"]
+    if reply.stop_reason != "schema_enforcement_failed" and any(block["type"] == "text" for block in content):
+        turn.steps.append({"role": "assistant", "content": content})
+    text = f"{answer_of(turn)}\n\n{ENDINGS.get(reply.stop_reason, '')}".strip()
+    turn.outcome = Outcome.ANSWERED if text else Outcome.FAILED
+    footer = f"_Context {min(1, context.tokens / scene.budget):.0%} full_" if context.tokens > scene.budget / 2 else ""
+    parts = text or f"The model gave no answer. {KEPT}", remark, footer
+    commit.send(draft.final("\n\n".join(filter(None, parts)), searchable=bool(text)))
+    context.messages += 1
 
 
-def _unanswered_calls(turn: Turn) -> list[Block]:
-    return [block for step in turn.steps[-1:] for block in step["content"] if block["type"] == "tool_use"]
+async def _break_off(scene: Scene, draft: Draft, outcome: Outcome, notice: str, rejected: bool = False) -> None:
+    async with scene.job.commit() as commit:
+        # What is in memory may be half way through a commit that was cancelled.
+        thread = await commit.tx.threads.get(scene.thread.id) or scene.thread
+        turn = await commit.tx.turns.get(scene.turn.id) or scene.turn
+        if turn.id not in thread.context.turns:
+            thread.context.turns.append(turn.id)
+        if rejected:  # a file that the service cannot read would fail every later turn too
+            thread.context.cleared = (turn.id + 1, 0)
+        if calls := _calls(turn.steps[-1:]):
+            results = [result(call, "Error: interrupted.", failed=True) for call in calls]
+            turn.steps.append({"role": "user", "content": results})
+        if outcome == Outcome.STOPPED:
+            notice = f"{draft.text}\n\n{notice}".strip()
+            unstored = notice.removeprefix(answer_of(turn)).strip()
+            turn.steps.append({"role": "assistant", "content": [text_block(unstored)]})
+        turn.outcome = outcome
+        commit.send(draft.final(notice, searchable=False))
+        await _save(commit, thread, turn)
 
 
-def _add_step(turn: Turn, request: Request, role: str, content: list[Block]) -> None:
-    turn.steps.append(step := {"role": role, "content": content})
-    request.messages.append(step)
+def _calls(steps: list[Block]) -> list[Block]:
+    return [block for step in steps for block in step["content"] if block["type"] == "tool_use"]
 
 
 async def _save(commit: Commit, thread: Thread, turn: Turn) -> None:

@@ -3,8 +3,9 @@
 from typing import Any
 
 from bot.memory.book import Source, remember
-from bot.platform import Button, Post
-from bot.text import plain, shorten
+from bot.memory.promotion import offers
+from bot.platform import Post
+from bot.sessions.checkpoints import checkpoint
 from bot.tools.tool import Scene, Tool, strings
 from storage.entries import How
 
@@ -12,13 +13,15 @@ from storage.entries import How
 async def _run(scene: Scene, arguments: dict[str, Any]) -> str:
     place = scene.thread.place
     async with scene.job.commit(last=False) as commit:
+        await checkpoint(commit, scene.thread, "before remember", before=scene.turn)
         asked = await commit.tx.messages.get(scene.turn.asked[-1])
         link = scene.job.platform.link(place, asked.message) if asked else ""
         source = Source(place, "", link, "Baton", commit.now)
         entry, is_new = await remember(commit, scene.channel, arguments["text"], source, How.MODEL, How.MODEL)
         if is_new:
-            note = f"📌 I noted for this channel: {plain(shorten(entry.text, 300))}"
-            commit.post(Post(place, note, buttons=(Button("Undo", f"forget {entry.id}"),), title=scene.thread.title))
+            commit.post(
+                Post(place, "📌 I noted this for the channel:", items=offers([entry]), title=scene.thread.title)
+            )
     return "Saved, and the thread has been told." if is_new else "That is in memory already."
 
 

@@ -17,7 +17,7 @@ from bot.platform import Unavailable
 from bot.text import tokens
 from bot.tools.tool import Tool, strings
 from storage.blobs import Blob, Nature
-from tests.standins.scripted import Calls, flat
+from tests.standins.scripted import Calls, Fails, flat
 
 LOG = "".join(f"line {n} {'OOM killed [pid 7]' if n == 15_000 else 'fine'}\n" for n in range(20_000)).encode()
 
@@ -168,3 +168,11 @@ async def test_a_flood_of_tool_output_becomes_a_reference(slack, monkeypatch):
     output = await called(slack, "flood")
     assert "first?\n" in output and "20,000,000 characters are stored as f1" in output and tokens(output) <= 8_000
     assert "needle" in await called(slack, ref="f1", find="needle")
+
+
+async def test_a_file_that_the_service_rejects_does_not_fail_later_turns(slack):
+    slack.model.otherwise = lambda body: Fails(400, "invalid_request_error") if "base64" in flat(body) else "Fine."
+    root = await slack.ask("see", files={"odd.pdf": pdf(1)})
+    assert "couldn't answer" in slack.last.text
+    await slack.say("try again", to=root)
+    assert slack.last.text == "Fine." and "odd.pdf" in slack.model.prompt

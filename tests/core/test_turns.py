@@ -104,7 +104,7 @@ async def test_what_the_model_remembers_is_visible_undoable_and_stays_in_the_cha
     slack.model.script = [Calls("remember", {"text": "We ship on Thursdays"}), "Noted."]
     await slack.ask("we ship on Thursdays")
     assert "Thursdays" in slack.file(channel="general") and not slack.file()
-    await slack.press(slack.posts("Thursdays")[0], "Undo")
+    await slack.press(slack.posts("Thursdays")[0], "Undo #1")
     assert "Thursdays" not in slack.file(channel="general")
 
 

@@ -1,24 +1,51 @@
 """Turns, and everything that steers a thread's context."""
 
 from adapters.cli.wiring.parts import Parts
+from bot.commands.context import ContextCommands
 from bot.commands.help import show_help
 from bot.commands.status import Status
 from bot.commands.threads import ThreadCommands
 from bot.sessions.closing import Closer
+from bot.sessions.compression import Compressor
 from bot.sessions.handoff import Handoffs
 from bot.sessions.interrupts import Interrupts
 from bot.sessions.prompting import Prompter
+from bot.sessions.references import References
+from bot.sessions.summaries import Summariser
 from bot.sessions.turn import Answerer
 
 
 def wire(parts: Parts) -> Status:
-    db, model, settings = parts.db, parts.model, parts.settings
-    interrupts = Interrupts()
-    prompter = Prompter(db, parts.reader, settings, model.endpoint, parts.clock)
-    handoffs = Handoffs(db, model, prompter, settings)
-    answerer = Answerer(db, parts.directory, model, prompter, parts.toolbox, handoffs, interrupts)
-    threads, status = ThreadCommands(db, Closer(db, model), handoffs, interrupts), Status(db, prompter, settings)
-    parts.commands.update(ask=threads.ask, delegate=threads.delegate, done=threads.done, threads=threads.threads)
-    parts.commands.update(stop=threads.stop, handoff=threads.handoff, status=status.show, help=show_help)
-    parts.due.update(answer=answerer.answer, handoff=handoffs.when_due)
+    db, directory, model, settings, clock = parts.db, parts.directory, parts.model, parts.settings, parts.clock
+    summariser = Summariser(db, model, settings, clock)
+    references = References(db, directory, parts.reader, summariser)
+    prompter = Prompter(db, parts.reader, summariser, references, parts.toolbox, settings, model.endpoint, clock)
+    compressor = Compressor(db, directory, prompter, summariser)
+    handoffs = Handoffs(db, directory, summariser, compressor, settings)
+    closer, interrupts = Closer(db, model, summariser, clock), Interrupts()
+    answerer = Answerer(db, directory, model, parts.toolbox, compressor, handoffs, interrupts)
+    threads, context = ThreadCommands(db, closer, interrupts), ContextCommands(db, compressor, handoffs)
+    status = Status(db, prompter, summariser, settings)
+    parts.commands.update(
+        ask=threads.ask,
+        delegate=threads.delegate,
+        done=threads.done,
+        threads=threads.threads,
+        stop=threads.stop,
+        compress=context.compress,
+        handoff=context.handoff,
+        checkpoint=context.checkpoint,
+        rollback=context.rollback,
+        status=status.show,
+        help=show_help,
+    )
+    parts.due.update(
+        answer=answerer.answer,
+        summarise=compressor.prepare,
+        compress=compressor.apply_prepared,
+        overflow=handoffs.when_compression_cannot_help,
+        handoff=handoffs.when_due,
+        idle=closer.when_idle,
+    )
+    parts.duties.append(closer.gone_quiet)
     return status

@@ -9,6 +9,42 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "approvals",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("thread_id", sa.BigInteger(), nullable=False),
+        sa.Column("turn_id", sa.BigInteger(), nullable=False),
+        sa.Column("budget", sa.BigInteger(), nullable=False),
+        sa.Column("call_id", sa.Text(), nullable=False),
+        sa.Column("person", sa.Text(), nullable=False),
+        sa.Column("tool", sa.Text(), nullable=False),
+        sa.Column("stage", sa.Text(), nullable=False),
+        sa.Column("arguments", sa.Text(), nullable=False),
+        sa.Column("time", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("approvals_call", "approvals", ["turn_id", "call_id"], unique=True)
+    op.create_table(
+        "blobs",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("workspace", sa.Text(), nullable=False),
+        sa.Column("channel", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("nature", sa.Text(), nullable=False),
+        sa.Column("media_type", sa.Text(), nullable=False),
+        sa.Column("note", sa.Text(), nullable=False),
+        sa.Column("tokens", sa.BigInteger(), nullable=False),
+        sa.Column("pages", sa.BigInteger(), nullable=False),
+        sa.Column("time", sa.Double(), nullable=False),
+        sa.Column("start", sa.Text(), nullable=False),
+        sa.Column("extracted", sa.Text(), nullable=False),
+        sa.Column("data", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("blobs_key", "blobs", ["workspace", "channel", "key"], unique=True)
+    op.create_table(
         "calls",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("workspace", sa.Text(), nullable=False),
@@ -18,6 +54,7 @@ def upgrade() -> None:
         sa.Column("purpose", sa.Text(), nullable=False),
         sa.Column("model", sa.Text(), nullable=False),
         sa.Column("time", sa.Double(), nullable=False),
+        sa.Column("dollars", sa.Double(), nullable=False),
         sa.Column("fresh_tokens", sa.Integer(), nullable=False),
         sa.Column("cache_writes", sa.Integer(), nullable=False),
         sa.Column("cache_reads", sa.Integer(), nullable=False),
@@ -33,10 +70,25 @@ def upgrade() -> None:
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("partner", sa.Text(), nullable=False),
         sa.Column(
-            "visibility", sa.Enum("open", "private", "direct", "external", native_enum=False, length=16), nullable=False
+            "visibility",
+            sa.Enum("open", "private", "direct", "external", name="visibility", native_enum=False, length=16),
+            nullable=False,
         ),
         sa.PrimaryKeyConstraint("workspace", "id"),
     )
+    op.create_table(
+        "checkpoints",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("thread_id", sa.BigInteger(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("person", sa.Text(), nullable=False),
+        sa.Column("effect", sa.Text(), nullable=False),
+        sa.Column("time", sa.Double(), nullable=False),
+        sa.Column("snapshot", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("checkpoints_thread", "checkpoints", ["thread_id"], unique=False)
     op.create_table(
         "entries",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
@@ -113,6 +165,8 @@ def upgrade() -> None:
         sa.Column("author_name", sa.Text(), nullable=False),
         sa.Column("text", sa.Text(), nullable=False),
         sa.Column("voice", sa.Text(), nullable=False),
+        sa.Column("withheld", sa.Text(), nullable=False),
+        sa.Column("files", sa.Text(), nullable=False),
         sa.Column("time", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
         sqlite_autoincrement=True,
@@ -160,6 +214,22 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("workspace", "person"),
     )
     op.create_table(
+        "schedules",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("workspace", sa.Text(), nullable=False),
+        sa.Column("channel", sa.Text(), nullable=False),
+        sa.Column("thread", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("person", sa.Text(), nullable=False),
+        sa.Column("task", sa.Text(), nullable=False),
+        sa.Column("rule", sa.Text(), nullable=False),
+        sa.Column("due", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("schedules_due", "schedules", ["due"], unique=False)
+    op.create_index("schedules_key", "schedules", ["key"], unique=True)
+    op.create_table(
         "shelf_files",
         sa.Column("workspace", sa.Text(), nullable=False),
         sa.Column("kind", sa.Text(), nullable=False),
@@ -170,16 +240,57 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("workspace", "kind", "owner"),
     )
     op.create_table(
-        "summaries",
+        "shrinkings",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("thread_id", sa.BigInteger(), nullable=False),
-        sa.Column("text", sa.Text(), nullable=False),
-        sa.Column("turns", sa.Text(), nullable=False),
+        sa.Column("tokens_before", sa.BigInteger(), nullable=False),
+        sa.Column("tokens_after", sa.BigInteger(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
         sa.Column("time", sa.Double(), nullable=False),
+        sa.Column("retained", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
         sqlite_autoincrement=True,
     )
-    op.create_index("summaries_thread", "summaries", ["thread_id"], unique=False)
+    op.create_index("shrinkings_thread", "shrinkings", ["thread_id"], unique=False)
+    op.create_table(
+        "subtasks",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("thread_id", sa.BigInteger(), nullable=False),
+        sa.Column("turn_id", sa.BigInteger(), nullable=False),
+        sa.Column("call_id", sa.Text(), nullable=False),
+        sa.Column("root", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("task", sa.Text(), nullable=False),
+        sa.Column("binding", sa.Text(), nullable=False),
+        sa.Column("container", sa.Text(), nullable=False),
+        sa.Column("ending", sa.Text(), nullable=False),
+        sa.Column("result", sa.Text(), nullable=False),
+        sa.Column("time", sa.Double(), nullable=False),
+        sa.Column("dollars", sa.Double(), nullable=False),
+        sa.Column("steps", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("subtasks_call", "subtasks", ["turn_id", "call_id"], unique=True)
+    op.create_index("subtasks_thread", "subtasks", ["thread_id"], unique=False)
+    op.create_table(
+        "summaries",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("thread_id", sa.BigInteger(), nullable=False),
+        sa.Column("chain", sa.BigInteger(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("carried", sa.Text(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("facts", sa.Text(), nullable=False),
+        sa.Column("findings", sa.Text(), nullable=False),
+        sa.Column("turns", sa.Text(), nullable=False),
+        sa.Column("time", sa.Double(), nullable=False),
+        sa.Column("retained", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("summaries_chain", "summaries", ["chain"], unique=False)
     op.create_table(
         "threads",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
@@ -194,6 +305,7 @@ def upgrade() -> None:
         sa.Column("opener", sa.BigInteger(), nullable=False),
         sa.Column("heard", sa.BigInteger(), nullable=False),
         sa.Column("session", sa.BigInteger(), nullable=False),
+        sa.Column("continues", sa.BigInteger(), nullable=False),
         sa.Column("claim", sa.BigInteger(), nullable=False),
         sa.Column("active", sa.Double(), nullable=False),
         sa.Column("writers", sa.Text(), nullable=False),
@@ -209,6 +321,7 @@ def upgrade() -> None:
         sqlite_where=sa.text("result != ''"),
     )
     op.create_index("threads_place", "threads", ["workspace", "channel", "thread"], unique=True)
+    op.create_index("threads_quiet", "threads", ["state", "active"], unique=False)
     op.create_index("threads_recent", "threads", ["workspace", "channel", "active"], unique=False)
     op.create_table(
         "turns",

@@ -1,0 +1,72 @@
+"""Findings that the model proposes for MEMORY.md. Code decides which are taken."""
+
+from collections.abc import Sequence
+
+from pydantic import BaseModel
+
+from bot.errors import Mistake
+from bot.jobs import Commit, Job
+from bot.memory.book import Source, remember
+from bot.platform import Button, Item
+from bot.sessions.retention import identifiers
+from bot.sessions.transcript import Exchange
+from bot.text import plain, shorten
+from bot.words import keywords
+from storage.entries import Entry, How
+from storage.places import Channel
+from storage.summaries import Finding
+
+MAX_FINDINGS = 3
+FINDING_LENGTH = 300
+
+
+class Proposal(BaseModel):
+    text: str
+    source: int
+
+
+def supported(proposals: Sequence[Proposal], exchanges: Sequence[Exchange]) -> list[Finding]:
+    """Those whose source is in the transcript, has words in common with them, and holds every identifier they name."""
+    sources = {said.id: f"{said.text}\n{exchange.answer}" for exchange in exchanges for said in exchange.said}
+    everything = "\n".join(sources.values())
+    return [
+        Finding(shorten(proposal.text, FINDING_LENGTH), proposal.source)
+        for proposal in proposals
+        if keywords(proposal.text) & keywords(sources.get(proposal.source, ""))
+        and all(key in everything for key in identifiers(proposal.text))
+    ][:MAX_FINDINGS]
+
+
+async def promote(commit: Commit, job: Job, here: Channel, findings: Sequence[Finding]) -> list[Entry]:
+    added: list[Entry] = []
+    for finding in findings:
+        said = await commit.tx.messages.get(finding.source)
+        if not said or not said.text or said.withheld:
+            continue
+        # A message that was pinned or promoted before has had its say, even if its entry was since taken out.
+        if any(
+            entry.id not in {e.id for e in added}
+            for entry in await commit.tx.entries.from_message(said.place, said.message)
+        ):
+            continue
+        source = Source(said.place, said.message, job.platform.link(said.place, said.message), "Baton", said.time)
+        try:
+            entry, is_new = await remember(commit, here, finding.text, source, How.MODEL, How.MODEL)
+        except Mistake:
+            continue
+        added += [entry] if is_new else []
+    return added
+
+
+def offers(entries: Sequence[Entry]) -> tuple[Item, ...]:
+    return tuple(
+        Item(
+            f"📌 **#{entry.id}** {plain(shorten(entry.text, FINDING_LENGTH))}"
+            + (f" ([source]({entry.link}))" if entry.link else ""),
+            (
+                Button(f"Undo #{entry.id}", f"forget {entry.id}"),
+                Button(f"Confirm #{entry.id}", f"memory confirm {entry.id}"),
+            ),
+        )
+        for entry in entries
+    )

@@ -1,0 +1,71 @@
+"""What a context's ids stand for, less what its audience may not read, and cut to its shares of the budget."""
+
+from dataclasses import dataclass
+
+from bot.model.client import Block
+from bot.sessions.transcript import Exchange, within
+from bot.text import tokens
+from storage.entries import Entry
+from storage.threads import Context, Step, Thread
+
+# Shares of the context budget.
+INSTRUCTIONS_SHARE = 0.15
+MEMORY_SHARE = 0.15
+SUMMARY_SHARE = 0.2
+TURN_SHARE = 0.3  # everything that people wrote in one turn
+CHATTER_SHARE = 0.15  # the part of that which was not addressed to Baton
+REFERENCES_SHARE = 0.15
+
+SHORT_RESULT = 300  # characters; a reference would save nothing
+_THINKING = ("thinking", "redacted_thinking")
+
+
+def text_block(text: str) -> Block:
+    return {"type": "text", "text": text}
+
+
+def user_turn(text: str) -> Step:
+    return {"role": "user", "content": [text_block(text)]}
+
+
+@dataclass(slots=True)
+class Material:
+    context: Context
+    budget: int
+    instructions: list[str]
+    entries: dict[int, Entry]
+    ledger: list[Thread]
+    summary: str
+    exchanges: list[Exchange]
+    files: dict[int, list[Block]]  # by message
+    references: dict[str, str]
+
+    def held(self, ids: list[int]) -> list[Entry]:
+        return [self.entries[number] for number in ids if number in self.entries]
+
+    def has_notes(self, exchange: Exchange) -> bool:
+        return exchange.turn.id >= self.context.reset_at[0]
+
+    def fitted(self, exchange: Exchange) -> dict[int, str]:
+        """Each message's text. Short ones stay whole, and long ones share what room is left."""
+        room, texts = int(self.budget * TURN_SHARE), {}
+        for index, said in enumerate(sorted(exchange.said, key=lambda said: len(said.text))):
+            fair = max(40, room // (len(exchange.said) - index))
+            texts[said.id] = within(said.text, fair, f"; read ref m{said.id} for them")
+            room -= tokens(texts[said.id]) if index + 1 < len(exchange.said) else 0
+        return texts
+
+    def steps(self, exchange: Exchange) -> list[Step]:
+        """A thinking block is bound to everything before it, so a reset drops those that there are."""
+        turn, steps, results = exchange.turn, [], 0
+        for index, step in enumerate(turn.steps):
+            content = []
+            for block in step["content"]:
+                if block["type"] == "tool_result":
+                    if (turn.id, index) < self.context.cleared and len(block["content"]) > SHORT_RESULT:
+                        block = {**block, "content": f"[Cleared to save room. Read ref t{turn.id}.{results} for it.]"}
+                    results += 1
+                if block["type"] not in _THINKING or (turn.id, index) >= self.context.reset_at:
+                    content.append(block)
+            steps += [{"role": step["role"], "content": content}] if content else []
+        return steps

@@ -1,0 +1,131 @@
+"""The retention check: what a summary must hold, found by rule, and carried over word for word where it is missing."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from bot.sessions.transcript import Exchange
+from bot.text import sentences, shorten, tokens
+from bot.words import keywords
+from storage.messages import Voice
+from storage.summaries import Fact
+
+MAX_FACTS = 600
+SCANNED_LENGTH = 6_000  # of one message; a long paste can be read again instead
+QUOTE_LENGTH = 220
+SHORT_QUOTE_LENGTH = 70
+# People's facts come first, and among them what they told Baton.
+TOLD, OVERHEARD, MINOR, ANSWERED, FETCHED = range(5)
+
+_UNITS = (
+    r"%|[nµm]?s|secs?|seconds?|mins?|minutes?|h|hrs?|hours?|days?|weeks?|months?|years?|[KMGT]i?B|[kmg]b|[KMG]bps|[MG]Hz"
+    r"|bytes|[rqt]ps|req/s|[kM]|x|px|kg|km|cm|mm|°[CF]|EUR|USD|GBP|euros?|dollars?|am|pm|cores?|nodes?|replicas?|rows"
+    r"|users|threads|workers|connections|retries|tokens"
+)
+_IDENTIFIER = re.compile(
+    rf"""https?://[^\s<>`"”)\]]{{1,300}}(?<![.,;:!?'])
+    |`[^`\n]{{2,80}}`
+    |(?<![\w@.+-])[\w.+-]{{1,64}}@[\w-]{{1,64}}(?:\.[\w-]{{1,64}})+
+    |(?<![\w/:.~])(?:~|\.{{1,2}})?(?:/[\w.@+-]{{1,80}})+(?<!\.)
+    |\b[A-Za-z]:\\[^\s"”]{{1,200}}(?<![.,])
+    |(?<![\w/.-])(?:[\w.-]{{1,80}}/)*[\w-]{{2,80}}(?:\.[\w-]{{1,80}})*\.[a-z][a-z0-9]{{1,5}}\b(?::\d+)?
+    |\b(?:v\d+(?:\.\d+)*|\d+(?:\.\d+){{2,}})(?:[-+:][\w.-]*\w)?
+    |\b\d{{4}}-\d\d-\d\d\b|\b\d{{1,2}}:\d\d\b|(?<!\w)\#\d+
+    |[$€£¥]\s?\d(?:[\d,.]{{0,20}}\d)?[kM]?
+    |(?<![\w.,])\d(?:[\d,.]{{0,20}}\d)?\s?(?:{_UNITS})(?!\w)
+    |(?<![\w-])(?=[\w-]{{0,80}}[\d_])(?:[A-Za-z0-9]{{1,40}}[-_])+[A-Za-z0-9]{{1,40}}\b
+    |\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{{7,64}}\b
+    |(?P<minor>\b[A-Za-z]{{0,20}}\d[A-Za-z\d]{{2,30}}\b|\b\d+\.\d+\b)""",
+    re.VERBOSE | re.ASCII,
+)
+_RULE = re.compile(
+    r"""\b(?:always|never|must(?:n['’]t)?|from\ now\ on|going\ forward|make\ sure|only\ ever|under\ no|no\ more
+    |rule[ds]?\ out|rejected?|vetoed|decided|agreed|off\ the\ table|off[- ]limits|not\ an\ option|no[- ]go|is\ out\b
+    |instead\ of|rather\ than|not\ allowed|forbidden|stick\ (?:to|with)|going\ with|already\ tried
+    |(?:won['’]t|did(?:n['’]t|\ not)|does(?:n['’]t|\ not))\ (?:work|help|do)
+    |(?:we|let['’]?s)(?:['’]re|\ are|\ will|\ should|\ can)?\ ?(?:not|n['’]?t|['’]t|won['’]t|cannot|drop(?:ped)?))\b
+    |(?:^|[,:;]\ )(?:please\ |and\ |but\ )?(?:do\ not|don['’]?t(?!\ (?:know|think|worry))|avoid|keep|only|use|no,)\s
+    |必ず|絶対|禁止|ないで|却下|不要|必须|始终|否决""",
+    re.VERBOSE | re.IGNORECASE,
+)
+
+
+def facts_in(exchanges: Sequence[Exchange]) -> list[Fact]:
+    facts: list[Fact] = []
+    for exchange in exchanges:
+        for said in exchange.said:
+            spoken = TOLD if said.id in exchange.turn.asked else OVERHEARD
+            facts += _facts(said.author_name, said.text, ANSWERED if said.voice == Voice.BOT else spoken)
+        facts += _facts("Baton", exchange.answer, ANSWERED)
+        for step in exchange.turn.steps:
+            results = [block for block in step["content"] if block["type"] == "tool_result"]
+            facts += [fact for block in results for fact in list(_facts("a tool", block["content"], FETCHED))[:5]]
+    return facts
+
+
+def identifiers(text: str) -> set[str]:
+    return {found[0].strip("`") for found in _IDENTIFIER.finditer(text)}
+
+
+def merged(facts: Sequence[Fact]) -> list[Fact]:
+    """Without repeats, and at most the best `MAX_FACTS`."""
+    seen: set[str] = set()
+    ordered = []
+    for _, group in groupby(sorted(facts, key=lambda fact: fact.rank), lambda fact: fact.rank):
+        rank = []
+        for fact in group:
+            if new := set(fact.keys or [fact.quote]) - seen:
+                rank.append(fact)
+                seen |= new
+        ordered += _ends_first(rank)
+    kept = set(ordered[:MAX_FACTS])
+    return [fact for fact in dict.fromkeys(facts) if fact in kept]
+
+
+def carry_over(facts: Sequence[Fact], summary: str, budget: int) -> tuple[str, float]:
+    """What to add to the summary within `budget` tokens, and the share of the facts that the two then hold."""
+    held, lines = identifiers(summary), [keywords(line) for line in sentences(summary)]
+    missing = [fact for fact in facts if not _is_held(fact, held, lines)]
+    forms: dict[Fact, str] = {}
+    for rank in sorted({fact.rank for fact in missing}):
+        peers = _ends_first([fact for fact in missing if fact.rank == rank])
+        # Everything in a rank gets in, if only as a bare identifier, before anything gets its sentence.
+        for fact, form in [*((f, ", ".join(f.keys) or f.quote) for f in peers), *((f, f.quote) for f in peers)]:
+            if (cost := tokens(form) - tokens(forms.get(fact, "")) + 2 * (fact not in forms)) <= budget:
+                forms[fact], budget = form, budget - cost
+    carried = [f"- {fact.quote}" for fact in missing if forms.get(fact) == fact.quote]
+    if bare := [forms[fact] for fact in missing if forms.get(fact, fact.quote) != fact.quote]:
+        carried.append(f"- Also mentioned: {', '.join(bare)}")
+    retained = 1 - (len(missing) - len(forms)) / len(facts) if facts else 1.0
+    return "\n".join(["Kept word for word, oldest first:", *carried]) if carried else "", retained
+
+
+def _ends_first(facts: list[Fact]) -> list[Fact]:
+    """Where there are too many, the middle goes: the start of a thread sets its terms, and the end is still in use."""
+    return [facts[n] for n in sorted(range(len(facts)), key=lambda n: min(n, len(facts) - 1 - n))]
+
+
+def _is_held(fact: Fact, held: set[str], lines: list[set[str]]) -> bool:
+    if fact.keys:
+        return held.issuperset(fact.keys)
+    words = keywords(fact.quote.partition(": ")[2])
+    return any(words <= line for line in lines)  # a rule with one word missing may be its own opposite
+
+
+def _facts(author: str, text: str, rank: int) -> Iterator[Fact]:
+    for sentence in sentences(text[:SCANNED_LENGTH]):
+        if rank <= OVERHEARD and _RULE.search(sentence) and not sentence.endswith(("?", "？")):
+            yield Fact((), f"{author}: {shorten(sentence, QUOTE_LENGTH)}", rank)
+            if len(sentence) <= QUOTE_LENGTH:
+                continue
+        found = list(_IDENTIFIER.finditer(sentence))
+        major = [match for match in found if not match["minor"]]
+        if rank > OVERHEARD:
+            found = major
+        if found and len(sentence) <= QUOTE_LENGTH:
+            yield Fact(tuple(m[0].strip("`") for m in found), f"{author}: {sentence}", rank if major else MINOR)
+            continue
+        for match in found[:20]:
+            reach = (SHORT_QUOTE_LENGTH if match["minor"] else QUOTE_LENGTH) // 2
+            around = sentence[max(0, match.start() - reach) : match.end() + reach]
+            yield Fact((match[0].strip("`"),), f"{author}: …{around}…", MINOR if match["minor"] else rank)
