@@ -26,6 +26,9 @@ class Channels(Repository[Channel]):
     async def of(self, workspace: str) -> list[Channel]:
         return await self._where(self.table.c.workspace == workspace)
 
+    async def workspaces(self) -> list[str]:
+        return sorted((await self._sql.run(sa.select(self.table.c.workspace).distinct())).scalars())
+
 
 class People(Repository[Person]):
     record = Person
@@ -39,6 +42,9 @@ class People(Repository[Person]):
 
     async def get(self, workspace: str, user_id: str) -> Person | None:
         return await self._first(self.table.c.workspace == workspace, self.table.c.id == user_id)
+
+    async def of(self, workspace: str) -> list[Person]:
+        return await self._where(self.table.c.workspace == workspace)
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,6 +5,7 @@ from enum import StrEnum
 
 import sqlalchemy as sa
 
+from storage.index import Index
 from storage.places import Place, Placed
 from storage.prepared import Prepared
 from storage.sql import Condition, Numbered, Repository, Sql, at, columns, given, metadata, numbered
@@ -149,6 +150,8 @@ class Entries(Numbered[Entry]):
         change = await Changes(self._sql).add(Change(entry.id, action, actor, entry.text, entry.active, now))
         entry.changed, entry.revision = now, 0 if actor == How.FILE else change.id
         await self.save(entry)
+        if entry.kind == Kind.MEMORY:
+            await Index(self._sql).entry(entry.id, entry.workspace, entry.owner, entry.text if entry.active else "")
         if actor != How.FILE:
             await self._touch(entry.shelf)
 

@@ -51,6 +51,10 @@ class Messages(Numbered[Said]):
         sa.Index("messages_thread", "workspace", "channel", "thread", "id"),
     )
 
+    async def add_many(self, batch: list[Said]) -> list[Said]:
+        """Store those that are not stored yet, in order, and return them with their ids."""
+        return [said for said in batch if await self.add_new(said)]
+
     async def find(self, place: Place, message: str) -> Said | None:
         c = self.table.c
         return await self._first(c.workspace == place.workspace, c.channel == place.channel, c.message == message)

@@ -7,6 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from storage.errors import Superseded
+from storage.index import Index
 from storage.places import Place, Placed
 from storage.prepared import Prepared
 from storage.sql import Json, Numbered, by_id, columns, given, numbered, where_is
@@ -95,6 +96,12 @@ class Threads(Numbered[Thread]):
         if not await self._sql.rows(self._SAVE, self._values(record, but="id") | claims):
             raise Superseded
         record.claim += 1
+
+    async def save_result(self, thread: Thread) -> None:
+        """Like `save`, when the title or the result has changed."""
+        await self.save(thread)
+        text = f"{thread.title}\n{thread.result}" if thread.result else ""
+        await Index(self._sql).result(thread.id, thread.workspace, thread.channel, text)
 
     async def quiet_since(self, time: float, limit: int) -> list[Thread]:
         return await self._where(self.table.c.state == State.OPEN, self.table.c.active < time, limit=limit)

@@ -30,7 +30,8 @@ COMMANDS = {
         CommandSpec("deny", "NUMBER", "Refuse what a tool is waiting to do"),
         CommandSpec("remember", "TEXT", "Save a fact to MEMORY.md"),
         CommandSpec("forget", "NUMBER or WORDS", "Take an entry out of MEMORY.md"),
-        CommandSpec("memory", "[PAGE]", "List what Baton remembers here"),
+        CommandSpec("memory", "[PAGE | edit N TEXT | history N | undo]", "List or change what Baton remembers here"),
+        CommandSpec("search", "WORDS", "Search messages, results and memory; add in:, from:, after: or before:"),
         CommandSpec("profile", "[add TEXT | edit N TEXT | remove N | review]", "See or change your own USER.md"),
         CommandSpec("help", "[COMMAND]", "Show what Baton can do", jumps_queue=True),
     )

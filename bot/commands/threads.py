@@ -43,7 +43,7 @@ class ThreadCommands:
         thread.result = shorten(call.text, RESULT_LENGTH) or thread.result
         async with call.job.commit() as commit:
             thread.state, thread.active, thread.session = State.DONE, commit.now, thread.session + 1
-            await commit.tx.threads.save(thread)
+            await commit.tx.threads.save_result(thread)
             promoted = await promote(commit, call.job, call.channel, findings)
             text = f"✅ **Closed.** {plain(thread.result)}\n\n_A reply reopens this thread._"
             commit.post(call.reply(text, items=offers(promoted)))

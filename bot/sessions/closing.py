@@ -58,7 +58,7 @@ class Closer:
         await self.conclude(thread, thread.floor)
         async with job.commit() as commit:
             thread.state, thread.session = State.IDLE, thread.session + 1
-            await commit.tx.threads.save(thread)
+            await commit.tx.threads.save_result(thread)
         return None
 
 

@@ -4,7 +4,8 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from dataclasses import dataclass
 
-from adapters.cli.wiring import attachments, delegation, integrations, memory, sessions
+from adapters.cli.stored import database_of
+from adapters.cli.wiring import attachments, delegation, integrations, memory, profiles, search, sessions
 from adapters.cli.wiring.parts import Parts
 from bot.clock import Clock
 from bot.commands.dispatch import Dispatcher
@@ -26,9 +27,7 @@ from bot.sessions.listening import Listener
 from bot.sessions.revisions import Revisions
 from bot.settings import Settings
 from bot.tools.toolbox import Toolbox
-from storage.database import Database, open_database
-
-DATABASE = "baton.db"
+from storage.database import Database
 
 
 @dataclass(frozen=True)
@@ -46,11 +45,11 @@ async def assemble(
 ) -> AsyncIterator[Baton]:
     """Baton on connected platforms, with unfinished work resumed. The caller starts the ticks and the platforms."""
     async with AsyncExitStack() as stack:
-        db = await stack.enter_async_context(open_database(settings.home / DATABASE))
+        db = await stack.enter_async_context(database_of(settings))
         model = await stack.enter_async_context(aclosing(Model(endpoint, db, settings, clock)))
         directory = Directory(db, platforms, clock)
         parts = Parts(settings, clock, db, directory, model, Reader(db, directory), Toolbox(settings), stack)
-        for feature in (memory, attachments, delegation, integrations):
+        for feature in (search, memory, profiles, attachments, delegation, integrations):
             await feature.wire(parts)
         status = sessions.wire(parts)
 
