@@ -30,6 +30,7 @@ class How(StrEnum):
     COMMAND = "command"
     FILE = "file"
     MODEL = "model"
+    IMPORT = "import"
 
 
 @dataclass(slots=True)
@@ -45,6 +46,7 @@ class Entry(Placed):
     link: str = ""
     author_name: str = ""
     added_by: str = ""
+    original: str = ""  # the long message that `text` was made from
     active: bool = True
     changed: float = 0.0
     revision: int = 0  # of its last change; 0 if that came from the file, which therefore shows it already
@@ -125,7 +127,7 @@ class Entries(Numbered[Entry]):
     record = Entry
     table = numbered(
         "entries",
-        *columns(sa.Text, "workspace channel thread kind owner text how message link author_name added_by"),
+        *columns(sa.Text, "workspace channel thread kind owner text how message link author_name added_by original"),
         *columns(sa.Double, "time changed"),
         *columns(sa.Boolean, "active"),
         *columns(sa.BigInteger, "revision"),
