@@ -1,0 +1,85 @@
+"""`baton import`."""
+
+import asyncio
+import sys
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+
+from bot.errors import SetupError
+
+if TYPE_CHECKING:
+    from adapters.imports.report import Report
+
+_KINDS = (
+    "a Slack export (zip or folder), DiscordChatExporter JSON, JSONL transcripts in OpenAI's or Anthropic's "
+    "message form, and the MEMORY.md and USER.md of Hermes or OpenClaw"
+)
+
+
+def import_(
+    path: Path,
+    /,
+    *,
+    workspace: str = "",
+    user: str = "",
+    shared: Annotated[bool, Parameter(negative="")] = False,
+) -> None:
+    """Bring in a Slack or Discord export, or another assistant's transcripts and memory.
+
+    Parameters
+    ----------
+    path
+        A file, a zip or a folder.
+    workspace
+        The id of the workspace to import into. By default, the one that the export names.
+    user
+        The id of the person whose transcripts or USER.md these are.
+    shared
+        Let the whole workspace use the transcripts and USER.md. By default they are private.
+    """
+    from adapters.terminal.text import inert
+
+    path = path.expanduser()
+    if not path.exists():
+        raise SetupError(f"There is no file or folder at {inert(str(path))}.")
+    report = asyncio.run(_run(path.resolve(), workspace.strip(), user.strip(), shared))
+    if not report.read_anything:
+        faults = "".join(f"\n  {fault}" for fault in report.faults)
+        raise SetupError(inert(f"Found nothing to import in {path}. Baton reads {_KINDS}.{faults}"))
+    print(inert("\n".join(report.lines())))
+
+
+async def _run(path: Path, workspace: str, user: str, shared: bool) -> "Report":
+    from adapters.cli.stored import stored
+    from adapters.imports.destination import Destination, Request
+    from adapters.imports.sources import import_path
+    from bot.settings import load_settings
+
+    settings, progress = load_settings(), _Progress()
+    async with stored(settings) as db:
+        into = Destination(db, Request(path, settings.home, workspace, user, shared), progress=progress.show)
+        try:
+            await import_path(into)
+        finally:
+            progress.clear()
+    return into.report
+
+
+class _Progress:
+    """One line that is redrawn in a terminal. In a log, a new line every few seconds."""
+
+    def __init__(self) -> None:
+        self._live, self._due = sys.stderr.isatty(), 0.0
+
+    def show(self, messages: int, percent: int) -> None:
+        if time.monotonic() >= self._due:
+            self._due = time.monotonic() + (0.1 if self._live else 5)
+            line = f"Importing: {messages:,} messages read" + (f", {percent}%" if percent else "")
+            print(line, end="\r" if self._live else "\n", file=sys.stderr, flush=True)
+
+    def clear(self) -> None:
+        if self._live:
+            print("\x1b[K", end="", file=sys.stderr, flush=True)

@@ -1,0 +1,1 @@
+"""History and memory that other tools have exported."""

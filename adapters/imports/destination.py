@@ -1,0 +1,118 @@
+"""Where an import goes. It adds to what Baton knows, and what the live side has stored always stands."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from adapters.imports.files import Broken, File
+from adapters.imports.report import ALREADY, Report
+from adapters.terminal.platform import WORKSPACE as TERMINAL
+from bot.clock import Clock
+from storage.database import Database
+from storage.directory import Mark
+from storage.messages import Said
+from storage.places import Channel, Person, Visibility
+
+# A transaction of this size takes a fraction of a second, so a serving Baton gets its turn to write.
+BATCH = 2_000
+BATCH_CHARACTERS = 1_000_000
+PEOPLE_BATCH = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    path: Path  # absolute
+    home: Path
+    workspace: str = ""
+    user: str = ""
+    shared: bool = False
+
+    @property
+    def channel(self) -> str:
+        """The id of the channel that stands for the path, for what was said outside any platform."""
+        return "import-" + hashlib.sha256(bytes(self.path)).hexdigest()[:12]
+
+
+@dataclass
+class Destination:
+    db: Database
+    request: Request
+    clock: Clock = field(default_factory=Clock)
+    report: Report = field(default_factory=Report)
+    progress: Callable[[int, int], None] = lambda records, share: None  # records read; per cent of the bytes done
+    total_bytes: int = 0
+    _bytes: int = 0
+    _records: int = 0
+    _batch: list[Said] = field(default_factory=list)
+    _characters: int = 0
+
+    async def workspace(self, named: str = "") -> str:
+        """A source that names none goes where it went before, even if more workspaces have been stored since."""
+        if chosen := self.request.workspace or named:
+            return chosen
+        mark = f"workspace of {self.request.channel}"
+        if not (earlier := await self.db.read.marks.get(mark)):
+            known = await self.db.read.channels.workspaces()
+            earlier = known[0] if len(known) == 1 else TERMINAL
+            async with self.db.write() as tx:
+                await tx.marks.put(Mark(mark, earlier))
+        return earlier
+
+    @contextmanager
+    def reading(self, file: File) -> Iterator[None]:
+        """A fault ends this file alone."""
+        try:
+            yield
+        except Broken as error:
+            self.report.broken(file.path, str(error))
+        self._bytes += file.size
+
+    def advance(self, records: int) -> None:
+        self._records += records
+        self.progress(self._records, min(100, 100 * self._bytes // max(self.total_bytes, 1)))
+
+    async def add(self, said: Said) -> None:
+        if not said.text:
+            return self.report.skip("message", "no text")
+        self._batch.append(said)
+        self._characters += len(said.text)
+        if len(self._batch) >= BATCH or self._characters >= BATCH_CHARACTERS:
+            await self.flush()
+        return None
+
+    async def flush(self) -> None:
+        """A message that was deleted live has left an empty row, so it counts as stored."""
+        batch, self._batch, self._characters = self._batch, [], 0
+        if not batch:
+            return
+        async with self.db.write() as tx:
+            added = len(await tx.messages.add_many(batch))
+        self.report.taken["message"] += added
+        self.report.skip("message", ALREADY, len(batch) - added)
+        self.advance(len(batch))
+
+    async def add_people(self, people: Iterable[Person]) -> None:
+        waiting = list(people)
+        for start in range(0, len(waiting), PEOPLE_BATCH):
+            async with self.db.write() as tx:
+                for person in waiting[start : start + PEOPLE_BATCH]:
+                    if not await tx.people.get(person.workspace, person.id):
+                        await tx.people.put(person)
+                        self.report.taken["person"] += 1
+
+    async def add_channel(self, channel: Channel) -> None:
+        """A stored channel changes in one case: an earlier import found it open, and this one does not."""
+        mark, is_open = f"imported open {channel.workspace} {channel.id}", channel.visibility is Visibility.OPEN
+        async with self.db.write() as tx:
+            if not await tx.channels.get(channel.workspace, channel.id):
+                await tx.channels.put(channel)
+                self.report.taken["open channel" if is_open else "private channel"] += 1
+                if is_open:
+                    await tx.marks.put(Mark(mark, "yes"))
+            elif not is_open and await tx.marks.get(mark):
+                await tx.channels.put(channel)
+                await tx.marks.put(Mark(mark, ""))
+                for entry in await tx.entries.shared_from(channel.workspace, channel.id):
+                    await tx.entries.move(entry, channel.id, "", self.clock.now())

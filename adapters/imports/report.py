@@ -1,0 +1,59 @@
+"""What an import took, what it skipped and why."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+MAX_NAMED = 50
+ALREADY = "already stored"
+MISSHAPEN_RECORD = "not in the export's format"
+
+
+@dataclass
+class Report:
+    taken: Counter[str] = field(default_factory=Counter)  # by kind of thing, in the singular
+    skipped: Counter[tuple[str, str]] = field(default_factory=Counter)  # by kind and reason
+    notes: list[str] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)
+    fault_count: int = 0
+    unknown: list[str] = field(default_factory=list)  # files of no known kind
+
+    @property
+    def read_anything(self) -> bool:
+        return bool(+self.taken) or any(kind != "file" and why != MISSHAPEN_RECORD for kind, why in +self.skipped)
+
+    def skip(self, kind: str, reason: str, count: int = 1) -> None:
+        self.skipped[kind, reason] += count
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def broken(self, path: str, reason: str) -> None:
+        self.fault_count += 1
+        if len(self.faults) < MAX_NAMED:
+            self.faults.append(f"{path}: {reason}")
+
+    def misshapen(self, kind: str, path: str, where: str) -> None:
+        self.skip(kind, MISSHAPEN_RECORD)
+        self.broken(path, f"{where}: {MISSHAPEN_RECORD}")
+
+    def lines(self) -> list[str]:
+        taken = ", ".join(_counted(count, kind) for kind, count in (+self.taken).items())
+        skipped = [f"  {_counted(count, kind)}: {why}" for (kind, why), count in (+self.skipped).most_common()]
+        if self.unknown:
+            examples = ", ".join(self.unknown[:3]) + (", …" if self.unknown[3:] else "")
+            skipped.append(f"  {_counted(len(self.unknown), 'file')}: of no kind that Baton imports ({examples})")
+        faults = [f"  {fault}" for fault in self.faults]
+        if more := self.fault_count - len(faults):
+            faults.append(f"  and {more:,} more")
+        return [
+            f"Imported {taken or 'nothing new'}.",
+            *(["Skipped:", *skipped] if skipped else []),
+            *(["Could not read:", *faults] if faults else []),
+            *self.notes,
+        ]
+
+
+def _counted(count: int, kind: str) -> str:
+    plural = "people" if kind == "person" else kind[:-1] + "ies" if kind.endswith("y") else kind + "s"
+    return f"{count:,} {kind if count == 1 else plural}"

@@ -1,0 +1,180 @@
+"""A Slack export: lists of people and conversations, and a folder of day files for each conversation."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import islice
+
+from adapters.imports.destination import Destination
+from adapters.imports.files import Broken, File
+from adapters.imports.reading import MISSHAPEN, items, moment, string
+from adapters.slack.text import Json
+from adapters.slack.wire import Wire
+from bot.directory import MENTION
+from storage.messages import Said, Voice
+from storage.places import Channel, Person, Visibility
+
+CONVERSATIONS = ("channels.json", "groups.json", "mpims.json", "dms.json")
+USERS = ("users.json", "org_users.json")
+INTEGRATIONS = "integration_logs.json"
+DAY = re.compile(r"\d{4}-\d\d-\d\d\.json")
+_SHARED = ("is_ext_shared", "is_pending_ext_shared", "pending_shared", "is_shared")
+_GUEST = ("is_restricted", "is_ultra_restricted", "is_stranger")
+_OLD_SPOKEN = ("file_comment", "file_mention", "reply_broadcast", "slackbot_response")  # Slack sends them no more
+
+
+@dataclass
+class Export:
+    folder: str
+    lists: dict[str, File]  # by file name
+    days: dict[str, list[File]] = field(default_factory=dict)  # by the name of the conversation's folder
+
+
+class SlackImport:
+    def __init__(self, export: Export, into: Destination) -> None:
+        self._export, self._into, self._report = export, into, into.report
+        self._team = self._workspace = ""
+        self._people: dict[str, Person] = {}
+        self._names: dict[str, str] = {}
+        self._bots = {"USLACKBOT"}
+
+    async def run(self) -> None:
+        self._team = self._find_team()
+        self._workspace = await self._into.workspace(self._team)
+        self._report.note(f"Slack: {self._export.folder} is in the workspace {self._workspace}.")
+        self._each(INTEGRATIONS, self._learn_integration)
+        for name in USERS:
+            self._each(name, self._learn_user)
+        await self._into.add_people(self._people.values())
+        self._names |= {person.id: person.name for person in await self._into.db.read.people.of(self._workspace)}
+        days = dict(self._export.days)
+        for folder, channel in self._channels().items():
+            await self._conversation(channel, days.pop(folder, None) or days.pop(channel.id, []))
+        for folder, files in days.items():
+            self._report.skip("file", "in a folder that the export does not list", len(files))
+            self._report.broken(files[0].folder, f"no list such as channels.json gives the id of {folder}")
+        await self._into.flush()
+
+    def _find_team(self) -> str:
+        """An export lists people from other organisations too, so the commonest team is its own."""
+        lists = [self._export.lists[name] for name in USERS if name in self._export.lists]
+        days = islice((file for files in self._export.days.values() for file in files[-3:]), 100)
+        for files, key, limit in ((lists, "team_id", None), (days, "team", 200)):
+            teams: Counter[str] = Counter()
+            for file in files:
+                with suppress(Broken):  # it is reported when it is read in earnest
+                    found = (each.get(key) for each in islice(items(file), limit) if isinstance(each, dict))
+                    teams.update(team for team in found if isinstance(team, str) and re.fullmatch(r"T\w+", team))
+            if teams:
+                return teams.most_common(1)[0][0]
+        return ""
+
+    def _each(self, name: str, take: Callable[[Json], None]) -> None:
+        if file := self._export.lists.get(name):
+            with self._into.reading(file):
+                for number, record in enumerate(items(file), 1):
+                    try:
+                        take(record)
+                    except MISSHAPEN:
+                        self._report.misshapen("record", file.path, f"record {number}")
+
+    def _learn_integration(self, log: Json) -> None:
+        if name := string(log.get("service_type") or log.get("app_type")):
+            self._names[string(log.get("bot_id") or log.get("service_id"))] = name
+
+    def _learn_user(self, user: Json) -> None:
+        """Nobody becomes an admin by a file: that is for the live side to say."""
+        user_id = string(user["id"])
+        if user.get("is_bot"):
+            self._bots.add(user_id)
+        teams = [user.get("team_id") or self._team, *((user.get("enterprise_user") or {}).get("teams") or [])]
+        foreign = bool(self._team) and self._team not in teams
+        outsider = (foreign or any(map(user.get, _GUEST))) and not (user.get("deleted") or user_id in self._bots)
+        name = _name(user.get("profile") or {}) or _name(user) or user_id
+        self._people[user_id] = Person(self._workspace, user_id, name, string(user.get("tz")), is_outsider=outsider)
+
+    def _channels(self) -> dict[str, Channel]:
+        """By folder. If two lists name one folder, the later and more private one holds."""
+        found: dict[str, Channel] = {}
+        for name in CONVERSATIONS:
+
+            def take(info: Json, listed_in: str = name) -> None:
+                channel = self._channel(info, listed_in)
+                found[unicodedata.normalize("NFC", channel.name or channel.id)] = channel
+
+            self._each(name, take)
+        return found
+
+    def _channel(self, info: Json, listed_in: str) -> Channel:
+        if not (channel_id := string(info["id"])):
+            raise ValueError("no id")
+        members = [string(member) for member in info.get("members") or []]
+        humans = [member for member in members if member not in self._bots]
+        partner = humans[0] if listed_in == "dms.json" and (len(members), len(humans)) == (2, 1) else ""
+        if any(map(info.get, _SHARED)) or any(map(self._is_outsider, humans)):
+            visibility = Visibility.EXTERNAL
+        elif partner:
+            visibility = Visibility.DIRECT
+        elif listed_in == "channels.json" and not any(map(info.get, ("is_private", "is_group", "is_mpim", "is_im"))):
+            visibility = Visibility.OPEN
+        else:
+            visibility = Visibility.PRIVATE
+        return Channel(self._workspace, channel_id, string(info.get("name")), visibility, partner)
+
+    def _is_outsider(self, user: str) -> bool:
+        return self._people[user].is_outsider if user in self._people else bool(self._people)
+
+    async def _conversation(self, channel: Channel, days: list[File]) -> None:
+        """An open channel is stored last, since its messages may show it to be shared. Until then it is unknown."""
+        if channel.visibility is not Visibility.OPEN:
+            await self._into.add_channel(channel)
+        for file in days:
+            with self._into.reading(file):
+                for record, said in self._messages(channel.id, file):
+                    if channel.visibility is Visibility.OPEN and self._shows_sharing(record, said):
+                        channel = replace(channel, visibility=Visibility.EXTERNAL)
+                        await self._into.add_channel(channel)
+                    await self._into.add(said)
+        if channel.visibility is Visibility.OPEN:
+            await self._into.add_channel(channel)
+
+    def _shows_sharing(self, record: Json, said: Said) -> bool:
+        if said.voice == Voice.BOT:
+            return False
+        if person := self._people.get(said.author):
+            return person.is_outsider
+        return bool(self._team) and (record.get("user_team") or record.get("team") or self._team) != self._team
+
+    def _messages(self, channel: str, file: File) -> Iterator[tuple[Json, Said]]:
+        wire = Wire(self._workspace, "", "")
+        for number, record in enumerate(items(file), 1):
+            try:
+                said = self._said(wire, channel, record)
+            except MISSHAPEN:
+                self._report.misshapen("message", file.path, f"message {number}")
+                continue
+            if said:
+                yield record, said
+            elif record["subtype"] in ("tombstone", "message_deleted"):
+                self._report.skip("message", "deleted")
+            else:
+                self._report.skip("message", "a notice, such as someone joining")
+
+    def _said(self, wire: Wire, channel: str, record: Json) -> Said | None:
+        if record.get("subtype") in _OLD_SPOKEN:
+            record = {"user": (record.get("comment") or {}).get("user"), **record, "subtype": None}
+        if not (message := wire.message(channel, record)):
+            return None
+        author = string(message.author)
+        name = string(message.author_name) or self._names.get(author) or _name(record.get("user_profile") or {})
+        text = MENTION.sub(lambda mention: "@" + self._names.get(mention[1], mention[1]), message.text)
+        voice = Voice.BOT if message.from_bot or author in self._bots else Voice.PERSON
+        place = self._workspace, channel, string(message.place.thread)
+        return Said(*place, string(message.id), author, name or author, string(text).strip(), moment(message.id), voice)
+
+
+def _name(profile: Json) -> str:
+    return string(profile.get("display_name") or profile.get("real_name") or profile.get("name"))
