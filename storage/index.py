@@ -1,6 +1,63 @@
-"""Keeps the search index in step with what is stored."""
+"""The index of entries and results. They are few beside messages, so a plain table serves on any engine."""
 
-from storage.sql import Sql
+import hashlib
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cache
+
+import sqlalchemy as sa
+
+from storage.prepared import Prepared
+from storage.sql import Sql, columns, given, metadata
+from storage.terms import terms
+
+PER_TERM = 64  # the newest entries that are read for one term; a term with more says little
+KEYS_AT_ONCE = 8  # statements are prepared for multiples of this
+ANYWHERE = "*"  # in place of an owner, for searches that span channels
+
+note_terms = sa.Table(
+    "note_terms",
+    metadata,
+    *columns(sa.BigInteger, "key number"),
+    *columns(sa.Text, "kind"),
+    sa.PrimaryKeyConstraint("key", "number"),
+    sa.Index("note_terms_note", "kind", "number"),
+    sqlite_with_rowid=False,
+)
+_DROP = Prepared(note_terms.delete().where(*given(note_terms, "kind number")))
+
+
+def key(kind: str, workspace: str, owner: str, term: str) -> int:
+    text = f"{kind}\0{workspace}\0{owner}\0{term}"
+    return int.from_bytes(hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest(), signed=True)
+
+
+def rarity(holders: int) -> float:
+    """The weight of a term that this many entries or results hold."""
+    return math.log(1 + PER_TERM / max(holders, 1))
+
+
+def best_held(holders: Iterable[Sequence[int]], limit: int) -> list[int]:
+    """From each term's holders, those that hold the most and rarest terms. Of equals, the newest."""
+    scores: dict[int, float] = {}
+    for numbers in holders:
+        weight = rarity(len(numbers))
+        for number in numbers:
+            scores[number] = scores.get(number, 0) + weight
+    return [number for number, _ in Counter(dict(sorted(scores.items(), reverse=True))).most_common(limit)]
+
+
+@cache
+def _holders(count: int) -> Prepared:
+    def of(name: str) -> sa.Label[str]:
+        c = note_terms.c
+        found = sa.select(c.number).where(c.key == sa.bindparam(name)).order_by(c.number.desc())
+        newest = found.limit(sa.literal_column(str(PER_TERM))).subquery()
+        joined = sa.func.aggregate_strings(sa.cast(newest.c.number, sa.Text), " ")
+        return sa.select(joined).scalar_subquery().label(name)
+
+    return Prepared(sa.select(*(of(f"key{n}") for n in range(count))))
 
 
 class Index:
@@ -9,6 +66,19 @@ class Index:
 
     async def entry(self, number: int, workspace: str, owner: str, text: str) -> None:
         """A MEMORY.md entry as it now stands. `owner` is its shelf's. With no text, it leaves the index."""
+        await self._put("entry", number, workspace, (owner, ANYWHERE), text)
 
     async def result(self, thread_id: int, workspace: str, channel: str, text: str) -> None:
         """A thread's title and result. With no text, they leave the index."""
+        await self._put("result", thread_id, workspace, (channel, ANYWHERE), text)
+
+    async def holders(self, keys: Sequence[int]) -> list[list[int]]:
+        """For each key, the newest notes that have it."""
+        padded = [*keys, *[0] * (-len(keys) % KEYS_AT_ONCE)]
+        [row] = await self._sql.rows(_holders(len(padded)), {f"key{n}": one for n, one in enumerate(padded)})
+        return [list(map(int, (row[f"key{n}"] or "").split())) for n in range(len(keys))]
+
+    async def _put(self, kind: str, number: int, workspace: str, owners: Sequence[str], text: str) -> None:
+        await self._sql.rows(_DROP, {"kind": kind, "number": number})
+        if keys := {key(kind, workspace, owner, term) for term in set(terms(text)) for owner in owners}:
+            await self._sql.run(note_terms.insert(), [{"key": one, "number": number, "kind": kind} for one in keys])

@@ -1,12 +1,27 @@
 """What was said. A person's text is kept here alone, so that an edit or a deletion has one place to change."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from enum import StrEnum
 
 import sqlalchemy as sa
+from sqlalchemy.dialects import sqlite
 
+from storage import fulltext, labels
 from storage.places import Place, Placed
-from storage.sql import Json, Numbered, at, columns, numbered
+from storage.prepared import Prepared
+from storage.sql import Json, Numbered, at, columns, given, metadata, numbered
+from storage.terms import terms
+
+# A message's embedding. It is null while a changed text waits for a new one.
+vectors = sa.Table(
+    "message_vectors",
+    metadata,
+    sa.Column("number", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True, autoincrement=False),
+    sa.Column("vector", sa.LargeBinary),
+    sa.Index("message_vectors_stale", "number", sqlite_where=sa.text("vector IS NULL")),
+)
+_VECTOR_STALE = Prepared(vectors.update().where(vectors.c.number == sa.bindparam("changed")).values(vector=sa.null()))
+_VECTOR_GONE = Prepared(vectors.delete().where(*given(vectors, "number")))
 
 
 class Voice(StrEnum):
@@ -40,6 +55,14 @@ class Said(Placed):
         return bool(self.text) and self.voice != Voice.BATON and self.withheld != Withheld.ROLLED_BACK
 
 
+_FIELDS = [each.name for each in fields(Said) if each.name != "id"]
+
+
+def _indexed(said: Said) -> set[str]:
+    about = labels.of_message(said.workspace, said.channel, said.author, said.author_name, said.time)
+    return {*terms(said.text), *about} if said.text else set()
+
+
 class Messages(Numbered[Said]):
     record = Said
     table = numbered(
@@ -49,11 +72,45 @@ class Messages(Numbered[Said]):
         *columns(sa.Double, "time"),
         sa.Index("messages_key", "workspace", "channel", "message", unique=True),
         sa.Index("messages_thread", "workspace", "channel", "thread", "id"),
+        sa.Index("messages_flow", "workspace", "channel", "time"),
+        sa.Index("messages_time", "time"),
     )
+
+    async def add(self, record: Said) -> Said:
+        await super().add(record)
+        await fulltext.put(self._sql, record.id, _indexed(record))
+        return record
+
+    async def add_new(self, record: Said) -> bool:
+        if added := await super().add_new(record):
+            await fulltext.put(self._sql, record.id, _indexed(record))
+        return added
+
+    async def save(self, record: Said) -> None:
+        await super().save(record)
+        await fulltext.put(self._sql, record.id, _indexed(record))
+        await self._sql.rows(_VECTOR_STALE, {"changed": record.id})
+
+    async def remove(self, number: int) -> None:
+        await super().remove(number)
+        await fulltext.drop(self._sql, number)
+        await self._sql.rows(_VECTOR_GONE, {"number": number})
 
     async def add_many(self, batch: list[Said]) -> list[Said]:
         """Store those that are not stored yet, in order, and return them with their ids."""
-        return [said for said in batch if await self.add_new(said)]
+        if not batch:
+            return []
+        c = self.table.c
+        last = (await self._sql.run(sa.select(sa.func.max(c.id)))).scalar() or 0
+        rows = [{name: getattr(said, name) for name in _FIELDS} for said in batch]
+        await self._sql.run(sqlite.insert(self.table).on_conflict_do_nothing(), rows)
+        stored = await self._sql.run(sa.select(c.workspace, c.channel, c.message, c.id).where(c.id > last))
+        numbers = {(workspace, channel, message): number for workspace, channel, message, number in stored.all()}
+        for said in batch:
+            said.id = numbers.pop((said.workspace, said.channel, said.message), 0)
+        added = [said for said in batch if said.id]
+        await fulltext.add_many(self._sql, ((said.id, _indexed(said)) for said in added))
+        return added
 
     async def find(self, place: Place, message: str) -> Said | None:
         c = self.table.c

@@ -1,35 +1,151 @@
-"""The full-text index over messages."""
+"""Candidates for a search. Every query here reads a bounded number of rows; the caller ranks them."""
 
-import re
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from functools import cache
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from storage import fulltext, labels
+from storage.criteria import ALWAYS, Period, Scope
+from storage.entries import Entries, Entry, Kind, Shelf
+from storage.fulltext import SCHEMA, Clauses
+from storage.index import ANYWHERE, Index, best_held, key, note_terms, rarity
 from storage.messages import Messages, Said
-from storage.sql import Repository, metadata
+from storage.sql import Condition, Repository
+from storage.terms import query_terms, terms
+from storage.threads import Thread, Threads
 
-_FORGET = "INSERT INTO message_index(message_index, rowid, text) VALUES ('delete', old.id, old.text);"
-_LEARN = "INSERT INTO message_index(rowid, text) VALUES (new.id, new.text);"
-SCHEMA = (
-    "CREATE VIRTUAL TABLE message_index USING fts5(text, content=messages, content_rowid=id, tokenize=porter)",
-    f"CREATE TRIGGER messages_added AFTER INSERT ON messages BEGIN {_LEARN} END",
-    f"CREATE TRIGGER messages_changed AFTER UPDATE OF text ON messages BEGIN {_FORGET} {_LEARN} END",
-)
-for _statement in SCHEMA:
-    sa.event.listen(metadata, "after_create", sa.DDL(_statement))  # type: ignore[no-untyped-call]
+__all__ = ["SCHEMA", "Posting", "Search", "within"]
 
-_index = sa.table("message_index", sa.column("rowid"), sa.column("rank"), sa.column("text"))
+ENTRY_TERMS = 48  # of a long message
+NOTE_POSTINGS = 4_000
+LITERAL_SCAN = 10_000  # the latest messages that are read for text that the index leaves out
+_messages = Messages.table
+
+
+class Posting(NamedTuple):
+    number: int
+    author_name: str
+    time: float
+
+
+def within(scope: Scope) -> list[Condition]:
+    """Messages that may be hits in a scope, whoever wrote them."""
+    c = _messages.c
+    conditions = [c.workspace == scope.workspace, c.channel.in_(scope.channels), c.withheld == "", c.text != ""]
+    if scope.period.start != ALWAYS.start:
+        conditions.append(c.time >= scope.period.start)
+    if scope.period.end != ALWAYS.end:
+        conditions.append(c.time < scope.period.end)
+    return conditions
+
+
+@cache
+def _around(reach: int) -> sa.Select[Any]:
+    """A reply sits among its thread's messages. Any other message sits among the channel's, until it gets replies."""
+    this, other = _messages.alias(), _messages.alias()
+    a, b = this.c, other.c
+    beside = sa.select(b.id).where(b.workspace == a.workspace, b.channel == a.channel).limit(1).correlate(this)
+    threaded = beside.where(b.thread == a.thread, a.thread != "")
+    flowing = beside.where((a.thread == "") | (a.thread == a.message), (b.thread == "") | (b.thread == b.message))
+    ways = (
+        (
+            threaded.where(b.id < a.id).order_by(b.id.desc()),
+            flowing.where(b.time < a.time, b.time > a.time - labels.DAY).order_by(b.time.desc()),
+        ),
+        (
+            threaded.where(b.id > a.id).order_by(b.id),
+            flowing.where(b.time > a.time, b.time < a.time + labels.DAY).order_by(b.time),
+        ),
+    )
+    before, after = (
+        [sa.func.coalesce(*(way.offset(step).scalar_subquery() for way in side), 0) for step in range(reach)]
+        for side in ways
+    )
+    return sa.select(*reversed(before), a.id, *after).where(a.id.in_(sa.bindparam("numbers", expanding=True)))
 
 
 class Search(Repository[Said]):
     record = Said
-    table = Messages.table
+    table = _messages
 
-    async def messages(self, query: str, workspace: str, channels: Collection[str], limit: int) -> list[Said]:
-        if not (words := re.findall(r"\w+", query)[:32]):
-            return []
+    async def postings(self, scope: Scope, wanted: Sequence[Clauses], limit: int) -> list[list[Posting]]:
+        """For each set of clauses, the last stored messages in the scope that match it."""
+        c, narrowing = self.table.c, await self._labels(scope)
+        base = sa.select(c.id, c.author_name, c.time).where(*within(scope)).limit(limit)
+        queries = (fulltext.matching(base, c.id, [*clauses, *narrowing]) for clauses in wanted)
+        return [list(map(Posting._make, (await self._sql.run(query)).all())) for query in queries]
+
+    async def literal(self, scope: Scope, text: str, limit: int) -> list[Said]:
+        """Recent messages that hold this very text, newest first."""
         c = self.table.c
-        matches = _index.c.text.match(" OR ".join(f'"{word}"' for word in words))
-        found = self.table.select().join(_index, _index.c.rowid == c.id)
-        found = found.where(matches, c.workspace == workspace, c.channel.in_(list(channels)))
-        return await self._select(found.order_by(_index.c.rank).limit(limit))
+        recent = fulltext.matching(self.table.select().where(*within(scope)), c.id, await self._labels(scope))
+        rows = recent.limit(LITERAL_SCAN).subquery()
+        holding = sa.select(rows).where(rows.c.text.icontains(text, autoescape=True))
+        return await self._select(holding.order_by(rows.c.time.desc()).limit(limit))
+
+    async def around(self, numbers: Collection[int], reach: int) -> list[tuple[int, ...]]:
+        """For each message, the ids of the `reach` before it, its own, and those after it; 0 where there is none."""
+        return [tuple(row) for row in await self._sql.run(_around(reach), {"numbers": list(numbers)})]
+
+    async def entries(self, text: str, shelves: Sequence[Shelf], limit: int) -> list[Entry]:
+        """The active MEMORY.md entries that bear most on a text, best first."""
+        wanted = query_terms(text, ENTRY_TERMS)
+        if not wanted or not shelves:
+            return []
+        holders: dict[str, list[int]] = {term: [] for term in wanted}
+        keys = [key("entry", shelf.workspace, shelf.owner, term) for shelf in shelves for term in wanted]
+        for term, numbers in zip(wanted * len(shelves), await Index(self._sql).holders(keys), strict=True):
+            holders[term] += numbers
+        found = await Entries(self._sql).many(best_held(holders.values(), limit + 8))
+
+        def relevance(entry: Entry) -> tuple[float, int, int]:
+            held = set(terms(entry.text))
+            return sum(rarity(len(holders[term])) for term in wanted if term in held), -len(held), entry.id
+
+        kept = [entry for entry in found.values() if entry.active and entry.shelf in shelves]
+        return sorted(kept, key=relevance, reverse=True)[:limit]
+
+    async def entries_in(self, scope: Scope, owners: Collection[str], wanted: Sequence[str], limit: int) -> list[Entry]:
+        """Entries on these owners' shelves. One on the workspace's shelf must also come from a channel in scope."""
+        c = Entries.table.c
+        shared = (c.owner == "") & (c.channel.in_(scope.channels) | (c.channel == "")) & ("" in owners)
+        shelved = shared | c.owner.in_([owner for owner in owners if owner])
+        conditions = c.workspace == scope.workspace, c.kind == Kind.MEMORY, c.active == sa.true(), shelved
+        numbers = await self._notes("entry", scope, wanted, c.id, conditions, limit)
+        return list((await Entries(self._sql).many(numbers)).values())
+
+    async def results(self, scope: Scope, wanted: Sequence[str], limit: int) -> list[Thread]:
+        c = Threads.table.c
+        conditions = c.workspace == scope.workspace, c.channel.in_(scope.channels), c.result != ""
+        numbers = await self._notes("result", scope, wanted, c.id, conditions, limit)
+        return list((await Threads(self._sql).many(numbers)).values())
+
+    async def _notes(
+        self,
+        kind: str,
+        scope: Scope,
+        wanted: Sequence[str],
+        number: sa.ColumnElement[int],
+        conditions: Sequence[Condition],
+        limit: int,
+    ) -> list[int]:
+        c = note_terms.c
+        only = next(iter(scope.channels)) if kind == "result" and len(scope.channels) == 1 else ANYWHERE
+        keys = [key(kind, scope.workspace, only, term) for term in wanted]
+        admitted = sa.exists().where(number == c.number, *conditions)
+        query = sa.select(c.key, c.number).where(c.key.in_(keys), admitted).order_by(c.number.desc())
+        holders = defaultdict(list)
+        for term, holder in (await self._sql.run(query.limit(NOTE_POSTINGS))).all():
+            holders[term].append(holder)
+        return best_held(holders.values(), limit)
+
+    async def _labels(self, scope: Scope) -> Clauses:
+        stored = ALWAYS
+        if scope.period != ALWAYS:
+            ends = (sa.select(end(self.table.c.time)).scalar_subquery() for end in (sa.func.min, sa.func.max))
+            first, last = (await self._sql.run(sa.select(*ends))).one()
+            stored = Period(first or 0, last or 0)
+        return labels.of_scope(scope, stored)

@@ -1,11 +1,13 @@
 """The repositories, over one way to the database."""
 
 from storage.approvals import Approvals
+from storage.backing import Amendments, Backers
 from storage.blobs import Blobs
 from storage.calls import Calls
 from storage.checkpoints import Checkpoints
 from storage.directory import Channels, Marks, People
 from storage.entries import Changes, Entries, ShelfFiles
+from storage.history import History
 from storage.messages import Messages
 from storage.profiles import Profiles
 from storage.queues import Inbox, Outbox
@@ -15,6 +17,8 @@ from storage.sql import Sql
 from storage.subtasks import Subtasks
 from storage.summaries import Shrinkings, Summaries
 from storage.threads import Threads, Turns
+from storage.transcripts import Transcripts
+from storage.vectors import Vectors
 
 
 class Store:
@@ -25,18 +29,23 @@ class Store:
         self.people = People(sql)
         self.marks = Marks(sql)
         self.messages = Messages(sql)
+        self.history = History(sql)
         self.threads = Threads(sql)
         self.turns = Turns(sql)
         self.summaries = Summaries(sql)
         self.shrinkings = Shrinkings(sql)
         self.entries = Entries(sql)
         self.changes = Changes(sql)
+        self.backers = Backers(sql)
+        self.amendments = Amendments(sql)
         self.shelf_files = ShelfFiles(sql)
         self.profiles = Profiles(sql)
         self.calls = Calls(sql)
         self.search = Search(sql)
+        self.vectors = Vectors(sql)
         self.checkpoints = Checkpoints(sql)
         self.blobs = Blobs(sql)
         self.subtasks = Subtasks(sql)
         self.approvals = Approvals(sql)
         self.schedules = Schedules(sql)
+        self.transcripts = Transcripts(sql)

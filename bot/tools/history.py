@@ -2,27 +2,33 @@
 
 from typing import Any
 
-from bot.memory.search import Searcher
 from bot.prompts import marked
-from bot.text import shorten
+from bot.search.excerpts import excerpt
+from bot.search.query import Query
+from bot.search.searcher import Searcher
 from bot.times import day
 from bot.tools.tool import Scene, Tool, strings
+
+HITS = 8
+EXCERPT = 600
+FILTERS = {"channel": "Name", "author": "Name", "after": "YYYY-MM-DD", "before": "YYYY-MM-DD"}
 
 
 def search_history(searcher: Searcher) -> Tool:
     async def run(scene: Scene, arguments: dict[str, Any]) -> str:
-        found = await searcher.search(arguments["query"], scene.channel, limit=8)
+        query = Query(arguments["query"], **{name: arguments.get(name) or "" for name in FILTERS})
         hits = [
             marked(
-                "message",
-                shorten(said.text, 600),
-                author=said.author_name,
-                date=day(said.time),
-                link=scene.job.platform.link(said.place, said.message),
+                hit.kind,
+                excerpt(hit.text, query.text, EXCERPT),
+                author=hit.author_name,
+                channel=source and source.name,
+                date=day(hit.time),
+                link=searcher.link(hit),
             )
-            for said in found
+            for hit, source in await searcher.search(query, scene.channel, scene.asker, HITS)
         ]
         return "\n".join(hits) or "Nothing found. Try other words."
 
-    description = "Search what the team has said, in this thread and in others that may be read from here."
-    return Tool("search_history", description, strings("query", query="A few keywords"), run, read_only=True)
+    description = "Search the team's messages, thread results and memory, in this thread and others readable from here."
+    return Tool("search_history", description, strings("query", query="A few keywords", **FILTERS), run, read_only=True)

@@ -1,9 +1,18 @@
 """Search."""
 
 from adapters.cli.wiring.parts import Parts
-from bot.memory.search import Searcher
+from bot.commands.search import SearchCommand
+from bot.search.finder import Finder
+from bot.search.searcher import Searcher
+from bot.search.semantic import semantic_for
 from bot.tools.history import search_history
 
 
 async def wire(parts: Parts) -> None:
-    parts.toolbox.add(search_history(Searcher(parts.db, parts.directory)))
+    semantic = semantic_for(parts.settings, parts.db)
+    if semantic:
+        parts.duties.append(semantic.keep_up)
+        parts.stack.push_async_callback(semantic.close)
+    searcher = Searcher(Finder(parts.db, semantic), parts.directory, parts.clock, parts.settings.timezone)
+    parts.toolbox.add(search_history(searcher))
+    parts.commands["search"] = SearchCommand(searcher).run

@@ -1,0 +1,46 @@
+"""`baton search`."""
+
+import asyncio
+from typing import Annotated
+
+from cyclopts import Parameter, validators
+
+MAX_HITS = 1_000
+
+
+def search(
+    *words: str,
+    channel: str = "",
+    author: str = "",
+    after: str = "",
+    before: str = "",
+    limit: Annotated[int, Parameter(validator=validators.Number(gte=1, lte=MAX_HITS))] = 10,
+    workspace: str | None = None,
+    json: Annotated[bool, Parameter(negative="")] = False,
+) -> None:
+    """Search a workspace's messages, results and memory, private channels included.
+
+    Parameters
+    ----------
+    words
+        What to look for. A lone `-` reads one query from each line of standard input.
+    channel
+        Only this channel: its name or id.
+    author
+        Only this person or integration: a name or an id.
+    after
+        Only from this date on, such as 2025-03-31 or 2025-03.
+    before
+        Only earlier than this date.
+    limit
+        The most hits for one query.
+    workspace
+        Needed only when several are stored.
+    json
+        Print one line of JSON for each query. Its hits are messages.
+    """
+    from adapters.cli.searching import run
+    from bot.search.query import Query
+    from bot.settings import load_settings
+
+    asyncio.run(run(load_settings(), Query(" ".join(words), channel, author, after, before), workspace, limit, json))

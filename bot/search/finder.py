@@ -1,0 +1,111 @@
+"""One search over messages, results and entries."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TYPE_CHECKING, Literal
+
+from bot.errors import Mistake
+from bot.search.candidates import Interest, gather
+from bot.search.dates import mentioned
+from bot.search.query import MAX_QUERY
+from bot.search.ranking import REACH, Conversation, Scorer
+from storage.criteria import Scope
+from storage.database import Database
+from storage.messages import Said
+from storage.places import Place
+from storage.terms import query_terms
+
+if TYPE_CHECKING:
+    from bot.search.semantic import Semantic
+
+MAX_TERMS = 16
+SEEDS = 60  # messages that are read with their neighbours
+DISTILLED = 1.5  # an entry or a result was worth keeping, so it outranks the talk that led to it
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    kind: Literal["message", "result", "entry"]
+    place: Place  # with no channel for an entry that was written into a file
+    message: str  # the platform's id of it, or of its source
+    author_name: str
+    time: float
+    text: str
+    score: float
+    owner: str  # the channel whose audience it has; empty for the whole workspace's
+
+
+def _hit(said: Said, score: float) -> Hit:
+    return Hit("message", said.place, said.message, said.author_name, said.time, said.text, score, said.channel)
+
+
+@dataclass(frozen=True)
+class Finder:
+    db: Database
+    semantic: "Semantic | None" = None
+
+    async def find(
+        self, text: str, scope: Scope, now: datetime, limit: int, shelves: Collection[str] | None = None
+    ) -> list[Hit]:
+        """The best hits, best first. With `shelves` (owners of MEMORY.md files), results and entries too."""
+        if len(text) > MAX_QUERY:
+            raise Mistake(f"That search is longer than {MAX_QUERY:,} characters. Use a few keywords.")
+        text = " ".join(text.encode(errors="replace").decode().replace("\0", " ").split())
+        if not scope.channels:
+            return []
+        period, undated = mentioned(text, now)
+        if not (wanted := query_terms(undated, MAX_TERMS) or query_terms(text, MAX_TERMS)):
+            return await self._literal(text, scope, limit)
+        interest, seeds = await gather(self.db.read.search, scope, wanted, period, max(SEEDS, limit))
+        if period:  # the date may also be what was written, as in "the freeze starts on 3 March"
+            seeds += await self._dated(text, scope, interest)
+        scorer = Scorer(text, interest)
+        hits = await self._messages(text, scope, interest, scorer, seeds)
+        if shelves is not None:
+            hits += await self._notes(scope, shelves, wanted, scorer, limit)
+        return sorted(hits, key=lambda hit: (-hit.score, -hit.time))[:limit]
+
+    async def _dated(self, text: str, scope: Scope, interest: Interest) -> list[int]:
+        wanted = query_terms(text, MAX_TERMS)
+        [postings] = await self.db.read.search.postings(scope, [[[term] for term in wanted]], SEEDS // 6)
+        if postings:
+            interest.weights |= dict.fromkeys(wanted, max(interest.weights.values())) | interest.weights
+        return [posting.number for posting in postings]
+
+    async def _messages(
+        self, text: str, scope: Scope, interest: Interest, scorer: Scorer, seeds: list[int]
+    ) -> list[Hit]:
+        likeness = await self.semantic.likeness(text, scope) if self.semantic else None
+        windows = await self.db.read.search.around({*seeds, *(likeness.nearest() if likeness else ())}, REACH)
+        loaded = await self.db.read.messages.many({number for window in windows for number in window})
+        conversation = Conversation.of(loaded.values(), windows)
+        scores = {
+            number: score
+            for number, score in scorer.messages(conversation, seeds).items()
+            if scope.admits((said := loaded[number]).author, said.author_name, said.time)
+        }
+        if self.semantic and likeness:
+            scores = await self.semantic.rescore(text, conversation, interest, scores, likeness)
+        return [_hit(loaded[number], score) for number, score in scores.items() if score > 0]
+
+    async def _notes(
+        self, scope: Scope, shelves: Collection[str], wanted: list[str], scorer: Scorer, limit: int
+    ) -> list[Hit]:
+        index, hits = self.db.read.search, []
+        for entry in await index.entries_in(scope, shelves, wanted, max(SEEDS, limit)):
+            if scope.admits(entry.added_by, entry.author_name, entry.time):
+                source = entry.place, entry.message, entry.author_name, entry.time
+                score = DISTILLED * scorer.text(entry.text, entry.author_name, entry.time)
+                hits.append(Hit("entry", *source, entry.text, score, entry.owner))
+        for thread in await index.results(scope, wanted, max(SEEDS, limit)):
+            if scope.admits("", "", thread.active):
+                text = f"{thread.title}: {thread.result}"
+                score = DISTILLED * scorer.text(text, "", thread.active)
+                hits.append(Hit("result", thread.place, thread.thread, "", thread.active, text, score, thread.channel))
+        return hits
+
+    async def _literal(self, text: str, scope: Scope, limit: int) -> list[Hit]:
+        """For stop words and symbols, which the index leaves out. With no text, the latest messages."""
+        found = await self.db.read.search.literal(scope, text.strip('"“”') or text, limit)
+        return [_hit(said, 1) for said in found if scope.admits(said.author, said.author_name, said.time)]

@@ -1,0 +1,41 @@
+"""Search, within the audience rule."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from bot.audience import may_use, shelves_read
+from bot.clock import Clock
+from bot.directory import Directory
+from bot.search.finder import Finder, Hit
+from bot.search.query import Query, scope_of
+from bot.times import zone
+from storage.places import Channel, Person
+
+
+@dataclass(frozen=True)
+class Searcher:
+    finder: Finder
+    directory: Directory
+    clock: Clock
+    timezone: str
+
+    async def search(self, query: Query, here: Channel, asker: Person, limit: int) -> list[tuple[Hit, Channel | None]]:
+        """Hits that everyone present may see, each with the channel that it was said in."""
+        db, workspace = self.finder.db, here.workspace
+        now = datetime.fromtimestamp(self.clock.now(), zone(asker, self.timezone))
+        readable = [source for source in await db.read.channels.of(workspace) if may_use(source, here)]
+        while True:
+            scope = await scope_of(db, query, workspace, readable, now)
+            shelves = [shelf.owner for shelf in shelves_read(here) if shelf.owner in {"", *scope.channels}]
+            hits = await self.finder.find(query.text, scope, now, limit, shelves)
+            # What is stored about a channel may be old, so each hit's is looked up again.
+            named = {name for hit in hits for name in (hit.owner, hit.place.channel) if name in scope.channels}
+            sources = {name: await self.directory.channel(workspace, name) for name in named}
+            if not (closed := {name for name, source in sources.items() if not may_use(source, here)}):
+                return [(hit, sources.get(hit.place.channel)) for hit in hits]
+            readable = [source for source in readable if source.id not in closed]
+
+    def link(self, hit: Hit) -> str:
+        if not (hit.place.channel and hit.message):
+            return ""
+        return self.directory.platform(hit.place.workspace).link(hit.place, hit.message)

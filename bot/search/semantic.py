@@ -1,0 +1,139 @@
+"""Search by meaning: embeddings made in the background, and a reranker for the best candidates."""
+
+import asyncio
+import heapq
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import structlog
+
+from bot.search.candidates import Interest
+from bot.search.ranking import AROUND, Conversation
+from bot.settings import Settings
+from storage.criteria import Scope
+from storage.database import Database
+from storage.messages import Said
+
+if TYPE_CHECKING:
+    from bot.search.encoders import Encoders
+
+log = structlog.get_logger()
+PACKAGES = ("onnxruntime", "tokenizers", "huggingface_hub", "numpy")
+BATCH = 64
+COMPARED = 20_000  # the latest messages in scope; older ones are found by keywords, then reranked
+NEAREST = 30
+ALIKE = 0.3  # the cosine below which a message with none of the words is no hit
+RERANKED = 24
+LIKENESS_WEIGHT = 1.5  # beside the best keyword score, which counts as 1
+FAVOUR_WEIGHT = 0.3
+RERANK_WEIGHT = 0.08
+
+
+@dataclass(frozen=True)
+class Likeness:
+    cosines: dict[int, float]  # to the query, by message
+
+    def nearest(self) -> list[int]:
+        best = heapq.nlargest(NEAREST, self.cosines, self.cosines.__getitem__)
+        return [number for number in best if self.cosines[number] >= ALIKE]
+
+
+def semantic_for(settings: Settings, db: Database) -> "Semantic | None":
+    wanted = settings.semantic and all(map(find_spec, PACKAGES))
+    return Semantic(db, settings.home / "models") if wanted else None
+
+
+def _passage(said: Said) -> str:
+    return f"{said.author_name}: {said.text}" if said.text else ""
+
+
+def _load(folder: Path) -> "Encoders":
+    from bot.search.encoders import Encoders
+
+    return Encoders(folder)
+
+
+class Semantic:
+    def __init__(self, db: Database, folder: Path) -> None:
+        self._db, self._folder = db, folder
+        self._encoders: Encoders | None = None
+        self._failed = False
+        self._wanted = False  # by a search, which did not wait for the models
+        self._task: asyncio.Task[None] | None = None
+
+    async def keep_up(self) -> None:
+        """A duty. The work goes on beside the tick, so a long backlog holds up no other duty."""
+        if not self._failed and (not self._task or self._task.done()):
+            self._task = asyncio.create_task(self._in_background())
+
+    async def close(self) -> None:
+        if self._task:
+            self._task.cancel()
+            await asyncio.gather(self._task, return_exceptions=True)
+
+    async def load(self) -> "Encoders | None":
+        if not self._encoders and not self._failed:
+            try:
+                self._encoders = await asyncio.to_thread(_load, self._folder)
+            except Exception as error:  # the hub's client, the tokenizer and the runtime share no base class
+                self._failed = True
+                log.warning("the search models could not be loaded, so search uses keywords", cause=repr(error))
+        return self._encoders
+
+    async def catch_up(self, progress: Callable[[int], None] | None = None) -> None:
+        """Embed every message that waits. `progress` is told the size of each batch."""
+        while (batch := await self._db.read.vectors.waiting(BATCH)) and (encoders := await self.load()):
+            vectors = await asyncio.to_thread(encoders.embed, [_passage(said) for said in batch])
+            async with self._db.write() as tx:
+                await tx.vectors.keep(list(zip(batch, vectors, strict=True)))
+            if progress:
+                progress(len(batch))
+
+    async def likeness(self, query: str, scope: Scope) -> Likeness | None:
+        """None until the models are loaded: a search never waits for a download."""
+        if not self._encoders:
+            self._wanted = True
+            await self.keep_up()
+            return None
+        if not (stored := dict(await self._db.read.vectors.latest(scope, COMPARED))):
+            return None
+        cosines = await asyncio.to_thread(self._encoders.cosines, query, list(stored.values()))
+        return Likeness(dict(zip(stored, cosines, strict=True)))
+
+    async def rescore(
+        self, query: str, conversation: Conversation, interest: Interest, scores: dict[int, float], likeness: Likeness
+    ) -> dict[int, float]:
+        """Keyword scores with meaning added, on the keywords' scale so that entries and results still compare."""
+        assert self._encoders
+        messages, top = conversation.messages, max(scores.values(), default=0) or 1
+        mixed = {}
+        for number, score in scores.items():
+            own = likeness.cosines.get(number, ALIKE)  # not embedded yet, or too old to compare
+            if score or likeness.cosines.get(number, 0) >= ALIKE:
+                beside = conversation.beside[number].items()
+                lent = max((AROUND[at] * (likeness.cosines.get(other, 0) - own) for at, other in beside), default=0)
+                favour = math.log(interest.favour(messages[number].author_name, messages[number].time))
+                mixed[number] = score / top + LIKENESS_WEIGHT * max(own + max(lent, 0), 0) + FAVOUR_WEIGHT * favour
+
+        def with_lead_in(number: int) -> str:
+            before = messages.get(conversation.beside[number].get(-1, 0))
+            return f"{before.text[-120:] if before else ''} {_passage(messages[number])}"
+
+        best = heapq.nlargest(RERANKED, mixed, mixed.__getitem__)
+        logits = await asyncio.to_thread(self._encoders.relevance, query, list(map(with_lead_in, best)))
+        for number, logit in zip(best, logits, strict=True):
+            mixed[number] += RERANK_WEIGHT * (logit - min(logits))
+        scale = top / (max(mixed.values(), default=0) or 1)
+        return {number: score * scale for number, score in mixed.items()}
+
+    async def _in_background(self) -> None:
+        try:
+            if self._wanted:
+                await self.load()
+            await self.catch_up()
+        except Exception:
+            log.exception("messages could not be embedded; the next tick tries again")

@@ -1,0 +1,41 @@
+"""Terms for where, when and by whom a message was said, so that the index itself narrows a search."""
+
+from functools import lru_cache
+
+from storage.criteria import ALWAYS, Period, Scope
+from storage.fulltext import Clauses
+from storage.terms import terms, words
+
+DAY = 86_400
+SPANS = (DAY, 16 * DAY, 256 * DAY)
+MAX_ALTERNATIVES = 24  # labels in one clause; each is one more list for the index to read
+
+
+def of_message(workspace: str, channel: str, author: str, name: str, time: float) -> tuple[str, ...]:
+    return _of_writer(workspace, channel, author, name) + _of_day(int(time // DAY))
+
+
+def of_scope(scope: Scope, stored: Period) -> Clauses:
+    """Clauses that all messages in the scope match, and few others. `stored` spans every message."""
+    few = len(scope.channels) <= MAX_ALTERNATIVES
+    clauses = [[f"in:{channel}" for channel in scope.channels] if few else [f"at:{scope.workspace}"]]
+    if author := scope.author:
+        ids = [f"by:{user}" for user in author.ids]
+        clauses += [[*ids, f"name:{word}"] for word in sorted(author.name)[:MAX_ALTERNATIVES]] or [ids]
+    if scope.period != ALWAYS:
+        period = scope.period & stored
+        for span in SPANS:
+            steps = range(int(period.start // span), int(period.end // span) + 1)
+            if 0 < len(steps) <= MAX_ALTERNATIVES:
+                return [*clauses, [f"{span}:{step}" for step in steps]]
+    return clauses
+
+
+@lru_cache(maxsize=4096)
+def _of_writer(workspace: str, channel: str, author: str, name: str) -> tuple[str, ...]:
+    return f"at:{workspace}", f"in:{channel}", f"by:{author}", *(f"name:{word}" for word in words(name)), *terms(name)
+
+
+@lru_cache(maxsize=4096)
+def _of_day(day: int) -> tuple[str, ...]:
+    return tuple(f"{span}:{day * DAY // span}" for span in SPANS)

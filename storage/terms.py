@@ -1,0 +1,86 @@
+"""Text as search terms. This is done here, not by the database, so that every engine finds the same things."""
+
+import re
+import threading
+import unicodedata
+from functools import lru_cache
+
+import Stemmer
+
+MAX_WORD = 64  # characters that count; a longer run is a blob, found by its start
+
+# Scripts written without spaces, or with particles joined to the word: Thai, Lao, Myanmar, Khmer, kana, Han, Hangul.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_UNSPACED += "\U00020000-\U000323af"
+_VOWEL_SIGNS = "\u0900-\u0963\u0966-\u0dff"  # of Indic scripts, which \w leaves out
+_EMOJI = "\u2600-\u27bf\u2b50\U0001f300-\U0001f3fa\U0001f400-\U0001faff"
+_SIGNS = r"(?:(?:\+\+|#)(?![a-z]))?"  # C++ and C#, but not page#anchor
+_ASCII_WORD = re.compile(rf"[a-z0-9]+(?:'[a-z]+)?{_SIGNS}")
+_WORD = re.compile(rf"[{_UNSPACED}]+|(?:[^\W_{_UNSPACED}]|[{_VOWEL_SIGNS}])+(?:'[a-z]+)?{_SIGNS}|[{_EMOJI}]")
+_IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
+_ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0640\u00ad\u200c\u200d\ufe0f]")
+_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "’": "'"})
+
+_STOP_WORDS = """
+a about after again all also am an and any are as at be because been before being both but by can could did do does
+doing during each for from had has have having he her here hers herself him himself his how i if in into is it its
+itself just me more most my myself no nor not of on or other our ours out over own s she should so some such than that
+the their theirs them themselves then there these they this those through to too until up us very was we were what when
+where which while who whom whose why will with would you your yours yourself
+"""
+_STOP = frozenset(_STOP_WORDS.split())
+# What a stemmer cannot know. People ask "when did we buy it" about "we bought it".
+_IRREGULAR_FORMS = """
+become:became begin:began,begun break:broke,broken bring:brought build:built buy:bought catch:caught child:children
+choose:chose,chosen come:came draw:drew,drawn drive:drove,driven eat:ate,eaten fall:fell,fallen feel:felt find:found
+fly:flew,flown forget:forgot,forgotten freeze:froze,frozen get:got,gotten give:gave,given go:went,gone,goes
+grow:grew,grown hear:heard hide:hid,hidden hold:held keep:kept know:knew,known lead:led lose:lost make:made man:men
+mean:meant meet:met pay:paid run:ran say:said see:saw,seen sell:sold send:sent sing:sang,sung speak:spoke,spoken
+spend:spent take:took,taken teach:taught tell:told think:thought throw:threw,thrown understand:understood win:won
+woman:women write:wrote,written
+"""
+_BASE = {
+    form: base for base, forms in (verb.split(":") for verb in _IRREGULAR_FORMS.split()) for form in forms.split(",")
+}
+_STEMMER, _STEMMING = Stemmer.Stemmer("english", 0), threading.Lock()
+
+
+def fold(text: str) -> str:
+    """Without case, accents or differences of width."""
+    if text.isascii():
+        return text.lower()
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
+    return unicodedata.normalize("NFC", bare).translate(_LETTERS)
+
+
+def words(text: str) -> list[str]:
+    """Every word, folded but otherwise as written."""
+    folded = fold(text)
+    return (_ASCII_WORD if folded.isascii() else _WORD).findall(folded)
+
+
+def terms(text: str) -> list[str]:
+    """The stems of the words that carry meaning, in order. An unspaced script gives its characters and their pairs."""
+    return [term for word in words(text) for term in (_terms(word) if len(word) > MAX_WORD else _known_terms(word))]
+
+
+def query_terms(text: str, limit: int) -> list[str]:
+    """Distinct terms to look up; of too many, the first and the last. A pair stands for its two characters."""
+    found = dict.fromkeys(terms(text))
+    paired = {character for term in found if len(term) == 2 and _IS_UNSPACED.match(term) for character in term}
+    kept = [term for term in found if term not in paired]
+    return kept if len(kept) <= limit else kept[: limit // 2] + kept[-(limit // 2) :]
+
+
+def _terms(word: str) -> tuple[str, ...]:
+    if _IS_UNSPACED.match(word):
+        return (*word, *(word[at : at + 2] for at in range(len(word) - 1)))
+    if word.endswith("n't"):
+        return ()
+    head, _, tail = word[:MAX_WORD].partition("'")
+    parts = (head, tail) if len(tail) > 2 else (head,)  # O'Brien and l'équipe, but not we've
+    with _STEMMING:
+        return tuple(_STEMMER.stemWord(_BASE.get(part, part)) for part in parts if part not in _STOP)
+
+
+_known_terms = lru_cache(maxsize=50_000)(_terms)
