@@ -5,6 +5,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cache
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -57,7 +58,8 @@ def _holders(count: int) -> Prepared:
         joined = sa.func.aggregate_strings(sa.cast(newest.c.number, sa.Text), " ")
         return sa.select(joined).scalar_subquery().label(name)
 
-    return Prepared(sa.select(*(of(f"key{n}") for n in range(count))))
+    query: sa.Select[Any] = sa.select(of("key0"))
+    return Prepared(query.add_columns(*(of(f"key{n}") for n in range(1, count))))
 
 
 class Index:

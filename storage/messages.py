@@ -105,7 +105,7 @@ class Messages(Numbered[Said]):
         rows = [{name: getattr(said, name) for name in _FIELDS} for said in batch]
         await self._sql.run(sqlite.insert(self.table).on_conflict_do_nothing(), rows)
         stored = await self._sql.run(sa.select(c.workspace, c.channel, c.message, c.id).where(c.id > last))
-        numbers = {(workspace, channel, message): number for workspace, channel, message, number in stored.all()}
+        numbers = {row[:3]: row[-1] for row in stored.all()}
         for said in batch:
             said.id = numbers.pop((said.workspace, said.channel, said.message), 0)
         added = [said for said in batch if said.id]

@@ -138,14 +138,13 @@ class Search(Repository[Said]):
         admitted = sa.exists().where(number == c.number, *conditions)
         query = sa.select(c.key, c.number).where(c.key.in_(keys), admitted).order_by(c.number.desc())
         holders = defaultdict(list)
-        for term, holder in (await self._sql.run(query.limit(NOTE_POSTINGS))).all():
-            holders[term].append(holder)
+        for row in (await self._sql.run(query.limit(NOTE_POSTINGS))).all():
+            holders[row.key].append(row.number)
         return best_held(holders.values(), limit)
 
     async def _labels(self, scope: Scope) -> Clauses:
         stored = ALWAYS
         if scope.period != ALWAYS:
             ends = (sa.select(end(self.table.c.time)).scalar_subquery() for end in (sa.func.min, sa.func.max))
-            first, last = (await self._sql.run(sa.select(*ends))).one()
-            stored = Period(first or 0, last or 0)
+            stored = Period(*(time or 0 for time in (await self._sql.run(sa.select(*ends))).one()))
         return labels.of_scope(scope, stored)

@@ -5,7 +5,7 @@ import threading
 import unicodedata
 from functools import lru_cache
 
-import Stemmer
+import Stemmer  # type: ignore[import-not-found]
 
 MAX_WORD = 64  # characters that count; a longer run is a blob, found by its start
 

@@ -46,8 +46,8 @@ class Vectors(Repository[Said]):
     async def latest(self, scope: Scope, limit: int) -> list[tuple[int, bytes]]:
         """The embeddings of the last stored messages in a scope."""
         c = self.table.c
-        vector = sa.select(vectors.c.vector).where(vectors.c.number == c.id).scalar_subquery()
+        vector = sa.select(vectors.c.vector).where(vectors.c.number == c.id).scalar_subquery().label("vector")
         found = sa.select(c.id, vector).where(*within(scope)).limit(limit)
         timeless = Scope(scope.workspace, scope.channels, scope.author)
         rows = await self._sql.run(fulltext.matching(found, c.id, labels.of_scope(timeless, ALWAYS)))
-        return [(number, vector) for number, vector in rows.all() if vector]
+        return [(row.id, row.vector) for row in rows.all() if row.vector]

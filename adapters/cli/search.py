@@ -5,11 +5,13 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
+from bot.errors import SetupError
+
 MAX_HITS = 1_000
 
 
 def search(
-    *words: str,
+    *words: Annotated[str, Parameter(allow_leading_hyphen=True)],
     channel: str = "",
     author: str = "",
     after: str = "",
@@ -39,6 +41,8 @@ def search(
     json
         Print one line of JSON for each query. Its hits are messages.
     """
+    if unknown := [word for word in words if word.startswith("--")]:
+        raise SetupError(f"search has no option {unknown[0]}. To look for that word, leave out its dashes.")
     from adapters.cli.searching import run
     from bot.search.query import Query
     from bot.settings import load_settings

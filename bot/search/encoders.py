@@ -11,45 +11,60 @@ import onnxruntime  # type: ignore[import-untyped]
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-EMBEDDER = "Xenova/all-MiniLM-L6-v2", "onnx/model_quantized.onnx"
-RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2", "onnx/model_quint8_avx2.onnx"
+from storage.atomic import write_if_unchanged
+
+EMBEDDER = "Xenova/all-MiniLM-L6-v2"
+RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 MAX_TOKENS = 192
 MAX_CHARACTERS = 2_000
 SCALE = 255  # a unit vector of this many dimensions has no component over a half, so each fits a byte
 
 
-def _fetched(repository: str, file: str, folder: Path) -> str:
+def _fetched(repository: str, file: str, folder: Path) -> Path:
     if not (path := folder / repository / file).exists():
         logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
         huggingface_hub.utils.disable_progress_bars()  # type: ignore[attr-defined]
         huggingface_hub.hf_hub_download(repository, file, local_dir=folder / repository)
-    return str(path)
+    return path
+
+
+def _reranker(folder: Path) -> Path:
+    if not (path := folder / RERANKER / "reranker.onnx").exists():
+        from bot.search.bert import cross_encoder
+
+        for file in ("config.json", "model.safetensors"):
+            _fetched(RERANKER, file, folder)
+        write_if_unchanged(path, cross_encoder(path.parent), expected=None)
+    return path
 
 
 class _Encoder:
-    def __init__(self, repository: str, file: str, folder: Path) -> None:
-        self._tokenizer = Tokenizer.from_file(_fetched(repository, "tokenizer.json", folder))
+    def __init__(self, model: Path, tokenizer: Path) -> None:
+        self._tokenizer = Tokenizer.from_file(str(tokenizer))
         self._tokenizer.enable_truncation(MAX_TOKENS)
         self._tokenizer.no_padding()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # the other cores are for turns
-        weights = _fetched(repository, file, folder)
-        self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+        self._session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+        self._inputs = [each.name for each in self._session.get_inputs()]
 
-    def __call__(self, *texts: str) -> Any:
+    def __call__(self, text: str, pair: str | None = None) -> Any:
         """One input at a time: nothing is padded, and a quantised model's output does not depend on its batch."""
-        encoded = self._tokenizer.encode(*(text[:MAX_CHARACTERS] for text in texts))
+        encoded = self._tokenizer.encode(text[:MAX_CHARACTERS], pair and pair[:MAX_CHARACTERS])
         inputs = {
             "input_ids": encoded.ids,
             "attention_mask": encoded.attention_mask,
             "token_type_ids": encoded.type_ids,
+            "position_ids": range(len(encoded.ids)),
         }
-        return self._session.run(None, {name: np.array([row], np.int64) for name, row in inputs.items()})[0][0]
+        return self._session.run(None, {name: np.array([inputs[name]], np.int64) for name in self._inputs})[0][0]
 
 
 class Encoders:
     def __init__(self, folder: Path) -> None:
-        self._embedder, self._reranker = _Encoder(*EMBEDDER, folder), _Encoder(*RERANKER, folder)
+        embedder = _fetched(EMBEDDER, "onnx/model_quantized.onnx", folder)
+        self._embedder = _Encoder(embedder, _fetched(EMBEDDER, "tokenizer.json", folder))
+        self._reranker = _Encoder(_reranker(folder), _fetched(RERANKER, "tokenizer.json", folder))
 
     def embed(self, texts: Sequence[str]) -> list[bytes]:
         """No text has no vector."""

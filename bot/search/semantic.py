@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from bot.search.encoders import Encoders
 
 log = structlog.get_logger()
-PACKAGES = ("onnxruntime", "tokenizers", "huggingface_hub", "numpy")
+PACKAGES = ("onnx", "onnxruntime", "safetensors", "tokenizers", "huggingface_hub", "numpy")
 BATCH = 64
 COMPARED = 20_000  # the latest messages in scope; older ones are found by keywords, then reranked
 NEAREST = 30
