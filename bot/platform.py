@@ -1,7 +1,7 @@
 """The protocol between the core and a chat platform."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from bot.events import Event, File, Message
 from storage.places import Channel, Person, Place
@@ -88,6 +88,14 @@ class Intake(Protocol):
         """A small value that the adapter has stored, such as the server that a person picked for their DMs."""
 
     async def set_mark(self, name: str, value: str) -> None: ...
+
+
+@runtime_checkable
+class HasHome(Protocol):
+    """A platform that gives each person a page of Baton's own. It asks for one with the command `memory home PAGE`."""
+
+    async def show_home(self, post: Post, page: int) -> None:
+        """Make the post the page of the person in `only_for`. Its buttons act in the post's channel, their DM."""
 
 
 class Platform(Protocol):

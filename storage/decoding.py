@@ -14,6 +14,7 @@ _MARKS = (
 _LEGACY = [*(f"cp{page}" for page in (874, 932, 949, 950, *range(1250, 1259))), "gb18030", "euc_jp", "koi8_r"]
 # Read as cp1252, other scripts come out as runs of accented letters, or as symbols inside words.
 _NOT_WESTERN = re.compile(r"[^\x00-\x7f\xa0‘’“”«»…–—]{3}|[^\W\d][³¹¿¾¼¥£±¶ƒ‚][^\W\d]|ƒ")
+_JAPANESE_WORD = re.compile("[ぁ-ヿ一-鿿]{2}")
 
 
 def decode(data: bytes) -> tuple[str, str]:
@@ -57,6 +58,8 @@ def _legacy(data: bytes) -> str:
     western = _round_trips(data, "cp1252")
     if western and not _NOT_WESTERN.search(data.decode("cp1252")):
         return "cp1252"
+    if _round_trips(data, "cp932") and _is_japanese(data.decode("cp932")):
+        return "cp932"
     from charset_normalizer import from_bytes
 
     # Links and markup would drown the few words that tell encodings apart.
@@ -65,6 +68,12 @@ def _legacy(data: bytes) -> str:
         if _round_trips(data, guess.encoding):
             return guess.encoding
     return "cp1252" if western else "latin-1"
+
+
+def _is_japanese(text: str) -> bool:
+    """Kana and the common kanji start with bytes that everyday text in other encodings hardly uses."""
+    leads = [letter.encode("cp932")[0] for letter in text if not letter.isascii()]
+    return sum(0x81 <= lead <= 0x98 for lead in leads) >= 0.9 * len(leads) and bool(_JAPANESE_WORD.search(text))
 
 
 def _round_trips(data: bytes, encoding: str) -> bool:

@@ -1,5 +1,6 @@
 """Entries of MEMORY.md and USER.md, with their sources and history."""
 
+from collections.abc import Collection
 from dataclasses import asdict, dataclass
 from enum import StrEnum
 
@@ -9,6 +10,7 @@ from storage.index import Index
 from storage.places import Place, Placed
 from storage.prepared import Prepared
 from storage.sql import Condition, Numbered, Repository, Sql, at, columns, given, metadata, numbered
+from storage.wording import fingerprint
 
 
 class Kind(StrEnum):
@@ -39,7 +41,7 @@ class Entry(Placed):
 
     kind: str
     owner: str
-    text: str
+    text: str  # empty once its source has been deleted
     how: str
     time: float  # when it was said
     message: str = ""
@@ -50,6 +52,8 @@ class Entry(Placed):
     active: bool = True
     changed: float = 0.0
     revision: int = 0  # of its last change; 0 if that came from the file, which therefore shows it already
+    author: str = ""  # who wrote its source
+    fingerprint: str = ""  # set when it is written
     id: int = 0
 
     @property
@@ -67,6 +71,7 @@ class Change:
     text: str
     active: bool
     time: float
+    original: str = ""
     id: int = 0
 
 
@@ -75,7 +80,7 @@ class Changes(Numbered[Change]):
     table = numbered(
         "entry_changes",
         *columns(sa.BigInteger, "entry_id"),
-        *columns(sa.Text, "action actor text"),
+        *columns(sa.Text, "action actor text original"),
         *columns(sa.Boolean, "active"),
         *columns(sa.Double, "time"),
         sa.Index("entry_changes_entry", "entry_id"),
@@ -83,6 +88,26 @@ class Changes(Numbered[Change]):
 
     async def of(self, entry_id: int) -> list[Change]:
         return await self._where(self.table.c.entry_id == entry_id, order=[self.table.c.id])
+
+    async def latest(self, shelves: Collection[Shelf], but: Collection[str]) -> Change | None:
+        """The last change on these shelves, leaving out some actions and what was wiped."""
+        c = self.table.c
+        return await self._first(self._on(shelves), c.action.not_in(list(but)), c.text != "", order=[c.id.desc()])
+
+    async def made_with(self, change: Change, shelf: Shelf) -> list[Change]:
+        """Those that did the same to a shelf in the same moment, this one included."""
+        c = self.table.c
+        same = c.time == change.time, c.actor == change.actor, c.action == change.action
+        return await self._where(self._on([shelf]), *same, order=[c.id])
+
+    async def wipe(self, entry: Entry) -> None:
+        """Blank every wording in an entry's history but the one that it has now."""
+        c, update = self.table.c, self.table.update().where(self.table.c.entry_id == entry.id)
+        other = (c.text != entry.text) | (c.original != entry.original)
+        await self._sql.run(update.where(other).values(text="", original=""))
+
+    def _on(self, shelves: Collection[Shelf]) -> Condition:
+        return sa.exists().where(Entries.table.c.id == self.table.c.entry_id, _on_any(Entries.table, shelves))
 
 
 @dataclass(slots=True)
@@ -103,6 +128,10 @@ class ShelfFile:
 
 def _on(table: sa.Table, shelf: Shelf) -> Condition:
     return (table.c.workspace == shelf.workspace) & (table.c.kind == shelf.kind) & (table.c.owner == shelf.owner)
+
+
+def _on_any(table: sa.Table, shelves: Collection[Shelf]) -> Condition:
+    return sa.or_(*(_on(table, shelf) for shelf in shelves))
 
 
 class ShelfFiles(Repository[ShelfFile]):
@@ -128,10 +157,12 @@ class Entries(Numbered[Entry]):
     table = numbered(
         "entries",
         *columns(sa.Text, "workspace channel thread kind owner text how message link author_name added_by original"),
+        *columns(sa.Text, "author fingerprint"),
         *columns(sa.Double, "time changed"),
         *columns(sa.Boolean, "active"),
         *columns(sa.BigInteger, "revision"),
         sa.Index("entries_shelf", "workspace", "kind", "owner", "active", "changed"),
+        sa.Index("entries_wording", "fingerprint"),
         sa.Index("entries_source", "workspace", "channel", "message"),
     )
     _LATEST = Prepared(
@@ -147,9 +178,11 @@ class Entries(Numbered[Entry]):
 
     async def write(self, entry: Entry, action: str, actor: str, now: float) -> None:
         """Store a new or changed entry, with a line in its history."""
+        entry.fingerprint = fingerprint(entry.original or entry.text) if entry.text else ""
         if not entry.id:
             await self.add(entry)
-        change = await Changes(self._sql).add(Change(entry.id, action, actor, entry.text, entry.active, now))
+        change = Change(entry.id, action, actor, entry.text, entry.active, now, entry.original)
+        await Changes(self._sql).add(change)
         entry.changed, entry.revision = now, 0 if actor == How.FILE else change.id
         await self.save(entry)
         if entry.kind == Kind.MEMORY:
@@ -168,6 +201,22 @@ class Entries(Numbered[Entry]):
 
     async def latest(self, shelf: Shelf, limit: int, since: float = 0.0) -> list[Entry]:
         return await self._prepared(self._LATEST, limit=limit, since=since, active=True, **asdict(shelf))
+
+    async def page(self, shelves: Collection[Shelf], skip: int, limit: int) -> list[Entry]:
+        """Newest first."""
+        c = self.table.c
+        numbers = sa.select(c.id).where(_on_any(self.table, shelves), c.active == sa.true())
+        numbers = numbers.order_by(c.id.desc()).offset(skip).limit(limit).correlate(None)
+        return await self._where(c.id.in_(numbers), order=[c.id.desc()])
+
+    async def count(self, shelves: Collection[Shelf]) -> int:
+        counted = sa.select(sa.func.count()).where(_on_any(self.table, shelves), self.table.c.active == sa.true())
+        return int((await self._sql.run(counted)).scalar_one())
+
+    async def saying(self, text: str, shelves: Collection[Shelf]) -> list[Entry]:
+        """Active entries that differ from the text only in case, spacing or punctuation."""
+        found = await self._where(self.table.c.fingerprint == fingerprint(text), order=[self.table.c.id])
+        return [entry for entry in found if entry.active and entry.shelf in shelves]
 
     async def from_message(self, place: Place, message: str) -> list[Entry]:
         c = self.table.c

@@ -15,11 +15,11 @@ from dataclasses import dataclass
 from storage.decoding import decode, detect
 
 _BREAK = re.compile(r"\r\n|[\r\v\f\x85\u2028\u2029]")
-_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\ufeff]")
+_CONTROL = re.compile(r"\x1b\[[0-9;]{0,20}m|[\x00-\x08\x0e-\x1f\x7f-\x9f\ufeff]")
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _ROW = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
-_BULLET = re.compile(r"[ \t]*(?:(?:[-*+]|[0-9]{1,9}[.)])(?:[ \t]+|$)|•[ \t]*)")
+_BULLET = re.compile(r"[ \t]*(?:(?:[-*+]|[0-9]{1,9}[.)])(?:[ \t\xa0]+|$)|•[ \t\xa0]*)")
 _RULE = re.compile(r"[ \t]*([-*_=])(?:[ \t]*\1){2,}$")
 _HEADING = re.compile(r"[ \t]*#{1,6}(?:\s|$)")
 _FENCE = re.compile(r"[ \t]*(`{3,}(?=[^`]*$)|~{3,})")

@@ -1,5 +1,67 @@
-"""`baton memory`."""
+"""`baton memory`. Whoever can run it can read the files too, so they count as an admin."""
 
-from cyclopts import App
+from dataclasses import dataclass
+from typing import Annotated
+
+from cyclopts import App, Parameter
 
 app = App(name="memory", help="List or change what Baton remembers.")
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    channel: str | None = None
+    """Work with what this channel reads and writes, by name or id. The default is the workspace's memory."""
+    workspace: str | None = None
+    """Needed only if several are stored."""
+    json: Annotated[bool, Parameter(negative="")] = False
+    """Print one JSON object a line."""
+
+
+def _run(options: Options | None, action: str, *arguments: object) -> None:
+    import asyncio
+
+    from adapters.cli.memory_desk import at_desk
+
+    given = options or Options()
+    asyncio.run(at_desk(given.workspace, given.channel, given.json, action, *arguments))
+
+
+@app.command(name="list")
+def list_(*, options: Options | None = None) -> None:
+    """List the entries, newest first."""
+    _run(options, "listing")
+
+
+@app.command
+def add(text: str, /, *more: str, options: Options | None = None) -> None:
+    """Save a fact."""
+    _run(options, "add", " ".join([text, *more]))
+
+
+@app.command
+def edit(number: str, text: str, /, *more: str, options: Options | None = None) -> None:
+    """Change an entry's text."""
+    _run(options, "edit", number, " ".join([text, *more]))
+
+
+@app.command
+def forget(number: str, /, *, options: Options | None = None) -> None:
+    """Take an entry out."""
+    _run(options, "forget", number)
+
+
+@app.command
+def history(number: str, /, *, options: Options | None = None) -> None:
+    """Show an entry's changes, and the original of a shortened one."""
+    _run(options, "history", number)
+
+
+@app.command
+def undo(number: str = "", /, *, options: Options | None = None) -> None:
+    """Take back an entry's last change, or with no number, the latest change."""
+    _run(options, "undo", number)
+
+
+app.default(list_)

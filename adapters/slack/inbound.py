@@ -5,7 +5,7 @@ import json
 from collections import OrderedDict
 from dataclasses import replace
 
-from adapters.slack import render
+from adapters.slack import home, render
 from adapters.slack.api import Api
 from adapters.slack.directory import USER_EVENTS, Directory
 from adapters.slack.text import Json, to_markdown
@@ -50,6 +50,10 @@ class Inbound:
         if payload.get("type") in USER_EVENTS:
             for channel in self._directory.update(payload["user"]):
                 await self._intake.accept(ChannelChange(Place(self._wire.workspace, channel), event_id))
+        elif payload.get("type") == home.OPENED:
+            if payload.get("tab") == "home":
+                direct = Place(self._wire.workspace, payload["channel"])
+                await self._intake.accept(home.request(direct, event_id, payload["user"]))
         elif isinstance(event := self._wire.event(payload, event_id), Message):
             await self._message(event)
         elif event:
@@ -76,20 +80,27 @@ class Inbound:
         if "value" not in action:
             return  # not one of Baton's buttons
         button, thread = render.read_button(action)
-        channel, message = body["channel"]["id"], body.get("message")
+        channel, page = home.read(body["view"]) if "view" in body else (body["channel"]["id"], 0)
+        message = body.get("message")
         place = self._wire.place(channel, message) if message else Place(self._wire.workspace, channel, thread)
         command = _command(body, place, button.command)
         if button.opens_form and (form := await self._intake.form(place, command.user, command.line)):
-            state = json.dumps([place.channel, place.thread, command.line, command.reply_token])
+            state = json.dumps([place.channel, place.thread, command.line, command.reply_token, page])
             await self._api.call("views.open", trigger_id=body["trigger_id"], view=render.modal(form, state))
         else:
-            await self._intake.accept(command)
+            await self._command(command, page)
+
+    async def _command(self, command: Command, home_page: int) -> None:
+        """A command from the App Home has a refresh queued behind it."""
+        await self._intake.accept(command)
+        if home_page and not command.line.startswith(home.COMMAND):
+            await self._intake.accept(home.refresh(command, home_page))
 
     async def _submission(self, body: Json) -> None:
         view = body["view"]
-        channel, thread, line, reply_token = json.loads(view["private_metadata"])
+        channel, thread, line, reply_token, page = json.loads(view["private_metadata"])
         place, values = Place(self._wire.workspace, channel, thread), render.read_modal(view)
-        await self._intake.accept(Command(place, view["id"], body["user"]["id"], line, values, reply_token=reply_token))
+        await self._command(Command(place, view["id"], body["user"]["id"], line, values, reply_token=reply_token), page)
 
 
 def _command(body: Json, place: Place, line: str) -> Command:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import AsyncExitStack, contextmanager, suppress
 from dataclasses import replace
 
-from adapters.slack import render
+from adapters.slack import home, render
 from adapters.slack.api import Api, SlackRefused
 from adapters.slack.directory import Directory
 from adapters.slack.inbound import Inbound
@@ -205,6 +205,9 @@ class SlackPlatform:
 
     async def show_working(self, place: Place, message_id: str) -> None:
         await self._indicator.show(place, message_id)
+
+    async def show_home(self, post: Post, page: int) -> None:
+        await self._api.call("views.publish", user_id=post.only_for, view=home.view(post, page))
 
     async def _fetch(self, channel: str, ts: str) -> Json | None:
         """`conversations.history` leaves replies out, and this finds both kinds."""

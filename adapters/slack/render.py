@@ -46,7 +46,7 @@ def as_blocks(post: Post) -> Json:
             blocks.append({"type": "markdown", "text": defuse(text)})
         if buttons:
             # A press on an ephemeral message does not bring the message, so the block's id carries the thread.
-            elements = [_button(button, index) for index, button in enumerate(buttons)]
+            elements = [as_button(button, index) for index, button in enumerate(buttons)]
             blocks.append({"type": "actions", "block_id": f"{len(blocks)}:{post.place.thread}", "elements": elements})
     preview = post.full_text.strip().partition("\n")[0][:_PREVIEW_LENGTH].replace("**", "")
     return {"text": mrkdwn(preview), "blocks": blocks}  # `text` is what a notification shows
@@ -58,7 +58,7 @@ def mrkdwn(text: str) -> str:
     return defuse(_BOLD.sub(r"*\1*", escaped))
 
 
-def _button(button: Button, index: int) -> Json:
+def as_button(button: Button, index: int) -> Json:
     action = f"{'form' if button.opens_form else 'command'}:{index}"
     return {"type": "button", "text": _plain(button.label[:75]), "action_id": action, "value": button.command}
 

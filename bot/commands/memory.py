@@ -4,23 +4,26 @@ from dataclasses import dataclass
 
 from bot.audience import shelves_read
 from bot.commands.call import Call
-from bot.commands.parsing import number, split
+from bot.commands.memory_views import MemoryViews
+from bot.commands.parsing import nearest, number, split
 from bot.errors import Mistake
-from bot.memory import book
-from bot.memory.book import Source, forget, remember
+from bot.jobs import Commit
+from bot.memory import book, consent
 from bot.memory.pins import Pins, confirm
-from bot.memory.reading import Reader
-from bot.platform import MAX_ITEMS, Button, Item, Refused
-from bot.text import plain, shorten
-from bot.times import day
+from bot.memory.showing import item, quote, undo_button
+from bot.memory.undoing import step_of, undo
+from bot.platform import MAX_ITEMS, Field, Form, Refused
 from storage.database import Database
-from storage.entries import Entry, How, Kind
+from storage.entries import Entry, How
+from storage.places import Place
+
+MAX_MATCHES = 100
 
 
 @dataclass(frozen=True)
 class MemoryCommands:
     db: Database
-    reader: Reader
+    views: MemoryViews
     pins: Pins
 
     async def remember(self, call: Call) -> None:
@@ -34,9 +37,12 @@ class MemoryCommands:
         else:
             typed = call.typed.id if call.typed else ""
             link = platform.link(call.place, typed) if typed else ""
-            text, source = call.text, Source(call.place, typed, link, call.person.name, call.job.now())
+            text, source = (
+                call.text,
+                book.Source(call.place, typed, link, call.person.name, call.job.now(), call.person.id),
+            )
         async with call.job.commit() as commit:
-            entry, is_new = await remember(commit, call.channel, text, source, How.COMMAND, call.person.id)
+            entry, is_new = await book.remember(commit, call.channel, text, source, How.COMMAND, call.person.id)
             if call.command.message:
                 confirm(commit, source.place, source.message)
             where = "here only" if entry.owner else "for the whole workspace"
@@ -44,55 +50,115 @@ class MemoryCommands:
             commit.post(call.reply(f"{lead}: {quote(entry)}", private=bool(call.command.message)))
 
     async def forget(self, call: Call) -> None:
-        found = await self._find(call)
-        if len(found) > 1:
-            return await call.answer(f"{len(found)} entries match. Which one?", tuple(map(_item, found[:MAX_ITEMS])))
-        async with call.job.commit() as commit:
-            await forget(commit, found[0], call.person.id)
-            commit.post(call.reply(f"Forgot #{found[0].id}: {quote(found[0])}"))
+        await self._forget(call, call.text)
+
+    async def memory(self, call: Call) -> None:
+        action, text = split(call.text)
+        if not action or number(action) is not None:
+            return await self.views.listing(call, action)
+        actions = {
+            "list": self.views.listing,
+            "home": self.views.home,
+            "history": self.views.history,
+            "show": self.views.history,
+            "edit": self._edit,
+            "forget": self._forget,
+            "undo": self._undo,
+            "confirm": self._confirm,
+            "accept": self._decide,
+            "decline": self._decide,
+        }
+        if action not in actions:
+            guess = nearest(action, ("list", "history", "edit", "forget", "undo"))
+            raise Mistake(f"Did you mean {call.spelled(f'memory {guess}')}?")
+        return await actions[action](call, text)
+
+    async def form(self, place: Place, user: str, text: str) -> Form | None:
+        directory = self.pins.directory
+        entry = await self.views.visible(
+            number(split(text)[1]), await directory.channel(place.workspace, place.channel)
+        )
+        if entry and entry.active and book.may_change(entry, await directory.person(place.workspace, user)):
+            return Form("Edit memory", (Field("Entry", entry.text),))
         return None
 
-    async def _confirm(self, call: Call, which: str) -> None:
-        entry = await self.db.read.entries.get(number(which) or 0)
-        if not entry or not entry.active or entry.how != How.MODEL or entry.shelf != shelves_read(call.channel)[-1]:
-            raise Mistake("No entry with that number is waiting to be confirmed here.")
+    async def _forget(self, call: Call, which: str) -> None:
+        named = await self.views.visible(number(which), call.channel)
+        if not named:
+            found = await self._matching(call, which) if call.typed or not number(which) else []
+            if not found:
+                raise Mistake(f"I have no such entry here. {call.spelled('memory')} lists them.")
+            if len(found) > 1 or number(which):  # a mistyped number must not take out an entry that holds it
+                return await call.answer("Which one do you mean?", tuple(map(item, found[:MAX_ITEMS])))
+            named = found[0]
         async with call.job.commit() as commit:
+            entry = await _changeable(commit, call, named)
+            await book.forget(commit, entry, call.person.id)
+            _report(commit, call, "Forgot", entry)
+        return None
+
+    async def _matching(self, call: Call, text: str) -> list[Entry]:
+        shelves, words = shelves_read(call.channel), text.casefold().split()
+        if not (found := await self.db.read.entries.saying(text, shelves)):
+            found = await self.db.read.search.entries(text, shelves, MAX_MATCHES)
+            found = [entry for entry in found if all(word in entry.text.casefold() for word in words)]
+        return await self.views.reader.readable(found, call.channel)
+
+    async def _edit(self, call: Call, text: str) -> None:
+        which, words = split(text)
+        named = await self.views.named(call, which)
+        async with call.job.commit() as commit:
+            entry = await _changeable(commit, call, named)
+            if not (words := "".join(call.command.values) or words):
+                raise Mistake(f"Give the new text: {call.spelled(f'memory edit {entry.id} TEXT')}")
+            await book.edit(commit, entry, words, call.person.id)
+            _report(commit, call, "📌 Changed", entry)
+
+    async def _undo(self, call: Call, text: str) -> None:
+        which, change_id = split(text)
+        if which:
+            entry = await self.views.named(call, which)
+            change = await self.db.read.changes.get(number(change_id) or 0)
+        elif latest := await self.views.latest(call.channel):
+            entry, change = latest
+        else:
+            raise Mistake("There is nothing to undo here.")
+        step = await step_of(self.db.read, entry, change) if change and change.entry_id == entry.id else {entry.id: 0}
+        step = {each: step[each] for each in step if await self.views.visible(each, call.channel)}
+        async with call.job.commit() as commit:
+            first, *others = await undo(commit, step, call.person)
+            if others:
+                outcome = "back in memory" if first.active else "out of memory again"
+                commit.post(call.reply(f"Undone. {len(others) + 1:,} entries are {outcome}."))
+            else:
+                _report(commit, call, "Undone. Memory has" if first.active else "Undone. Took out", first)
+
+    async def _confirm(self, call: Call, which: str) -> None:
+        async with call.job.commit() as commit:
+            entry = await commit.tx.entries.get(number(which) or 0)
+            if not entry or not entry.active or entry.how != How.MODEL or entry.shelf != shelves_read(call.channel)[-1]:
+                raise Mistake("No entry with that number is waiting to be confirmed here.")
             await book.confirm(commit, entry, call.channel, call.person.id)
             commit.post(call.reply(f"📌 Confirmed #{entry.id}: {quote(entry)}"))
 
-    async def memory(self, call: Call) -> None:
-        if (words := split(call.text))[0] == "confirm":
-            return await self._confirm(call, words[1])
-        entries = await self.reader.all_memory(call.channel)
-        if not entries:
-            raise Mistake(f"Nothing is saved here yet. React with 📌, or use {call.spelled('remember TEXT')}.")
-        pages, page = -(-len(entries) // MAX_ITEMS), number(call.text or "1")
-        if not page or page > pages:
-            raise Mistake(f"Give a page from 1 to {pages}, as in {call.spelled('memory 1')}.")
-        shown = entries[(page - 1) * MAX_ITEMS : page * MAX_ITEMS]
-        more = (Button("Next page", f"memory {page + 1}"),) if page < pages else ()
-        heading = "**Memory**" + (f", page {page} of {pages}" if pages > 1 else "")
-        return await call.answer(heading, tuple(map(_item, shown)), more)
-
-    async def _find(self, call: Call) -> list[Entry]:
-        if (wanted := number(call.text)) and (entry := await self.db.read.entries.get(wanted)):
-            found = await self.reader.readable([entry], call.channel) if entry.kind == Kind.MEMORY else []
-        elif not call.typed and wanted:
-            found = []
-        else:
-            entries, words = await self.reader.all_memory(call.channel), call.text.casefold().split()
-            found = [entry for entry in entries if entry.text.casefold().split() == words]
-            found = found or [entry for entry in entries if all(word in entry.text.casefold() for word in words)]
-        if not found:
-            raise Mistake(f"I have no such entry here. {call.spelled('memory')} lists them.")
-        return found
+    async def _decide(self, call: Call, which: str) -> None:
+        waiting = await self.db.read.amendments.get(number(which) or 0)
+        concerned = {waiting.entry_id, waiting.successor} - {0} if waiting else set()
+        if not waiting or not all([await self.views.visible(each, call.channel) for each in concerned]):
+            raise Mistake(consent.GONE)
+        async with call.job.commit() as commit:
+            text, buttons = await consent.decide(commit, waiting.id, call.person, split(call.text)[0] == "accept")
+            commit.post(call.reply(text, buttons=buttons))
 
 
-def quote(entry: Entry) -> str:
-    return plain(shorten(entry.text, 240))
+async def _changeable(commit: Commit, call: Call, seen: Entry) -> Entry:
+    """The entry as it stands within the commit, since another lane may have changed it."""
+    entry = await commit.tx.entries.get(seen.id)
+    if not entry or not entry.active or entry.shelf not in shelves_read(call.channel):
+        raise Mistake(f"#{seen.id} is not in memory now. {call.spelled(f'memory history {seen.id}')} says why.")
+    book.require_right(entry, call.person)
+    return entry
 
 
-def _item(entry: Entry) -> Item:
-    source = ", ".join(filter(None, [plain(entry.author_name), day(entry.time)]))
-    source = f"[{source}]({entry.link})" if entry.link else source
-    return Item(f"**#{entry.id}** {quote(entry)} ({source})", (Button(f"Forget #{entry.id}", f"forget {entry.id}"),))
+def _report(commit: Commit, call: Call, lead: str, entry: Entry) -> None:
+    commit.post(call.reply(f"{lead} #{entry.id}: {quote(entry)}", buttons=(undo_button(entry.id, entry.revision),)))

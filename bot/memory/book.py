@@ -2,13 +2,24 @@
 
 from dataclasses import dataclass
 
-from bot.audience import shelf_written
+from bot.audience import shelf_written, shelves_read
 from bot.errors import Mistake
+from bot.inbox import Due
 from bot.jobs import Commit
+from bot.memory.contradictions import contradicts
+from bot.memory.credentials import credential_in
+from bot.memory.shortening import LONG, extract
+from bot.sessions.unsaying import unsay
+from storage.backing import Backer
 from storage.entries import Entry, How, Kind
 from storage.listfile import normalise
 from storage.messages import Withheld
-from storage.places import Channel, Place
+from storage.places import Channel, Person, Place
+
+MAX_LENGTH = 100_000
+MAX_EDIT = 3_000  # what a form holds
+CANDIDATES = 20  # entries that a new one is compared with
+REVIEW = "review entry"
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,44 +29,134 @@ class Source:
     link: str
     author_name: str
     time: float
+    author: str = ""
+
+
+def checked(text: str, limit: int = MAX_LENGTH) -> str:
+    if len(text) > limit:
+        raise Mistake(f"An entry holds at most {limit:,} characters, and that has {len(text):,}.")
+    if not (text := normalise(text)):
+        raise Mistake("There is no text in that to remember.")
+    if kind := credential_in(text):
+        raise Mistake(
+            f"That looks like it holds {kind}. Memory is shown to others and sent to the model, so it takes no "
+            "credentials. Save where to find it instead."
+        )
+    return text
+
+
+def may_change(entry: Entry, person: Person) -> bool:
+    own = entry.how in (How.PIN, How.COMMAND) and entry.added_by == person.id
+    return own or person.is_admin or entry.how == How.MODEL
+
+
+def require_right(entry: Entry, person: Person) -> None:
+    if not may_change(entry, person):
+        who = "the person who added it or an admin" if entry.how in (How.PIN, How.COMMAND) else "an admin"
+        raise Mistake(f"Only {who} can change #{entry.id}.")
 
 
 async def remember(
     commit: Commit, here: Channel, text: str, source: Source, how: How, actor: str
 ) -> tuple[Entry, bool]:
     """The entry, and whether it is new. What the model writes stays in the channel's own file."""
-    if not (text := normalise(text)):
-        raise Mistake("There is no text in that to remember.")
+    text, entries = checked(text), commit.tx.entries
     owner = here.id if how is How.MODEL else shelf_written(here).owner
-    entry = Entry(*source.place.parts, Kind.MEMORY, owner, text, how, source.time)
-    entry.message, entry.link, entry.author_name, entry.added_by = (
-        source.message,
-        source.link,
-        source.author_name,
-        actor,
-    )
-    if source.message:
-        twins = await commit.tx.entries.from_message(source.place, source.message)
+    entry = Entry(*source.place.parts, Kind.MEMORY, owner, "", how, source.time, source.message, source.link)
+    entry.author, entry.author_name, entry.added_by = source.author, source.author_name, actor
+    entry.text, entry.original = _short_and_long(text)
+    if how is How.MODEL:
+        if twins := await entries.saying(text, shelves_read(here)):
+            return twins[0], False
+        for other in await commit.tx.search.entries(text, shelves_read(here), CANDIDATES):
+            if other.how != How.MODEL and contradicts(text, other.text):
+                raise Mistake("Not saved: it contradicts an entry that a person saved. Ask them to change theirs.")
     else:
-        twins = [other for other in await commit.tx.entries.on(entry.shelf) if other.text == text]
-    twins = [twin for twin in twins if twin.text == text or How.MODEL not in (how, twin.how)]
-    if twin := next((twin for twin in twins if twin.active and twin.kind == Kind.MEMORY), None):
-        return twin, False
-    await commit.tx.entries.write(entry, "added", actor, commit.now)
+        await mark_source(commit, entry)
+        twins = await entries.from_message(source.place, source.message) if source.message else []
+        twins += await entries.saying(text, [entry.shelf])
+        if twin := next((t for t in twins if t.active and t.kind == Kind.MEMORY and t.how != How.MODEL), None):
+            await _merge(commit, twin, entry)
+            return twin, False
+        if twins := [t for t in await entries.saying(text, shelves_read(here)[-1:]) if t.how == How.MODEL]:
+            await supersede(commit, twins[0], entry, actor)
+    await entries.write(entry, "added", actor, commit.now)
+    await _review_later(commit, entry)
     return entry, True
+
+
+async def _merge(commit: Commit, twin: Entry, new: Entry) -> None:
+    """Saving by command what was only pinned makes it outlast the pin."""
+    key = new.channel, new.message or new.added_by
+    if (twin.channel, twin.message or twin.added_by) == key:
+        if twin.how == How.PIN and new.how != How.PIN:
+            twin.how = new.how
+            await commit.tx.entries.save(twin)
+        return
+    for backer in await commit.tx.backers.of(twin.id):
+        if (backer.channel, backer.message or backer.added_by) == key:
+            backer.how = new.how if backer.how == How.PIN else backer.how
+            await commit.tx.backers.save(backer)
+            return
+    who = new.author, new.author_name, new.added_by
+    await commit.tx.backers.add(Backer(*new.place.parts, twin.id, new.message, new.link, *who, new.how, new.time))
+
+
+async def edit(commit: Commit, entry: Entry, text: str, actor: str) -> None:
+    """A person's own wording, which is kept as it is."""
+    before, entry.text = entry.text, checked(text, MAX_EDIT)
+    if entry.how == How.MODEL:
+        entry.how, entry.added_by = How.COMMAND, actor
+    await commit.tx.entries.write(entry, "edited", actor, commit.now)
+    await unsay(commit, entry, before)
+
+
+async def follow_source(commit: Commit, entry: Entry, text: str, actor: str) -> None:
+    before = entry.text
+    entry.text, entry.original = _short_and_long(text)
+    await commit.tx.entries.write(entry, "updated from its source", actor, commit.now)
+    await unsay(commit, entry, before)
+    if entry.original:
+        await _review_later(commit, entry)
 
 
 async def forget(commit: Commit, entry: Entry, actor: str) -> None:
     entry.active = False
     await commit.tx.entries.write(entry, "removed", actor, commit.now)
-    if said := await commit.tx.messages.find(entry.place, entry.message):
-        said.withheld = Withheld.FORGOTTEN
-        await commit.tx.messages.save(said)
-        if thread := await commit.tx.threads.at(said.place):
-            await commit.tx.summaries.void(thread.chain, since=said.time)
+    await mark_source(commit, entry)
+    await unsay(commit, entry, entry.text)
+
+
+async def supersede(commit: Commit, entry: Entry, successor: Entry, actor: str) -> None:
+    entry.active = False
+    # History is read wherever the entry is, so it names only a successor that can be read there too.
+    named = successor.id and successor.shelf == entry.shelf
+    await commit.tx.entries.write(entry, f"superseded by #{successor.id}" if named else "superseded", actor, commit.now)
+    if entry.fingerprint != (successor.fingerprint or entry.fingerprint):
+        await unsay(commit, entry, entry.text)
 
 
 async def confirm(commit: Commit, entry: Entry, here: Channel, actor: str) -> None:
     """A person vouches for what the model wrote, so it becomes theirs and goes where their pin would."""
     entry.how, entry.added_by = How.COMMAND, actor
     await commit.tx.entries.move(entry, shelf_written(here).owner, actor, commit.now)
+
+
+async def mark_source(commit: Commit, entry: Entry) -> None:
+    """The messages behind a forgotten entry are not recalled by themselves, until it is back."""
+    sources: list[Entry | Backer] = [entry, *await commit.tx.backers.of(entry.id)]
+    for source in sources:
+        said = await commit.tx.messages.find(source.place, source.message) if source.message else None
+        if said and (said.withheld == Withheld.FORGOTTEN) == entry.active:
+            said.withheld = "" if entry.active else Withheld.FORGOTTEN
+            await commit.tx.messages.save(said)
+
+
+def _short_and_long(text: str) -> tuple[str, str]:
+    return (extract(text), text) if len(text) > LONG else (text, "")
+
+
+async def _review_later(commit: Commit, entry: Entry) -> None:
+    """In a lane of its own, since it may wait for the model."""
+    lane = Place(entry.workspace, entry.channel, f"entry {entry.id}")
+    await commit.enqueue(Due(lane, REVIEW, f"{entry.id}:{entry.revision}"))

@@ -62,10 +62,11 @@ def credential_in(text: str) -> str:
 
 def _is_password(value: str, found: re.Match[str]) -> bool:
     """A plain word counts only where it is quoted or ends the statement: "is swordfish", not "is kept by Bob"."""
+    if found["value"][0] in "\"'`“‘":
+        return True
     if not value.isascii() or _DESCRIBES.fullmatch(value):
         return False
-    stands_alone = found["ends"] is not None or found["value"][0] in "\"'`“‘"
-    return stands_alone or not re.fullmatch(r"[A-Za-z][a-z'-]+", value)
+    return found["ends"] is not None or not re.fullmatch(r"[A-Za-z][a-z'-]+", value)
 
 
 def _is_random(value: str) -> bool:

@@ -11,6 +11,8 @@ import structlog
 
 from bot.clock import Clock
 from bot.memory.layout import path_of, shelves_in, stamp
+from bot.memory.offline import OfflineCommit
+from bot.sessions.unsaying import unsay
 from bot.times import day
 from storage.atomic import write_if_unchanged
 from storage.database import Database
@@ -100,22 +102,37 @@ class _Merge:
             if entry is None:
                 if line.text not in texts_seen:
                     await self._adopt(index, line)
+            elif not entry.text:  # its source was deleted, and an editor that was open must not bring it back
+                self._file.remove(index)
+                continue
             elif entry.id in shown or line.text not in earlier[entry.id]:
                 if (entry.text, entry.active) != (line.text, True):
-                    action = "edited" if entry.active else "restored"
-                    entry.text, entry.active = line.text, True
-                    await self._tx.entries.write(entry, action, How.FILE, self._now)
+                    await self._take(entry, line.text)
             elif not entry.active:
                 self._file.remove(index)
-            elif line.text != entry.text:
+            elif line.text != entry.text or (line.link and line.link != entry.link):
                 self._file.replace(index, _line(entry))
             texts_seen.add(line.text)
         for entry in unmatched.values():
             if entry.active and entry.id in shown:
                 entry.active = False
                 await self._tx.entries.write(entry, "removed", How.FILE, self._now)
+                await self._unsay(entry, entry.text)
             elif entry.active:
                 self._file.append(_line(entry))
+
+    async def _take(self, entry: Entry, text: str) -> None:
+        action, before = "edited" if entry.active else "restored", entry.text
+        entry.text, entry.active = text, True
+        if text != before and entry.how == How.MODEL:  # it is a person's now
+            entry.how, entry.added_by = How.FILE, ""
+        await self._tx.entries.write(entry, action, How.FILE, self._now)
+        if text != before:
+            await self._unsay(entry, before)
+
+    async def _unsay(self, entry: Entry, text: str) -> None:
+        if entry.kind == Kind.MEMORY:
+            await unsay(OfflineCommit(self._tx, self._now), entry, text)
 
     async def _earlier_texts(self, entry: Entry) -> set[str]:
         return {entry.text, *(change.text for change in await self._tx.changes.of(entry.id))}

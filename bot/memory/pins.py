@@ -6,7 +6,8 @@ from bot.directory import Directory
 from bot.errors import Mistake
 from bot.events import Message, Reaction
 from bot.jobs import Commit, Job
-from bot.memory.book import Source, forget, remember
+from bot.memory.book import Source, remember
+from bot.memory.sources import unpinned
 from bot.outbox import React
 from bot.platform import Post
 from storage.entries import How
@@ -28,7 +29,7 @@ class Pins:
         name = name or (await self.directory.person(place.workspace, message.author)).name
         link = self.directory.platform(place.workspace).link(place, message.id)
         text = await self.directory.with_names(place.workspace, message.text)
-        return text, Source(place, message.id, link, name, message.time)
+        return text, Source(place, message.id, link, name, message.time, message.author)
 
     async def pin(self, job: Job, reaction: Reaction, message: Message | None) -> None:
         here = await self.directory.channel(reaction.place.workspace, reaction.place.channel)
@@ -42,10 +43,8 @@ class Pins:
 
     async def unpin(self, job: Job, reaction: Reaction) -> None:
         async with job.commit() as commit:
-            for entry in await commit.tx.entries.from_message(reaction.place, reaction.message):
-                if entry.active and entry.how == How.PIN:
-                    await forget(commit, entry, reaction.user)
-                    commit.errands.append(React(entry.place, entry.message, SAVED_EMOJI, on=False))
+            if place := await unpinned(commit, reaction.place, reaction.message, reaction.user):
+                commit.errands.append(React(place, reaction.message, SAVED_EMOJI, on=False))
 
 
 def confirm(commit: Commit, place: Place, message: str) -> None:

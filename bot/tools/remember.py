@@ -16,7 +16,7 @@ async def _run(scene: Scene, arguments: dict[str, Any]) -> str:
         await checkpoint(commit, scene.thread, "before remember", before=scene.turn)
         asked = await commit.tx.messages.get(scene.turn.asked[-1])
         link = scene.job.platform.link(place, asked.message) if asked else ""
-        source = Source(place, "", link, "Baton", commit.now)
+        source = Source(place, asked.message if asked else "", link, "Baton", commit.now)
         entry, is_new = await remember(commit, scene.channel, arguments["text"], source, How.MODEL, How.MODEL)
         if is_new:
             commit.post(

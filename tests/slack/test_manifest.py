@@ -7,7 +7,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import yaml
 
-from adapters.slack import directory, inbound, wire
+from adapters.slack import directory, home, inbound, wire
 from adapters.slack.manifest import bot_scopes, manifest_link, manifest_text
 
 MANIFEST = yaml.safe_load(manifest_text())
@@ -33,15 +33,17 @@ METHOD_SCOPES = {
     "users.info": {"users:read"},
     "users.list": {"users:read"},
     "views.open": set(),
+    "views.publish": set(),
 }
 EVENT_SCOPES = {
     "app_mention": {"app_mentions:read"},
+    home.OPENED: set(),
     "message": HISTORY,
     **dict.fromkeys(wire.CHANNEL_EVENTS, frozenset({"channels:read", "groups:read"})),
     **dict.fromkeys(wire.REACTION_EVENTS, frozenset({"reactions:read"})),
     **dict.fromkeys(directory.USER_EVENTS, frozenset({"users:read"})),
 }
-EVENTS = wire.MESSAGE_EVENTS | wire.REACTION_EVENTS | wire.CHANNEL_EVENTS | directory.USER_EVENTS
+EVENTS = wire.MESSAGE_EVENTS | wire.REACTION_EVENTS | wire.CHANNEL_EVENTS | directory.USER_EVENTS | {home.OPENED}
 
 
 def test_scopes_match_the_methods_and_events():

@@ -154,3 +154,8 @@ def test_edits_never_change_other_entries(edits):
 def test_any_bytes_survive_and_take_an_entry(data):
     assert parse(data).to_bytes() == data
     assert parse(appended(data, PIN)).lines[-1] == PIN
+
+
+def test_what_is_pasted_from_a_web_page_or_a_terminal():
+    file = ListFile("-\xa0one\n-\xa0\x1b[32mtwo\x1b[0m\n".encode(), "Memory")
+    assert [line.text for line in file.lines] == ["one", "two"]

@@ -93,6 +93,23 @@ class SlackWorld:
         shown = {} if seen.only_for else {"message": message}
         action = {**button, "block_id": block["block_id"]}
         press = self.slack.interaction("block_actions", self.user(by), seen.place.channel, actions=[action], **shown)
+        await self._press(press, fill)
+
+    async def open_home(self, by="alice"):
+        event = {"type": "app_home_opened", "tab": "home", "user": self.user(by), "channel": self.channel("dm", by)}
+        await self.deliver([self.slack.wrap(event)])
+
+    def home(self, by="alice"):
+        return words([block for block in self.slack.homes[self.user(by)]["blocks"] if block["type"] != "actions"])
+
+    async def press_at_home(self, label, *, by="alice", fill=None):
+        view = self.slack.homes[self.user(by)]
+        block, button = next((block, button) for block, button in buttons(view) if button["text"]["text"] == label)
+        action = {**button, "block_id": block["block_id"]}
+        press = self.slack.interaction("block_actions", self.user(by), "", actions=[action], view=view)
+        await self._press({key: press[key] for key in press.keys() - {"channel", "response_url"}}, fill)
+
+    async def _press(self, press, fill):
         await self.deliver([press])
         if fill is not None:
             view = next(view for view in self.slack.views if view["id"] == "V" + press["trigger_id"])

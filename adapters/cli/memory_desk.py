@@ -1,0 +1,148 @@
+"""What `baton memory` does."""
+
+import json
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from adapters.cli.stored import pick_workspace, stored
+from adapters.terminal.text import inert
+from bot.audience import shelves_read, whole_workspace
+from bot.clock import Clock
+from bot.commands.parsing import number
+from bot.errors import Mistake, SetupError
+from bot.jobs import Commit
+from bot.memory import book
+from bot.memory.contradictions import MAX_SUPERSEDED, contradicts
+from bot.memory.files import MarkdownFiles
+from bot.memory.offline import OfflineCommit
+from bot.memory.showing import TERMINAL, described
+from bot.memory.undoing import latest_change, step_of, undo
+from bot.settings import load_settings
+from bot.times import day
+from storage.database import Database
+from storage.entries import Entry, How
+from storage.places import Channel, Person, Place
+
+BATCH = 1_000
+
+
+async def at_desk(workspace: str | None, channel: str | None, as_json: bool, action: str, *arguments: object) -> None:
+    settings, clock = load_settings(), Clock()
+    async with stored(settings) as db:
+        files = MarkdownFiles(settings.home, db, clock)
+        await files.sync_changed()
+        here = await _channel(db, await pick_workspace(db, workspace), channel)
+        try:
+            await getattr(Desk(db, here, clock, as_json), action)(*arguments)
+        except Mistake as mistake:
+            raise SetupError(str(mistake)) from None
+        await files.sync_changed()
+
+
+async def _channel(db: Database, workspace: str, wanted: str | None) -> Channel:
+    if wanted is None:
+        return whole_workspace(workspace)
+    known = await db.read.channels.of(workspace)
+    found = [each for each in known if each.id == wanted]
+    found = found or [each for each in known if each.name.casefold() == wanted.removeprefix("#").casefold()]
+    if len(found) == 1:
+        return found[0]
+    if found:
+        raise SetupError(f"Several channels are called {inert(wanted)}. Give an id: {', '.join(c.id for c in found)}.")
+    names = ", ".join(sorted(each.name for each in known if each.name)[:20])
+    raise SetupError(inert(f"No channel is called {wanted}. Baton knows: {names}."))
+
+
+@dataclass(frozen=True)
+class Desk:
+    db: Database
+    here: Channel
+    clock: Clock
+    as_json: bool
+
+    async def listing(self) -> None:
+        shown = 0
+        while entries := await self.db.read.entries.page(shelves_read(self.here), shown, BATCH):
+            for entry in entries:
+                self._show("", entry)
+            shown += len(entries)
+        if not shown and not self.as_json:
+            print("Nothing is saved here yet. Add a fact with `baton memory add TEXT`.")
+
+    async def add(self, text: str) -> None:
+        async with self._commit() as commit:
+            source = book.Source(Place(self.here.workspace, self.here.id), "", "", "", commit.now)
+            entry, is_new = await book.remember(commit, self.here, text, source, How.COMMAND, TERMINAL)
+            related = await commit.tx.search.entries(text, [entry.shelf], book.CANDIDATES) if is_new else []
+            beaten = [other for other in related if contradicts(entry.text, other.text)]
+            beaten = beaten if len(beaten) <= MAX_SUPERSEDED else []
+            for other in beaten:
+                await book.supersede(commit, other, entry, TERMINAL)
+        self._show("Saved " if is_new else "Already there: ", entry)
+        for other in beaten:
+            self._show(f"Superseded (`baton memory undo {other.id}` keeps both): ", other)
+
+    async def edit(self, which: str, text: str) -> None:
+        async with self._commit() as commit:
+            await book.edit(commit, entry := await self._active(which), text, TERMINAL)
+        self._show("Changed ", entry)
+
+    async def forget(self, which: str) -> None:
+        async with self._commit() as commit:
+            await book.forget(commit, entry := await self._active(which), TERMINAL)
+        self._show("Forgot ", entry)
+
+    async def history(self, which: str) -> None:
+        entry = await self._named(which)
+        changes: list[dict[str, Any]] = [
+            {"time": each.time, "change": await described(self.db.read, entry.workspace, each), "text": each.text}
+            for each in await self.db.read.changes.of(entry.id)
+        ]
+        self._show("", entry, history=changes)
+        if not self.as_json:
+            for each in changes:
+                print(_line(f"{day(each['time'])}, {each['change']}: {each['text']}".rstrip(": "), "  "))
+            if entry.original:
+                print(f"Original:\n{inert(entry.original)}")
+
+    async def undo(self, which: str) -> None:
+        if which:
+            step = {(await self._named(which)).id: 0}
+        elif change := await latest_change(self.db.read, shelves_read(self.here)):
+            step = await step_of(self.db.read, await self._named(str(change.entry_id)), change)
+        else:
+            raise Mistake("There is nothing to undo.")
+        async with self._commit() as commit:
+            undone = await undo(commit, step, Person(self.here.workspace, TERMINAL, TERMINAL, is_admin=True))
+        for entry in undone:
+            self._show("Back to " if entry.active else "Took out ", entry)
+
+    @asynccontextmanager
+    async def _commit(self) -> AsyncIterator[Commit]:
+        async with self.db.write() as tx:
+            yield OfflineCommit(tx, self.clock.now())
+
+    async def _named(self, which: str) -> Entry:
+        entry = await self.db.read.entries.get(number(which) or 0)
+        if not entry or entry.shelf not in shelves_read(self.here):
+            raise Mistake("No such entry. `baton memory` lists their numbers; a channel's own need --channel.")
+        return entry
+
+    async def _active(self, which: str) -> Entry:
+        if not (entry := await self._named(which)).active:
+            raise Mistake(f"#{entry.id} is not in memory now. `baton memory history {entry.id}` says why.")
+        return entry
+
+    def _show(self, lead: str, entry: Entry, **more: Any) -> None:
+        if self.as_json:
+            names = "id", "text", "original", "active", "how", "channel", "time", "link"
+            print(json.dumps({name: getattr(entry, name) for name in names} | {"author": entry.author_name} | more))
+        else:
+            source = ", ".join(filter(None, [entry.author_name, day(entry.time), entry.link]))
+            print(_line(f"{lead}#{entry.id} {entry.text} ({source})"))
+
+
+def _line(text: str, indent: str = "") -> str:
+    return indent + inert(" ".join(text.split()))

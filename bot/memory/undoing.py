@@ -1,0 +1,55 @@
+"""Taking a change back. That is a change too, so it can be taken back in turn."""
+
+from collections.abc import Collection
+
+from bot.errors import Mistake
+from bot.jobs import Commit
+from bot.memory import book
+from bot.sessions.unsaying import unsay
+from storage.entries import Change, Entry, How, Shelf
+from storage.places import Person
+from storage.store import Store
+
+UNDONE = "undone"
+HOUSEKEEPING = ("moved", "shortened", "given another source", "erased with its source")
+
+
+async def latest_change(store: Store, shelves: Collection[Shelf]) -> Change | None:
+    return await store.changes.latest(shelves, but=HOUSEKEEPING)
+
+
+async def step_of(store: Store, entry: Entry, change: Change) -> dict[int, int]:
+    """By entry, the changes that go back with this one: everything that one save of a file removed is one step."""
+    together = change.action == UNDONE or (change.actor, change.action) == (How.FILE, "removed")
+    changes = await store.changes.made_with(change, entry.shelf) if together else [change]
+    return {each.entry_id: each.id for each in changes}
+
+
+async def undo(commit: Commit, step: dict[int, int], person: Person) -> list[Entry]:
+    """`step` gives each entry's change, or 0 for its last. An entry that has changed again since is left alone."""
+    undone, reason = [], ""
+    for entry in (await commit.tx.entries.many(step)).values():
+        history = await commit.tx.changes.of(entry.id)
+        at = max(at for at, change in enumerate(history) if not at or change.action not in HOUSEKEEPING)
+        before = history[at - 1] if at else None
+        if not entry.text or (before and not before.text):
+            reason = f"The source of #{entry.id} was deleted, so its text cannot come back."
+            continue
+        if step[entry.id] not in (0, history[at].id):
+            reason = f"#{entry.id} has changed since then, so I left it as it is."
+            continue
+        book.require_right(entry, person)
+        if history[at].actor == How.FILE and not person.is_admin:
+            raise Mistake("Only an admin can undo a change that was made in the file.")
+        text, was_active = entry.text, entry.active
+        if before:
+            entry.text, entry.original = before.text, before.original
+        entry.active = bool(before and before.active)
+        await commit.tx.entries.write(entry, UNDONE, person.id, commit.now)
+        await book.mark_source(commit, entry)
+        if was_active and (not entry.active or text != entry.text):
+            await unsay(commit, entry, text)
+        undone.append(entry)
+    if not undone:
+        raise Mistake(reason)
+    return undone
