@@ -19,6 +19,7 @@ from storage.places import Channel, Person, Visibility
 BATCH = 2_000
 BATCH_CHARACTERS = 1_000_000
 PEOPLE_BATCH = 200
+MAX_JOINED = 20_000  # of one channel
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +48,7 @@ class Destination:
     _records: int = 0
     _batch: list[Said] = field(default_factory=list)
     _characters: int = 0
+    _joined: dict[tuple[str, str], set[str]] = field(default_factory=dict)
 
     async def workspace(self, named: str = "") -> str:
         """A source that names none goes where it went before, even if more workspaces have been stored since."""
@@ -76,11 +78,20 @@ class Destination:
     async def add(self, said: Said) -> None:
         if not said.text:
             return self.report.skip("message", "no text")
+        if said.thread in await self._joined_threads(said):
+            # What Baton lacks of these are commands, its replies to them, and deleted messages. The next turn would
+            # take them for news.
+            return self.report.skip("message", "in a thread that Baton has followed live")
         self._batch.append(said)
         self._characters += len(said.text)
         if len(self._batch) >= BATCH or self._characters >= BATCH_CHARACTERS:
             await self.flush()
         return None
+
+    async def _joined_threads(self, said: Said) -> set[str]:
+        if (key := (said.workspace, said.channel)) not in self._joined:
+            self._joined[key] = {thread.thread for thread in await self.db.read.threads.recent(said.place, MAX_JOINED)}
+        return self._joined[key]
 
     async def flush(self) -> None:
         """A message that was deleted live has left an empty row, so it counts as stored."""

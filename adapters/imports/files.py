@@ -41,7 +41,7 @@ def files_in(path: Path, archives: ExitStack, broken: Callable[[str, str], None]
             if found.suffix.lower() == ".zip" or (found == path and zipfile.is_zipfile(found)):
                 yield from _members(archives.enter_context(zipfile.ZipFile(found)), shown, found.stat().st_size)
             else:
-                yield _file(shown, found.stat().st_size, partial(found.open, "rb"))
+                yield _file(shown, found.stat().st_size, partial(_open_plain, found))
         except (Broken, *UNREADABLE) as error:
             broken(shown, cause(error))
 
@@ -73,6 +73,10 @@ def _members(archive: zipfile.ZipFile, shown: str, size: int) -> Iterator[File]:
         if parts[-1] and not any(map(_is_clutter, parts)):
             name = "/".join([shown, *(part for part in parts if part not in ("", "."))])
             yield _file(name, member.file_size, partial(_open, archive, member))
+
+
+def _open_plain(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 def _open(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from itertools import accumulate
 from typing import Any
 
-import ijson
+import ijson  # type: ignore[import-untyped]
 
 from adapters.imports.files import UNREADABLE, Broken, File, cause
 from storage.decoding import detect
@@ -118,7 +118,7 @@ def _parsed(line: str) -> Any:
     try:
         return json.loads(line, strict=False)
     except RecursionError:
-        return Broken(f"its JSON is nested more than {MAX_DEPTH} deep")
+        return Broken("its JSON is nested too deep")
     except ValueError:
         return Broken("not valid JSON")
 

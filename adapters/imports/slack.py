@@ -19,7 +19,6 @@ from storage.places import Channel, Person, Visibility
 
 CONVERSATIONS = ("channels.json", "groups.json", "mpims.json", "dms.json")
 USERS = ("users.json", "org_users.json")
-INTEGRATIONS = "integration_logs.json"
 DAY = re.compile(r"\d{4}-\d\d-\d\d\.json")
 _SHARED = ("is_ext_shared", "is_pending_ext_shared", "pending_shared", "is_shared")
 _GUEST = ("is_restricted", "is_ultra_restricted", "is_stranger")
@@ -45,14 +44,13 @@ class SlackImport:
         self._team = self._find_team()
         self._workspace = await self._into.workspace(self._team)
         self._report.note(f"Slack: {self._export.folder} is in the workspace {self._workspace}.")
-        self._each(INTEGRATIONS, self._learn_integration)
         for name in USERS:
             self._each(name, self._learn_user)
         await self._into.add_people(self._people.values())
         self._names |= {person.id: person.name for person in await self._into.db.read.people.of(self._workspace)}
         days = dict(self._export.days)
         for folder, channel in self._channels().items():
-            await self._conversation(channel, days.pop(folder, None) or days.pop(channel.id, []))
+            await self._conversation(channel, days.pop(folder, []) or days.pop(channel.id, []))
         for folder, files in days.items():
             self._report.skip("file", "in a folder that the export does not list", len(files))
             self._report.broken(files[0].folder, f"no list such as channels.json gives the id of {folder}")
@@ -80,10 +78,6 @@ class SlackImport:
                         take(record)
                     except MISSHAPEN:
                         self._report.misshapen("record", file.path, f"record {number}")
-
-    def _learn_integration(self, log: Json) -> None:
-        if name := string(log.get("service_type") or log.get("app_type")):
-            self._names[string(log.get("bot_id") or log.get("service_id"))] = name
 
     def _learn_user(self, user: Json) -> None:
         """Nobody becomes an admin by a file: that is for the live side to say."""
@@ -172,8 +166,9 @@ class SlackImport:
         name = string(message.author_name) or self._names.get(author) or _name(record.get("user_profile") or {})
         text = MENTION.sub(lambda mention: "@" + self._names.get(mention[1], mention[1]), message.text)
         voice = Voice.BOT if message.from_bot or author in self._bots else Voice.PERSON
+        name = name or ("integration" if voice == Voice.BOT else author)
         place = self._workspace, channel, string(message.place.thread)
-        return Said(*place, string(message.id), author, name or author, string(text).strip(), moment(message.id), voice)
+        return Said(*place, string(message.id), author, name, string(text).strip(), moment(message.id), voice)
 
 
 def _name(profile: Json) -> str:

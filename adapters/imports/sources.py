@@ -1,27 +1,85 @@
 """Tells what kinds of export a path holds, and imports each."""
 
+import re
 from collections import defaultdict
 from contextlib import ExitStack
+from enum import Enum, auto
 
 from adapters.imports import slack
 from adapters.imports.destination import Destination
-from adapters.imports.files import File, files_in
+from adapters.imports.discord import import_discord
+from adapters.imports.files import Broken, File, files_in
+from adapters.imports.memories import MEMORY, PROFILE, import_memories
+from adapters.imports.reading import beginning, lines
+from adapters.imports.transcripts import LINE_FILES, TranscriptImport
+
+_KEY = re.compile(r'(?<!\\)"(guild|channel|messages|role|author)"\s*:')
+
+
+class Form(Enum):
+    DISCORD = auto()
+    TRANSCRIPTS = auto()
+    MEMORY = auto()
+    UNKNOWN = auto()
 
 
 async def import_path(into: Destination) -> None:
+    """Exports that name their workspace go first, so that the rest can join it."""
     with ExitStack() as archives:
         files = list(files_in(into.request.path, archives, into.report.broken))
-        into.total_bytes = sum(file.size for file in files)
         exports, others = _slack_exports(files)
+        found: dict[Form, list[File]] = {form: [] for form in Form}
+        for file in others:
+            try:
+                found[_form(file, alone=len(files) == 1)].append(file)
+            except Broken as error:
+                into.report.broken(file.path, str(error))
+        into.report.unknown = [file.path for file in found[Form.UNKNOWN]]
+        into.total_bytes = sum(file.size for file in files) - sum(file.size for file in found[Form.UNKNOWN])
         for export in exports:
             await slack.SlackImport(export, into).run()
+        for file in found[Form.DISCORD]:
+            with into.reading(file):
+                await import_discord(file, into)
+        if found[Form.TRANSCRIPTS]:
+            await TranscriptImport(await into.workspace(), into).run(found[Form.TRANSCRIPTS])
+        if found[Form.MEMORY]:
+            await import_memories(found[Form.MEMORY], await into.workspace(), into)
+
+
+def _form(file: File, alone: bool) -> Form:
+    """A file that was named by itself is judged by its content, whatever it is called."""
+    name = file.name.lower()
+    if name in (MEMORY, PROFILE):
+        return Form.MEMORY
+    if not (alone or name.endswith((".json", *LINE_FILES))):
+        return Form.UNKNOWN
+    start = beginning(file)
+    keys = set(_KEY.findall(start))
+    if (
+        start.startswith("{")
+        and ({"guild", "channel"} <= keys or {"messages", "author"} <= keys)
+        and "role" not in keys
+    ):
+        return Form.DISCORD
+    if {"messages", "role"} <= keys:
+        return Form.TRANSCRIPTS
+    if not name.endswith(LINE_FILES):
+        return Form.UNKNOWN
+    # The messages may start further on, after a long system prompt or a bad line.
+    _, first = next(lines(file), (0, {}))
+    return Form.TRANSCRIPTS if isinstance(first, Broken) or _has_messages(first) else Form.UNKNOWN
+
+
+def _has_messages(record: object) -> bool:
+    return isinstance(record, dict) and "messages" in record
 
 
 def _slack_exports(files: list[File]) -> tuple[list[slack.Export], list[File]]:
     """The exports, and the files that belong to none."""
     lists: defaultdict[str, dict[str, File]] = defaultdict(dict)
     for file in files:
-        if file.name in (*slack.CONVERSATIONS, *slack.USERS, slack.INTEGRATIONS):
+        if file.name in (*slack.CONVERSATIONS, *slack.USERS):
             lists[file.folder][file.name] = file
     exports: dict[str, slack.Export] = {}
     used: set[File] = set()

@@ -1,0 +1,133 @@
+"""Files of sessions. Their text becomes messages, and their outline is kept for analysis."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from adapters.imports.destination import BATCH, BATCH_CHARACTERS, Destination
+from adapters.imports.files import Broken, File
+from adapters.imports.reading import MISSHAPEN, beginning, items, lines, string
+from adapters.imports.report import ALREADY
+from adapters.imports.sessions import Session, Turn, digest, read_session
+from storage.messages import Said, Voice
+from storage.places import Channel, Visibility
+from storage.transcripts import Transcript
+
+LINE_FILES = (".jsonl", ".ndjson")
+_INDENTED = re.compile(r"\{[ \t]*\n")
+
+
+class TranscriptImport:
+    def __init__(self, workspace: str, into: Destination) -> None:
+        request = into.request
+        visibility = Visibility.OPEN if request.shared else Visibility.PRIVATE
+        self._channel = Channel(workspace, request.channel, string(request.path.stem), visibility)
+        self._into, self._report = into, into.report
+        self._name = request.user or "user"
+        self._batch: list[Session] = []
+        self._turns = self._characters = 0
+
+    async def run(self, files: list[File]) -> None:
+        db, channel = self._into.db, self._channel
+        if person := await db.read.people.get(channel.workspace, self._into.request.user):
+            self._name = person.name
+        if await db.read.channels.get(channel.workspace, channel.id):
+            await self._put_channel()
+        for file in files:
+            with self._into.reading(file):
+                for session in self._sessions(file):
+                    self._batch.append(session)
+                    self._turns += len(session.turns)
+                    self._characters += sum(len(turn.text) for turn in session.turns)
+                    if self._turns >= BATCH or self._characters >= BATCH_CHARACTERS:
+                        await self._flush()
+        await self._flush()
+        if await db.read.channels.get(channel.workspace, channel.id):
+            who = "open to the whole workspace"
+            if not self._into.request.shared:
+                who = "private: `baton search` finds them, and chats do not. To share them, import again with --shared"
+            self._report.note(f"The transcripts are in #{channel.name} in the workspace {channel.workspace}, {who}.")
+
+    async def _put_channel(self) -> None:
+        """No platform knows this channel, so the operator's latest word on it holds."""
+        async with self._into.db.write() as tx:
+            await tx.channels.put(self._channel)
+
+    def _sessions(self, file: File) -> Iterator[Session]:
+        for where, record in _records(file):
+            if isinstance(record, Broken):
+                self._report.broken(file.path, f"{where}: {record}")
+                continue
+            try:
+                session = read_session(record, self._into.clock.now())
+            except MISSHAPEN:
+                self._report.misshapen("session", file.path, where)
+                continue
+            if session.turns:
+                yield session
+            else:
+                self._report.skip("session", "no messages")
+
+    async def _flush(self) -> None:
+        batch, self._batch, self._turns, self._characters = self._batch, [], 0, 0
+        if not batch:
+            return
+        async with self._into.db.write() as tx:
+            stored = await tx.transcripts.opening_with(self._channel.workspace, {each.opening for each in batch})
+            changed = self._changed(batch, stored)
+            # One for each new step; a step with no text keeps the id 0.
+            said = [self._said(transcript, session) for transcript, session in changed]
+            added = await tx.messages.add_many([each for messages in said for each in messages if each.text])
+            rows = {(each.thread, each.message): each.id for each in added}
+            for (transcript, session), messages in zip(changed, said, strict=True):
+                for turn, each in zip(session.turns[len(transcript.steps) :], messages, strict=True):
+                    transcript.steps.append((turn.role, rows.get((each.thread, each.message), 0), turn.results))
+                if transcript.id:
+                    await tx.transcripts.save(transcript)
+            new = [transcript for transcript, _ in changed if not transcript.id]
+            await tx.transcripts.add_many(new)
+            if new:
+                await tx.channels.put(self._channel)
+        self._report.taken.update({"session": len(new), "grown session": len(changed) - len(new)})
+        self._report.taken["message"] += len(added)
+        self._report.skip("session", ALREADY, len(batch) - len(changed))
+        self._into.advance(sum(len(session.turns) for session in batch))
+
+    def _changed(self, batch: list[Session], stored: list[Transcript]) -> list[tuple[Transcript, Session]]:
+        """New and grown sessions. Two are the same if they have one id and one of them is the start of the other."""
+        known: defaultdict[str, list[Transcript]] = defaultdict(list)
+        for transcript in stored:
+            known[transcript.opening].append(transcript)
+        changed: dict[str, tuple[Transcript, Session]] = {}
+        for session in batch:
+            digests, namesakes = session.digests, known[session.opening]
+            if any(each.digests.startswith(digests) for each in namesakes):
+                continue
+            if not (same := next((each for each in namesakes if digests.startswith(each.digests)), None)):
+                place = self._channel.workspace, self._channel.id, f"{session.id[:64]}-{digest(session.id, digests)}"
+                same = Transcript(*place, session.id, session.turns[0].time, [], session.opening, "")
+                namesakes.append(same)
+            same.digests = digests
+            changed[same.thread] = same, session
+        return list(changed.values())
+
+    def _said(self, transcript: Transcript, session: Session) -> list[Said]:
+        def said(position: int, turn: Turn) -> Said:
+            by_person = turn.role == "user"
+            author = (self._into.request.user, self._name) if by_person else ("", turn.role)
+            place, message = (transcript.workspace, transcript.channel, transcript.thread), f"{transcript.thread}:"
+            voice = Voice.PERSON if by_person else Voice.BOT
+            return Said(*place, f"{message}{position}", *author, turn.text, turn.time, voice)
+
+        done = len(transcript.steps)
+        return [said(position, turn) for position, turn in enumerate(session.turns[done:], done + 1)]
+
+
+def _records(file: File) -> Iterator[tuple[str, Any]]:
+    """One session a line, whatever the file is called; or else a list of them, or one alone."""
+    start = beginning(file)
+    is_list = start.startswith("[") and not file.name.lower().endswith(LINE_FILES)
+    if is_list or _INDENTED.match(start):
+        return ((f"session {n}", record) for n, record in enumerate(items(file, "item" if is_list else ""), 1))
+    return ((f"line {number}", record) for number, record in lines(file))
