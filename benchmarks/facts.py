@@ -1,4 +1,4 @@
-"""Facts to plant in a long investigation. They are model-written, once, and not tuned to any retrieval.
+"""Facts to plant in a long investigation. They are model-written. Recall was tuned on MAIN, and never on HELD_BACK.
 
 A row is what someone says, what a colleague asks later, and the word that a right answer must hold.
 """

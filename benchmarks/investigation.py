@@ -2,8 +2,9 @@
 
 python benchmarks/investigation.py CHAT_LOG [--model none|local|claude]
 
-Filler turns are scripted, and side calls fail unless the model is Claude. Both sides' tokens are counted with Baton's
-estimate, so that their budgets are the same. The facts are model-written.
+Filler turns are scripted, and side calls fail unless the model is Claude. A fact has reached the model if the
+word that answers its question is in the request, and is verbatim if its whole sentence is. Both sides' tokens are
+counted with Baton's estimate, so that their budgets are the same. The facts are model-written.
 """
 
 import argparse
@@ -115,8 +116,9 @@ class Relay(Model):
             raise SetupError(self.trouble or f"The model was not asked about: {self.turn.lines[-1][1]}")
         if fact := self.turn.asks:
             reached, right = any(holds(prompt, fact) for prompt in self.prompts), holds(self.said, fact)
-            self.rows.append({**fact._asdict(), "reached": reached, **({"right": right} if self.real else {})})
-            self.rows[-1] |= {"said": self.said} if self.real else {}
+            whole = any(fact.statement in prompt for prompt in self.prompts)
+            self.rows.append({**fact._asdict(), "reached": reached, "verbatim": whole})
+            self.rows[-1] |= {"right": right, "said": self.said} if self.real else {}
 
     async def _messages(self, request):
         return await self.respond(await request.json())
@@ -159,7 +161,7 @@ class Relay(Model):
 
     def score(self):
         groups = {kind: [row for row in self.rows if kind in ("all", row["kind"])] for kind in KINDS}
-        measures = ("reached", "right") if self.real else ("reached",)
+        measures = ("reached", "verbatim", "right") if self.real else ("reached", "verbatim")
         counts = {m: {k: [sum(row[m] for row in rows), len(rows)] for k, rows in groups.items()} for m in measures}
         return counts | {"input_tokens": self.tokens, "largest_request": self.largest, "questions": self.rows}
 
@@ -201,7 +203,7 @@ async def with_latest_turns(turns, relay, budget, endpoint):
 async def measure(turns, model, budget):
     async with AsyncExitStack() as stack:
         home = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        settings, real = Settings(home=home, **({"context_budget": budget} if budget else {})), None
+        settings, real = Settings(home=home, semantic=False, **({"context_budget": budget} if budget else {})), None
         if model != "none":
             access = {name.lower(): os.environ.get(name) for name in ("ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL")}
             if model == "claude" and not access["anthropic_api_key"]:
@@ -229,7 +231,7 @@ def show(report):
     print("{turns} turns, {thread_tokens:,} tokens; budget {budget:,}; model {model}\n".format(**report))
     sides = report["baton"], report["latest_turns"]
     row("", ("Baton", "latest turns"))
-    for name in ("reached", "right"):
+    for name in ("reached", "verbatim", "right"):
         for kind in sides[0].get(name, ()):
             row(f"{name}, {kind}", ("{}/{}".format(*side[name][kind]) for side in sides))
     for name in ("input_tokens", "largest_request"):

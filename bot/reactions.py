@@ -23,6 +23,8 @@ class Reactions:
         pin_emoji = self.settings.of(reaction.place.channel).pin_emoji
         if reaction.emoji != pin_emoji and not (reaction.emoji == DONE_EMOJI and reaction.added):
             return await job.finish()
+        if (await self.pins.directory.person(reaction.place.workspace, reaction.user)).is_outsider:
+            return await job.finish()
         try:
             message = await job.platform.message(reaction.place, reaction.message)
         except Refused:

@@ -123,6 +123,7 @@ class Settings(ChannelSettings):
 
     model: str = "claude-sonnet-5-6"
     helper_model: str = "claude-haiku-5-5"
+    semantic: bool = True  # if that extra is installed
     local_model: str = "HuggingFaceTB/SmolLM2-360M-Instruct"
     anthropic_api_key: Token | None = None
     anthropic_base_url: Address | None = None

@@ -17,7 +17,7 @@ class Relay(StrEnum):
 class Fact:
     """Something that a summary must not lose."""
 
-    keys: tuple[str, ...]  # identifiers that must appear exactly; none for a rule or a rejected option
+    keys: tuple[str, ...]  # identifiers that must appear exactly; none where the whole sentence matters
     quote: str
     rank: int  # lower is kept first
 

@@ -23,6 +23,7 @@ class Context:
     summary: int = 0
     memory: list[int] = field(default_factory=list)  # the MEMORY.md snapshot
     ledger: list[int] = field(default_factory=list)  # other threads whose results it shows
+    partial: bool = False  # memory is over its share, so entries that bear on a turn ride along with it
     memory_time: float = 0.0  # entries that changed after this ride along with the next turn
     reset_at: tuple[int, int] = (0, 0)  # turn and step; notes and thinking from before then are left out
     digest: str = ""  # of the last request. Empty means that the next one starts with a reset
@@ -57,6 +58,7 @@ class Thread(Placed):
     floor: str = ""  # the last asker, until someone else writes
     context: Context = field(default_factory=Context)
     continues: int = 0  # the first thread of the handoffs that led here
+    revisions: int = 0  # edits and deletions of its messages
     claim: int = 0
     id: int = 0
 
@@ -70,7 +72,7 @@ class Threads(Numbered[Thread]):
     table = numbered(
         "threads",
         *columns(sa.Text, "workspace channel thread title goal state result floor"),
-        *columns(sa.BigInteger, "opener heard session continues claim"),
+        *columns(sa.BigInteger, "opener heard session continues revisions claim"),
         *columns(sa.Double, "active"),
         *columns(Json(list[str]), "writers"),
         *columns(Json(Context), "context"),
@@ -103,6 +105,11 @@ class Threads(Numbered[Thread]):
         text = f"{thread.title}\n{thread.result}" if thread.result else ""
         await Index(self._sql).result(thread.id, thread.workspace, thread.channel, text)
 
+    async def of_chain(self, thread: Thread) -> list[Thread]:
+        c = self.table.c
+        here = c.workspace == thread.workspace, c.channel == thread.channel
+        return await self._where(*here, (c.id == thread.chain) | (c.continues == thread.chain))
+
     async def quiet_since(self, time: float, limit: int) -> list[Thread]:
         return await self._where(self.table.c.state == State.OPEN, self.table.c.active < time, limit=limit)
 
@@ -120,6 +127,23 @@ class Notes:
     profiles: dict[str, list[int]] = field(default_factory=dict)  # by user id
     references: list[str] = field(default_factory=list)  # such as "handoff:12"; these outlast a reset
     unshown: int = 0  # earlier messages that did not fit
+    recalled: list[int] = field(default_factory=list)  # messages of this thread that have left the context
+
+
+@dataclass(slots=True)
+class Drawn:
+    """What a turn's tool calls and their output may hold from elsewhere. They are shown only while all of it may be."""
+
+    channels: set[str] = field(default_factory=set)  # an empty id stands for the whole workspace
+    messages: set[int] = field(default_factory=set)
+    entries: set[int] = field(default_factory=set)
+
+
+class Echo(StrEnum):
+    """What became of something that a turn's answer repeats."""
+
+    FORGOTTEN = "forgotten"  # the answer stays in the context, and is never summed up or recalled
+    DELETED = "deleted"  # the answer leaves the context too
 
 
 class Outcome(StrEnum):
@@ -141,6 +165,8 @@ class Turn:
     notes: Notes = field(default_factory=Notes)
     steps: list[Step] = field(default_factory=list)
     outcome: str = Outcome.OPEN
+    drawn: Drawn = field(default_factory=Drawn)
+    echo: str = ""
     id: int = 0
 
 
@@ -149,11 +175,16 @@ class Turns(Numbered[Turn]):
     table = numbered(
         "turns",
         *columns(sa.BigInteger, "thread_id session"),
-        *columns(sa.Text, "key outcome"),
+        *columns(sa.Text, "key outcome echo"),
         *columns(sa.Double, "time"),
         *columns(Json(list[str]), "askers"),
         *columns(Json(list[int]), "asked messages"),
         *columns(Json(Notes), "notes"),
+        *columns(Json(Drawn), "drawn"),
         *columns(Json(list[Step]), "steps"),
         sa.Index("turns_thread", "thread_id"),
     )
+
+    async def since(self, thread_id: int, time: float) -> list[Turn]:
+        c = self.table.c
+        return await self._where(c.thread_id == thread_id, c.time >= time, order=[c.id])

@@ -1,6 +1,9 @@
 import pytest
+import structlog
 
 from tests.team import team_on
+
+structlog.configure(processors=[structlog.dev.ConsoleRenderer(exception_formatter=structlog.dev.plain_traceback)])
 
 
 @pytest.fixture(params=["slack", "discord"])

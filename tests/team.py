@@ -39,7 +39,7 @@ class Team:
         self._running = AsyncExitStack()
 
     async def start(self):
-        settings = Settings(home=self.home, **self.settings)
+        settings = Settings(home=self.home, **{"semantic": False} | self.settings)
         endpoint = Endpoint(self.model.url, "key", settings.model, settings.helper_model)
         self.baton = await self._running.enter_async_context(
             assemble(settings, [self.world.platform], endpoint, self.clock)

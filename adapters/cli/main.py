@@ -7,6 +7,7 @@ from importlib.metadata import version
 
 from cyclopts import App
 
+from adapters.cli import importing, memory, search
 from bot.errors import SetupError
 from storage.errors import StorageTrouble
 
@@ -56,6 +57,9 @@ def init() -> None:
     init()
 
 
+app.command(importing.import_, name="import")
+app.command(search.search)
+app.command(memory.app, name="memory")
 app.default(chat)
 
 

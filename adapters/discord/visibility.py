@@ -59,8 +59,14 @@ class Audiences:
             return False
         if channel.permissions_for(guild.default_role).view_channel:
             return True
+        members_read = channel.permissions_for(self._everyone(guild)).view_channel
         for target, overwrite in channel.overwrites.items():
-            if overwrite.view_channel and not guild.get_role(target.id):
+            if overwrite.view_channel and (role := guild.get_role(target.id)):
+                # A role's holders cannot be listed. Where members read anyway, it is let in for the sake of others.
+                staff = role.managed or role.permissions.value & discord.Permissions.elevated().value
+                if members_read and role != self._everyone(guild) and not staff:
+                    return True
+            elif overwrite.view_channel:
                 member = await self._directory.member(guild, target.id)
                 if member and self._is_outsider(member):
                     return True

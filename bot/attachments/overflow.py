@@ -26,5 +26,5 @@ async def bounded(scene: Scene, name: str, text: str, room: int) -> str:
 
 def _as_blob(scene: Scene, name: str, text: str) -> Blob:
     blob = as_text(Blob(scene.channel.workspace, scene.channel.id, "", name, scene.job.now()), text[:MAX_TEXT])
-    blob.key = sha256(blob.data).hexdigest()
+    blob.key = f"output/{scene.turn.id}/{sha256(blob.data).hexdigest()}"
     return blob

@@ -9,13 +9,16 @@ from bot.audience import may_use
 from bot.errors import Mistake
 from bot.platform import Refused, Unavailable
 from bot.prompts import marked
+from bot.sessions.provenance import stands
 from bot.text import shorten, tokens
 from bot.tools.tool import Scene, Tool
 from storage.blobs import Blob, Nature
+from storage.threads import Turn
 
 PAGE_SHARE = 0.1  # of the budget
 FRAME_TOKENS = 60  # for what stands around a page, apart from its name
 _REF = re.compile(r"f(?P<file>\d{1,15})|m(?P<message>\d{1,15})|t(?P<turn>\d{1,15})\.(?P<result>\d{1,6})")
+_OUTPUT = re.compile(r"output/(\d+)/")  # the key of a turn's tool output
 # One answer for what is unknown and what is forbidden, so that it reveals neither.
 NOTHING = "there is nothing to read here under that reference."
 
@@ -25,6 +28,9 @@ async def blob_for(scene: Scene, ref: str) -> Blob:
     blobs, match = scene.job.db.read.blobs, _REF.fullmatch(ref.strip())
     for outline in await blobs.outlines([int(match["file"])] if match and match["file"] else []):
         if outline.nature != Nature.OUTGOING and await _allowed(scene, outline.workspace, outline.channel):
+            if made := _OUTPUT.match(outline.key):
+                await _turn(scene, int(made[1]))
+            scene.turn.drawn.channels.add(outline.channel)
             if outline.nature == Nature.UNREAD:
                 raise Mistake(f"that file was not read: {outline.note}.")
             if blob := await blobs.get(outline.id):
@@ -50,15 +56,30 @@ async def _message(scene: Scene, number: int) -> tuple[str, str]:
         raise Mistake(NOTHING)
     if said.withheld and not (said.is_heard and said.place == scene.thread.place):
         raise Mistake(NOTHING)
+    scene.turn.drawn.channels.add(said.channel)
+    scene.turn.drawn.messages |= set() if said.withheld else {said.id}
     return f"message from {shorten(said.author_name, 40)}", said.text
 
 
-async def _result(scene: Scene, number: int, position: int) -> tuple[str, str]:
+async def _turn(scene: Scene, number: int) -> Turn:
+    """A turn whose tool output may be read here. Whatever that drew on, this turn now does too."""
+    if number == scene.turn.id:
+        return scene.turn
     store = scene.job.db.read
-    turn = scene.turn if number == scene.turn.id else await store.turns.get(number)
+    turn = await store.turns.get(number)
     thread = await store.threads.get(turn.thread_id) if turn else None
     if not turn or not thread or not await _allowed(scene, thread.workspace, thread.channel):
         raise Mistake(NOTHING)
+    if not await stands(turn, scene.channel, store, scene.job.platform.channel):
+        raise Mistake(NOTHING)
+    scene.turn.drawn.channels |= {thread.channel, *turn.drawn.channels}
+    scene.turn.drawn.messages |= turn.drawn.messages
+    scene.turn.drawn.entries |= turn.drawn.entries
+    return turn
+
+
+async def _result(scene: Scene, number: int, position: int) -> tuple[str, str]:
+    turn = await _turn(scene, number)
     blocks = [block for step in turn.steps if isinstance(step["content"], list) for block in step["content"]]
     results = [block.get("content", "") for block in blocks if block["type"] == "tool_result"]
     if position >= len(results):

@@ -50,6 +50,7 @@ class Status:
                 f"- Running subtasks: {'; '.join(running) or 'none'}",
                 f"- Cost: {await self._spent(thread)}",
             ]
+            lines += ["- Memory is over its share: I pick entries by relevance."] * thread.context.partial
         await call.answer("\n".join([*lines, f"- I read {MEMORY_READ[call.channel.visibility]}."]))
 
     def _bar(self, thread: Thread) -> str:

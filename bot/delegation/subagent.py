@@ -115,6 +115,7 @@ class _Run:
             subtask.steps.append({"role": "user", "content": await run_tools(self.brief.tools, calls, self.scene)})
             async with db.write() as tx:
                 await tx.subtasks.save(subtask)
+                await tx.turns.save(self.scene.turn)  # with what those calls drew on
         request = self.brief.request(subtask)
         share = trail.size([request.tools, request.system, request.messages]) / self.brief.budget
         if await db.read.subtasks.spent(subtask.turn_id, subtask.root) >= limits.DOLLARS:

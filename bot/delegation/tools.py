@@ -87,7 +87,8 @@ class Delegation:
         if scene.depth + 1 >= limits.DEPTH:
             starters = {tool.name for tool in self.tools()}
             tools = [tool for tool in tools if tool.name not in starters]
-        entries = await self.reader.memory(scene.channel, int(scene.budget * MEMORY_SHARE))
+        entries, _ = await self.reader.snapshot(scene.channel, int(scene.budget * MEMORY_SHARE), arguments["task"])
+        scene.turn.drawn.channels |= {entry.channel for entry in entries}
         system = [marked("instructions", text) for text in instructions(self.settings.home, scene.channel)]
         system.append(section("memory", [marked("entry", e.text, by=e.author_name, on=day(e.time)) for e in entries]))
         system.append(_today(scene))

@@ -11,6 +11,8 @@ from storage.places import Channel
 
 ENTRY_OVERHEAD = 20  # tokens for an entry's tag
 MAX_PROFILE_ENTRIES = 30
+RELEVANT = 15
+LATEST = 15
 
 
 @dataclass(frozen=True)
@@ -18,16 +20,28 @@ class Reader:
     db: Database
     directory: Directory
 
-    async def memory(self, here: Channel, budget: int, since: float = 0.0) -> list[Entry]:
-        """The latest whole entries that fit in `budget` tokens, oldest first."""
-        limit = budget // ENTRY_OVERHEAD
+    async def snapshot(self, here: Channel, budget: int, about: str) -> tuple[list[Entry], bool]:
+        """Whole entries within `budget` tokens, oldest first, and whether there are more.
+
+        If there are, most of them would only be noise. It then takes those that bear on `about`, and the latest few.
+        """
+        entries, more = await self.latest(here, budget)
+        if more:
+            relevant = await self.relevant(here, budget // 2, about, RELEVANT)
+            entries = list({e.id: e for e in relevant + _fitting(entries[:LATEST], budget // 2)}.values())
+        return sorted(entries, key=lambda entry: entry.id), more
+
+    async def latest(self, here: Channel, budget: int, since: float = 0.0) -> tuple[list[Entry], bool]:
+        """Those that fit in `budget` tokens, latest first, and whether there are more."""
+        limit = budget // ENTRY_OVERHEAD + 1
         found = [entry for s in shelves_read(here) for entry in await self.db.read.entries.latest(s, limit, since)]
-        chosen = []
-        for entry in sorted(await self.readable(found, here), key=lambda entry: (-entry.changed, -entry.id)):
-            if (cost := tokens(entry.text) + ENTRY_OVERHEAD) <= budget:
-                chosen.append(entry)
-                budget -= cost
-        return sorted(chosen, key=lambda entry: entry.id)
+        found = sorted(await self.readable(found, here), key=lambda entry: (-entry.changed, -entry.id))
+        fitting = _fitting(found, budget)
+        return fitting, len(fitting) < len(found)
+
+    async def relevant(self, here: Channel, budget: int, text: str, limit: int) -> list[Entry]:
+        found = await self.db.read.search.entries(text, shelves_read(here), limit)
+        return _fitting(await self.readable(found, here), budget)
 
     async def all_memory(self, here: Channel) -> list[Entry]:
         found = [entry for shelf in shelves_read(here) for entry in await self.db.read.entries.on(shelf)]
@@ -50,3 +64,12 @@ class Reader:
             return entry.shelf in shelves and (source is None or may_use(source, here))
 
         return [entry for entry in entries if entry.active and allowed(entry)]
+
+
+def _fitting(entries: list[Entry], budget: int) -> list[Entry]:
+    chosen = []
+    for entry in entries:
+        if (cost := tokens(entry.text) + ENTRY_OVERHEAD) <= budget:
+            chosen.append(entry)
+            budget -= cost
+    return chosen

@@ -15,6 +15,7 @@ _CACHED = {"cache_control": {"type": "ephemeral"}}
 def lay_out(material: Material, tools: list[Block]) -> Request:
     team = [marked("instructions", text) for text in material.instructions]
     team.append(_memory(material.held(material.context.memory)))
+    team += [marked("notes", "Memory holds more entries. search_history finds them.")] * material.context.partial
     results = [marked("result", other.result, thread=other.id, title=other.title) for other in material.ledger]
     system = [text_block(prompt("assistant")) | _CACHED]
     system += [text_block(text) | _CACHED for text in ["\n".join(filter(None, team))] if text]
@@ -49,6 +50,8 @@ def _notes(material: Material, exchange: Exchange) -> list[str]:
     for person, ids in notes.profiles.items():
         if entries := material.held(ids):
             lines.append(marked("profile", "\n".join(f"- {entry.text}" for entry in entries), id=person))
+    for said, text in material.recalled_for(exchange):
+        lines.append(marked("recalled", text, author=said.author_name, on=day(said.time)))
     if notes.unshown:
         lines.append(marked("notes", f"{notes.unshown} earlier messages are not shown. search_history finds them."))
     return lines

@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 
 from bot.model.client import Block
+from bot.sessions.recall import excerpt
 from bot.sessions.transcript import Exchange, within
 from bot.text import tokens
 from storage.entries import Entry
+from storage.messages import Said
 from storage.threads import Context, Step, Thread
 
 # Shares of the context budget.
@@ -39,9 +41,14 @@ class Material:
     exchanges: list[Exchange]
     files: dict[int, list[Block]]  # by message
     references: dict[str, str]
+    recalled: dict[int, Said]
 
     def held(self, ids: list[int]) -> list[Entry]:
         return [self.entries[number] for number in ids if number in self.entries]
+
+    def recalled_for(self, exchange: Exchange) -> list[tuple[Said, str]]:
+        found = [self.recalled[number] for number in exchange.turn.notes.recalled if number in self.recalled]
+        return [(said, excerpt(said.text, exchange.asked)) for said in found]
 
     def has_notes(self, exchange: Exchange) -> bool:
         return exchange.turn.id >= self.context.reset_at[0]

@@ -16,6 +16,8 @@ from bot.sessions import sizing, transcript
 from bot.sessions.layout import lay_out
 from bot.sessions.layout_small import lay_out_simply
 from bot.sessions.material import Material
+from bot.sessions.provenance import as_shown
+from bot.sessions.recall import Recall
 from bot.sessions.references import References
 from bot.sessions.summaries import Summariser
 from bot.sessions.transcript import within
@@ -29,6 +31,8 @@ from storage.places import Channel
 from storage.threads import Context, Thread, Turn
 
 LEDGER_LINES = 6
+RECALLED = 5
+RELEVANT_ENTRIES = 5
 MESSAGE_OVERHEAD = 25  # tokens for a message's tag
 NEVER = 2**62
 
@@ -53,6 +57,7 @@ class Prompter:
     reader: Reader
     summariser: Summariser
     references: References
+    recall: Recall
     toolbox: Toolbox
     settings: Settings
     endpoint: Endpoint
@@ -75,6 +80,8 @@ class Prompter:
             await self._add_new_memory(scene, material)
         if not turn.steps or context.reset_at == (turn.id, len(turn.steps)):
             await self._add_notes(scene, material)
+            await self._add_recalled(scene, material)
+        _note_sources(scene, material)
         return self.lay_out(material, scene.channel)
 
     async def as_if_reset(self, thread: Thread, here: Channel, context: Context) -> Material:
@@ -88,11 +95,16 @@ class Prompter:
     async def load(self, thread: Thread, here: Channel, context: Context, current: Turn | None = None) -> Material:
         store, budget = self.db.read, self.summariser.budget(here.id) // context.squeeze
         exchanges = await transcript.load(store, context.turns, current)
+        for index, exchange in enumerate(exchanges):
+            if exchange.turn is not current:
+                shown = await as_shown(exchange.turn, here, store, self.reader.directory.channel)
+                exchanges[index] = replace(exchange, turn=shown) if shown is not exchange.turn else exchange
         notes = [exchange.turn.notes for exchange in exchanges if exchange.turn.id >= context.reset_at[0]]
         ids = context.memory + [n for note in notes for ids in (note.memory, *note.profiles.values()) for n in ids]
         entries = await self.reader.readable(list((await store.entries.many(ids)).values()), here)
         ledger = await store.threads.many(context.ledger)
         summary = await self.summariser.current(thread, context.summary)
+        recalled = await store.messages.many([number for note in notes for number in note.recalled])
         files = {}
         for exchange in exchanges:
             attaching = [said for said in exchange.said if said.files]
@@ -109,13 +121,16 @@ class Prompter:
             exchanges,
             files,
             await self.references.read({key for each in exchanges for key in each.turn.notes.references}, here),
+            {number: said for number, said in recalled.items() if said.text and not said.withheld},
         )
 
     async def _reset(self, scene: Scene, material: Material) -> None:
         context, turn = scene.thread.context, scene.turn
         context.reset_at, context.memory_time, turn.notes.memory = (turn.id, len(turn.steps)), self.clock.now(), []
         context.digest = ""
-        entries = await self.reader.memory(scene.channel, int(material.budget * shares.MEMORY_SHARE))
+        about = f"{material.exchanges[-1].asked}\n{scene.thread.goal}"
+        room = int(material.budget * shares.MEMORY_SHARE)
+        entries, context.partial = await self.reader.snapshot(scene.channel, room, about)
         material.entries |= {entry.id: entry for entry in entries}
         context.memory = [entry.id for entry in entries]
         others = await self.db.read.threads.recent(
@@ -127,16 +142,19 @@ class Prompter:
     async def _add_new_memory(self, scene: Scene, material: Material) -> None:
         context, now = scene.thread.context, self.clock.now()
         # An entry is dated when its transaction begins, which can be a moment before it can be read.
-        changed = await self.reader.memory(
-            scene.channel, int(material.budget * shares.MEMORY_SHARE), context.memory_time - 5
-        )
+        room = int(material.budget * shares.MEMORY_SHARE / 3)
+        changed, more = await self.reader.latest(scene.channel, room, context.memory_time - 5)
+        if context.partial or more:
+            changed += await self.reader.relevant(scene.channel, room, material.exchanges[-1].asked, RELEVANT_ENTRIES)
+        if more and not context.partial:
+            return await self._reset(scene, material)
         new = {entry.id: entry for entry in changed if entry.id not in material.entries}
         material.entries |= new
         scene.turn.notes.memory, context.memory_time = list(new), now
+        return None
 
     async def _add_references(self, scene: Scene, material: Material) -> None:
-        asked = "\n".join(said.text for said in material.exchanges[-1].said if said.id in scene.turn.asked)
-        keys = await self.references.named_in(asked, scene.job.platform, scene.channel)
+        keys = await self.references.named_in(material.exchanges[-1].asked, scene.job.platform, scene.channel)
         scene.turn.notes.references = [key for key in keys if key != f"handoff:{material.context.summary}"]
         material.references |= await self.references.read(scene.turn.notes.references, scene.channel)
 
@@ -151,6 +169,28 @@ class Prompter:
             if list(entries) != shown.get(person, []):
                 material.entries |= entries
                 notes.profiles[person] = list(entries)
+
+    async def _add_recalled(self, scene: Scene, material: Material) -> None:
+        exchanges, notes = material.exchanges, scene.turn.notes
+        edges = [max(each.turn.messages) for each in exchanges if each.turn.notes.unshown]
+        edges += [min(exchanges[0].turn.messages)] if material.context.summary else []
+        if edges:
+            held = {said.id for exchange in exchanges for said in exchange.said}
+            limit = RECALLED // material.context.squeeze
+            found = await self.recall.find(scene.thread, exchanges[-1].asked, max(edges), held, limit)
+            material.recalled |= {said.id: said for said in found}
+            notes.recalled = [said.id for said in found]
+
+
+def _note_sources(scene: Scene, material: Material) -> None:
+    """The model may copy anything in its prompt into a tool call."""
+    drawn = scene.turn.drawn.channels
+    for entry in material.entries.values():
+        drawn |= {entry.channel} if entry.owner else {entry.channel, ""}
+    drawn |= {""} if material.references else set()
+    for exchange in material.exchanges[:-1]:
+        drawn |= exchange.turn.drawn.channels if len(exchange.turn.steps) > 1 else set()
+    drawn.discard(scene.channel.id)
 
 
 def _leave_out_old_chatter(scene: Scene, material: Material) -> None:

@@ -14,6 +14,7 @@ MAX_FACTS = 600
 SCANNED_LENGTH = 6_000  # of one message; a long paste can be read again instead
 QUOTE_LENGTH = 220
 SHORT_QUOTE_LENGTH = 70
+NAMING_LENGTH = 120  # a sentence this short is kept for a name in it
 # People's facts come first, and among them what they told Baton.
 TOLD, OVERHEARD, MINOR, ANSWERED, FETCHED = range(5)
 
@@ -38,6 +39,8 @@ _IDENTIFIER = re.compile(
     |(?P<minor>\b[A-Za-z]{{0,20}}\d[A-Za-z\d]{{2,30}}\b|\b\d+\.\d+\b)""",
     re.VERBOSE | re.ASCII,
 )
+# A capital in the middle of a sentence, among plain words: a person, a place or a product.
+_NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{2,}\b(?! [A-Z][a-z]+ [A-Z])")
 _RULE = re.compile(
     r"""\b(?:always|never|must(?:n['’]t)?|from\ now\ on|going\ forward|make\ sure|only\ ever|under\ no|no\ more
     |rule[ds]?\ out|rejected?|vetoed|decided|agreed|off\ the\ table|off[- ]limits|not\ an\ option|no[- ]go|is\ out\b
@@ -57,7 +60,9 @@ def facts_in(exchanges: Sequence[Exchange]) -> list[Fact]:
             spoken = TOLD if said.id in exchange.turn.asked else OVERHEARD
             facts += _facts(said.author_name, said.text, ANSWERED if said.voice == Voice.BOT else spoken)
         facts += _facts("Baton", exchange.answer, ANSWERED)
-        for step in exchange.turn.steps:
+        # What search found stays searchable, and could not be taken back out of a summary.
+        drawn = exchange.turn.drawn
+        for step in [] if drawn.messages or drawn.entries or drawn.channels - {""} else exchange.turn.steps:
             results = [block for block in step["content"] if block["type"] == "tool_result"]
             facts += [fact for block in results for fact in list(_facts("a tool", block["content"], FETCHED))[:5]]
     return facts
@@ -114,7 +119,8 @@ def _is_held(fact: Fact, held: set[str], lines: list[set[str]]) -> bool:
 
 def _facts(author: str, text: str, rank: int) -> Iterator[Fact]:
     for sentence in sentences(text[:SCANNED_LENGTH]):
-        if rank <= OVERHEARD and _RULE.search(sentence) and not sentence.endswith(("?", "？")):
+        stated = rank <= OVERHEARD and not sentence.endswith(("?", "？"))
+        if stated and (_RULE.search(sentence) or (len(sentence) <= NAMING_LENGTH and _NAME.search(sentence))):
             yield Fact((), f"{author}: {shorten(sentence, QUOTE_LENGTH)}", rank)
             if len(sentence) <= QUOTE_LENGTH:
                 continue

@@ -4,8 +4,12 @@ from dataclasses import dataclass
 
 from bot.directory import Directory
 from bot.events import Deletion, Edit
-from bot.jobs import Job
+from bot.jobs import Commit, Job
+from bot.memory.sources import source_changed
 from bot.sessions.listening import set_goal
+from bot.sessions.unsaying import unsay_in
+from storage.messages import Said
+from storage.threads import Echo
 
 
 @dataclass(frozen=True)
@@ -17,15 +21,25 @@ class Revisions:
         text = await self.directory.with_names(change.place.workspace, change.text) if isinstance(change, Edit) else ""
         async with job.commit() as commit:
             said = await commit.tx.messages.find(change.place, change.id)
-            if said is None or said.text == text.strip():
+            if said and said.text == text.strip():
                 return
-            said.text = text.strip()
-            if isinstance(change, Deletion):
-                await commit.tx.blobs.remove_many(said.files)
-                said.files = []
-            await commit.tx.messages.save(said)
-            if thread := await commit.tx.threads.at(said.place):
-                await commit.tx.summaries.void(thread.chain, since=said.time)
-                if thread.opener == said.id:
-                    set_goal(thread, said)
-                    await commit.tx.threads.save(thread)
+            if said:
+                await revise(commit, said, text.strip())
+            await source_changed(commit, change.place, change.id, text.strip())
+
+
+async def revise(commit: Commit, said: Said, text: str) -> None:
+    """With no text, the message is deleted."""
+    old, said.text = said.text, text
+    if not text:
+        await commit.tx.blobs.remove_many(said.files)
+        said.files = []
+    await commit.tx.messages.save(said)
+    await unsay_in(commit, said.place, old, said.time, "" if text else Echo.DELETED)
+    if first := await commit.tx.threads.at(said.place):
+        for thread in await commit.tx.threads.of_chain(first):
+            if thread.opener == said.id:
+                set_goal(thread, said)
+            if thread.opener == said.id or thread.id == first.id:
+                thread.revisions += 1
+                await commit.tx.threads.save_result(thread)

@@ -20,6 +20,10 @@ class Exchange:
     def answer(self) -> str:
         return answer_of(self.turn)
 
+    @property
+    def asked(self) -> str:
+        return "\n".join(said.text for said in self.said if said.id in self.turn.asked)
+
 
 def answer_of(turn: Turn) -> str:
     texts = (text_of(step["content"]).strip() for step in turn.steps if step["role"] == "assistant")
@@ -43,7 +47,7 @@ def still_standing(exchanges: Sequence[Exchange]) -> list[Exchange]:
     kept = []
     for exchange in exchanges:
         said = [said for said in exchange.said if not said.withheld]
-        whole = set(exchange.turn.asked) <= {each.id for each in said}
+        whole = set(exchange.turn.asked) <= {each.id for each in said} and not exchange.turn.echo
         kept.append(Exchange(exchange.turn if whole else replace(exchange.turn, steps=[]), said))
     return kept
 

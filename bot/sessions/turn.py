@@ -19,6 +19,7 @@ from bot.text import tokens
 from bot.tools.tool import Scene
 from bot.tools.toolbox import Toolbox, result, run_tools
 from storage.database import Database
+from storage.directory import Mark
 from storage.threads import Outcome, Thread, Turn
 
 MAX_ROUNDS = 16
@@ -26,6 +27,7 @@ FEW_CALLS = 4
 REMINDER = "That is several tool calls in this thread. If more are needed, give the rest to delegate_task."
 KEPT = "Your message is kept: write anything here and I'll try again."
 TOO_LONG = "_That was too long to hold at once. I stored it whole, and can read it in parts._"
+MEMORY_FULL = "_Memory has outgrown my prompt. I now pick the entries that bear on a question, and search the rest._"
 OUT_OF_ROOM = "_I ran out of room here. Say “go on” for the rest._"
 OUT_OF_ROUNDS = "_I stopped at my limit of tool calls for one answer. Say “go on” to continue._"
 ENDINGS = {
@@ -67,7 +69,7 @@ class Answerer:
         too_long = sum(tokens(said.text) for said in asked) > TURN_SHARE * scene.budget
         async with job.commit() as commit:
             await commit.tx.calls.add(reply.call)
-            _conclude(commit, scene, draft, reply, TOO_LONG if too_long else "")
+            _conclude(commit, scene, draft, reply, TOO_LONG if too_long else await _memory_remark(commit, thread))
             if self.handoffs.is_due(thread):
                 commit.next_step = Due(thread.place, "handoff", str(turn.id))
             elif self.compressor.is_crowded(thread) and not thread.context.preparing:
@@ -113,6 +115,15 @@ class Answerer:
         reply = await self.model.answer(request, Account(scene.thread.place, scene.asker.id, "turn"), show, on_wait)
         record(scene.thread.context, request, reply)
         return reply
+
+
+async def _memory_remark(commit: Commit, thread: Thread) -> str:
+    """Said once in each channel."""
+    name = f"memory.partial.{thread.workspace}.{thread.channel}"
+    if not thread.context.partial or await commit.tx.marks.get(name):
+        return ""
+    await commit.tx.marks.put(Mark(name, "told"))
+    return MEMORY_FULL
 
 
 def _conclude(commit: Commit, scene: Scene, draft: Draft, reply: Reply, remark: str) -> None:

@@ -149,3 +149,10 @@ async def test_clearing_reactions_takes_a_pin_off(world, inbox):
     await world.env.settle()
     cleared = inbox.of("reaction")[-1]
     assert (cleared.message, cleared.emoji, cleared.added) == (said.id, "pushpin", False)
+
+
+async def test_a_role_that_is_let_in_beside_the_members_counts_as_guests_unless_it_is_staff(world):
+    staff = world.guild.create_role("mods", permissions=discord.Permissions(manage_messages=True))
+    world.overwrite("general", staff.id, allow=VIEW)
+    world.overwrite("ops", world.guild.create_role("contractors").id, allow=VIEW)
+    assert [await visibility(world, name) for name in ("general", "ops")] == ["open", "external"]

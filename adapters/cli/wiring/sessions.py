@@ -10,6 +10,7 @@ from bot.sessions.compression import Compressor
 from bot.sessions.handoff import Handoffs
 from bot.sessions.interrupts import Interrupts
 from bot.sessions.prompting import Prompter
+from bot.sessions.recall import Recall
 from bot.sessions.references import References
 from bot.sessions.summaries import Summariser
 from bot.sessions.turn import Answerer
@@ -19,7 +20,9 @@ def wire(parts: Parts) -> Status:
     db, directory, model, settings, clock = parts.db, parts.directory, parts.model, parts.settings, parts.clock
     summariser = Summariser(db, model, settings, clock)
     references = References(db, directory, parts.reader, summariser)
-    prompter = Prompter(db, parts.reader, summariser, references, parts.toolbox, settings, model.endpoint, clock)
+    prompter = Prompter(
+        db, parts.reader, summariser, references, Recall(db), parts.toolbox, settings, model.endpoint, clock
+    )
     compressor = Compressor(db, directory, prompter, summariser)
     handoffs = Handoffs(db, directory, summariser, compressor, settings)
     closer, interrupts = Closer(db, model, summariser, clock), Interrupts()
