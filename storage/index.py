@@ -5,12 +5,12 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import sqlalchemy as sa
 
 from storage.prepared import Prepared
-from storage.sql import Sql, columns, given, metadata
+from storage.sql import Sql, batches, columns, given, metadata
 from storage.terms import terms
 
 PER_TERM = 64  # the newest entries that are read for one term; a term with more says little
@@ -26,7 +26,20 @@ note_terms = sa.Table(
     sa.Index("note_terms_note", "kind", "number"),
     sqlite_with_rowid=False,
 )
-_DROP = Prepared(note_terms.delete().where(*given(note_terms, "kind number")))
+_DROP = Prepared(
+    note_terms.delete().where(
+        *given(note_terms, "kind"), note_terms.c.number.in_(sa.bindparam("numbers", expanding=True))
+    )
+)
+
+
+class Note(NamedTuple):
+    """A MEMORY.md entry, or a thread's title and result, as it now stands. With no text, it leaves the index."""
+
+    number: int
+    workspace: str
+    owner: str  # an entry's shelf's, or a thread's channel
+    text: str
 
 
 def key(kind: str, workspace: str, owner: str, term: str) -> int:
@@ -66,21 +79,20 @@ class Index:
     def __init__(self, sql: Sql) -> None:
         self._sql = sql
 
-    async def entry(self, number: int, workspace: str, owner: str, text: str) -> None:
-        """A MEMORY.md entry as it now stands. `owner` is its shelf's. With no text, it leaves the index."""
-        await self._put("entry", number, workspace, (owner, ANYWHERE), text)
-
-    async def result(self, thread_id: int, workspace: str, channel: str, text: str) -> None:
-        """A thread's title and result. With no text, they leave the index."""
-        await self._put("result", thread_id, workspace, (channel, ANYWHERE), text)
+    async def put(self, kind: Literal["entry", "result"], notes: Sequence[Note]) -> None:
+        for batch in batches([note.number for note in notes]):
+            await self._sql.rows(_DROP, {"kind": kind, "numbers": batch})
+        rows = {
+            (key(kind, note.workspace, owner, term), note.number)
+            for note in notes
+            for term in set(terms(note.text))
+            for owner in (note.owner, ANYWHERE)
+        }
+        if rows:
+            await self._sql.run(note_terms.insert(), [{"key": k, "number": n, "kind": kind} for k, n in sorted(rows)])
 
     async def holders(self, keys: Sequence[int]) -> list[list[int]]:
         """For each key, the newest notes that have it."""
         padded = [*keys, *[0] * (-len(keys) % KEYS_AT_ONCE)]
         [row] = await self._sql.rows(_holders(len(padded)), {f"key{n}": one for n, one in enumerate(padded)})
         return [list(map(int, (row[f"key{n}"] or "").split())) for n in range(len(keys))]
-
-    async def _put(self, kind: str, number: int, workspace: str, owners: Sequence[str], text: str) -> None:
-        await self._sql.rows(_DROP, {"kind": kind, "number": number})
-        if keys := {key(kind, workspace, owner, term) for term in set(terms(text)) for owner in owners}:
-            await self._sql.run(note_terms.insert(), [{"key": one, "number": number, "kind": kind} for one in keys])

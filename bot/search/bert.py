@@ -33,7 +33,9 @@ class _Graph:
 
     def normed_sum(self, x: str, y: str, name: str) -> str:
         weights = self.weights[f"{name}.LayerNorm.weight"], self.weights[f"{name}.LayerNorm.bias"]
-        return self.apply("LayerNormalization", self.apply("Add", x, y), *weights, epsilon=self.config["layer_norm_eps"])
+        return self.apply(
+            "LayerNormalization", self.apply("Add", x, y), *weights, epsilon=self.config["layer_norm_eps"]
+        )
 
     def layer(self, x: str, name: str) -> str:
         parts = (self.linear(x, f"{name}.attention.self.{part}") for part in ("query", "key", "value"))

@@ -8,6 +8,7 @@ from typing import Any
 import huggingface_hub
 import numpy as np
 import onnxruntime  # type: ignore[import-untyped]
+from huggingface_hub.utils.tqdm import disable_progress_bars
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
@@ -23,7 +24,7 @@ SCALE = 255  # a unit vector of this many dimensions has no component over a hal
 def _fetched(repository: str, file: str, folder: Path) -> Path:
     if not (path := folder / repository / file).exists():
         logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
-        huggingface_hub.utils.disable_progress_bars()  # type: ignore[attr-defined]
+        disable_progress_bars()
         huggingface_hub.hf_hub_download(repository, file, local_dir=folder / repository)
     return path
 

@@ -1,7 +1,7 @@
 """How well a message answers a query: BM25 over its own words and, at less weight, those said around it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -9,9 +9,12 @@ from bot.search.candidates import Interest
 from storage.messages import Said
 from storage.terms import fold, terms
 
-REACH = 2
-AROUND = {-2: 0.3, -1: 0.4, 1: 0.25, 2: 0.15}  # an answer follows its question, and seldom repeats its words
-SATURATION = 1.2
+REACH = 3
+AROUND = {-3: 0.15, -2: 0.3, -1: 0.4, 1: 0.25, 2: 0.2, 3: 0.1}  # the weight of words said that many messages away
+ANSWERED = 0.6  # in place of that, for a question just before: an answer seldom repeats its words
+ASKING = 0.85  # people search for answers, so a message that ends in a question counts for less
+QUESTION_MARKS = ("?", "？", "؟")
+SATURATION = 0.7  # low, because holding more of the terms matters more than repeating one
 LENGTH_SHARE = 0.3
 USUAL_LENGTH = 15  # terms
 PAIR = 0.3  # for two terms side by side, as in the query
@@ -36,6 +39,12 @@ class Conversation:
                 beside[number] |= {there - place: other for there, other in present if there - place in AROUND}
         return cls(kept, beside)
 
+    def context(self, number: int) -> Iterator[tuple[int, float]]:
+        """The messages around one, each with its weight."""
+        for offset, other in self.beside[number].items():
+            asked = offset == -1 and any(mark in self.messages[other].text for mark in QUESTION_MARKS)
+            yield other, ANSWERED if asked else AROUND[offset]
+
 
 class Scorer:
     def __init__(self, query: str, interest: Interest) -> None:
@@ -54,13 +63,14 @@ class Scorer:
         for number, said in conversation.messages.items():
             own, closeness = read[number]
             counts = defaultdict(float, own)
-            for offset, other in conversation.beside[number].items():
+            for other, weight in conversation.context(number):
                 for term, count in read[other][0].items():
-                    counts[term] += AROUND[offset] * count
+                    counts[term] += weight * count
             if number in matched and not own:  # by its author's name, or far into a long text
                 named = self._weights.keys() & terms(f"{said.author_name} {said.text[MAX_READ:]}")
                 counts |= {term: counts[term] + 1 for term in named}
-            scores[number] = self._score(counts, closeness, said.text, said.author_name, said.time)
+            score = self._score(counts, closeness, said.text, said.author_name, said.time)
+            scores[number] = score * (ASKING if said.text.endswith(QUESTION_MARKS) else 1)
         return scores
 
     def _read(self, text: str) -> tuple[dict[str, float], float]:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import structlog
 
 from bot.search.candidates import Interest
-from bot.search.ranking import AROUND, Conversation
+from bot.search.ranking import Conversation
 from bot.settings import Settings
 from storage.criteria import Scope
 from storage.database import Database
@@ -114,8 +114,8 @@ class Semantic:
         for number, score in scores.items():
             own = likeness.cosines.get(number, ALIKE)  # not embedded yet, or too old to compare
             if score or likeness.cosines.get(number, 0) >= ALIKE:
-                beside = conversation.beside[number].items()
-                lent = max((AROUND[at] * (likeness.cosines.get(other, 0) - own) for at, other in beside), default=0)
+                around = conversation.context(number)
+                lent = max((weight * (likeness.cosines.get(other, 0) - own) for other, weight in around), default=0)
                 favour = math.log(interest.favour(messages[number].author_name, messages[number].time))
                 mixed[number] = score / top + LIKENESS_WEIGHT * max(own + max(lent, 0), 0) + FAVOUR_WEIGHT * favour
 
