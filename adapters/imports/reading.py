@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
+from decimal import Decimal
 from itertools import accumulate
 from typing import Any
 
@@ -17,9 +18,11 @@ from storage.decoding import detect
 MAX_RECORD = 50_000_000  # characters in one line of a transcript file, or in one item of an array
 MAX_DEPTH = 200
 CHUNK = 65_536
+WHOLE_BYTES = 1_000_000
 # What a record of the wrong shape raises on its way through a translation.
 MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError, ArithmeticError, RecursionError)
 _INVALID = (ijson.JSONError, ValueError, ArithmeticError)
+_DECODER = json.JSONDecoder(parse_float=Decimal)  # as ijson does, so that an id written as a number keeps its digits
 _LAST_SECOND = 32_503_680_000  # the year 3000
 _NESTING = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
 _HALF_PAIR = re.compile(r"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w", re.IGNORECASE)
@@ -45,6 +48,15 @@ def beginning(file: File) -> str:
 
 def items(file: File, prefix: str = "item") -> Iterator[Any]:
     """The values at an ijson prefix. Those that come before a fault are given before it is raised."""
+    if prefix == "item" and file.size <= WHOLE_BYTES:
+        # Most day files are tiny and sound, and this is several times as fast.
+        with suppress(*UNREADABLE, *_INVALID, RecursionError), file.open() as stream:
+            if isinstance(whole := _DECODER.decode(stream.read(WHOLE_BYTES + 1).decode()), list):
+                return iter(whole)
+    return _streamed(file, prefix)
+
+
+def _streamed(file: File, prefix: str) -> Iterator[Any]:
     found, events = ijson.sendable_list(), ijson.sendable_list()
     builder, scanner = ijson.items_coro(found, prefix), ijson.basic_parse_coro(events)
     depth = pending = 0
@@ -125,6 +137,8 @@ def _parsed(line: str) -> Any:
 
 def string(value: object) -> str:
     """A field as text that any database takes. Some tools write ids as numbers."""
+    if isinstance(value, str) and value.isascii() and "\0" not in value:
+        return value
     if isinstance(value, dict | list):
         raise TypeError("not text")
     return "" if value is None else _UNSTORABLE.sub("\ufffd", str(value))

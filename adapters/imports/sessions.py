@@ -48,7 +48,7 @@ def read_session(record: Json, now: float) -> Session:
     time, turns = _time(record) or now, []
     tools: dict[str, str] = {}  # names by the id of the call
     for message in record["messages"]:
-        if (role := message["role"].lower()) not in _NOT_CONVERSATION:
+        if (role := message["role"].strip().lower()) not in _NOT_CONVERSATION:
             time = _time(message) or time + 0.001
             turns.append(_turn(string(_ROLES.get(role, role)), message, tools, time))
     return Session(string(record.get("id", record.get("session_id"))), turns)

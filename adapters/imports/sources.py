@@ -11,8 +11,9 @@ from adapters.imports.discord import import_discord
 from adapters.imports.files import Broken, File, files_in
 from adapters.imports.memories import MEMORY, PROFILE, import_memories
 from adapters.imports.reading import beginning, lines
-from adapters.imports.transcripts import LINE_FILES, TranscriptImport
+from adapters.imports.transcripts import TranscriptImport
 
+_LINE_FILES = (".jsonl", ".ndjson")
 _KEY = re.compile(r'(?<!\\)"(guild|channel|messages|role|author)"\s*:')
 
 
@@ -52,19 +53,17 @@ def _form(file: File, alone: bool) -> Form:
     name = file.name.lower()
     if name in (MEMORY, PROFILE):
         return Form.MEMORY
-    if not (alone or name.endswith((".json", *LINE_FILES))):
+    if not (alone or name.endswith((".json", *_LINE_FILES))):
         return Form.UNKNOWN
     start = beginning(file)
+    if not start:
+        raise Broken("it is empty")
     keys = set(_KEY.findall(start))
-    if (
-        start.startswith("{")
-        and ({"guild", "channel"} <= keys or {"messages", "author"} <= keys)
-        and "role" not in keys
-    ):
+    if ({"guild", "channel"} <= keys or {"messages", "author"} <= keys) and "role" not in keys:
         return Form.DISCORD
     if {"messages", "role"} <= keys:
         return Form.TRANSCRIPTS
-    if not name.endswith(LINE_FILES):
+    if not name.endswith(_LINE_FILES):
         return Form.UNKNOWN
     # The messages may start further on, after a long system prompt or a bad line.
     _, first = next(lines(file), (0, {}))

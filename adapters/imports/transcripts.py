@@ -14,7 +14,7 @@ from storage.messages import Said, Voice
 from storage.places import Channel, Visibility
 from storage.transcripts import Transcript
 
-LINE_FILES = (".jsonl", ".ndjson")
+_LIST = re.compile(r"\[\s*\{")
 _INDENTED = re.compile(r"\{[ \t]*\n")
 
 
@@ -127,7 +127,7 @@ class TranscriptImport:
 def _records(file: File) -> Iterator[tuple[str, Any]]:
     """One session a line, whatever the file is called; or else a list of them, or one alone."""
     start = beginning(file)
-    is_list = start.startswith("[") and not file.name.lower().endswith(LINE_FILES)
+    is_list = bool(_LIST.match(start))
     if is_list or _INDENTED.match(start):
         return ((f"session {n}", record) for n, record in enumerate(items(file, "item" if is_list else ""), 1))
     return ((f"line {number}", record) for number, record in lines(file))

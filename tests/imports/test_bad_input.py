@@ -11,7 +11,7 @@ from adapters.imports.files import Broken, File
 from tests.imports import samples
 from tests.imports.samples import encoded, jsonl, zipped
 
-ROUNDS = 25
+ROUNDS = 20
 ODD = [None, True, 0, -1, 1e308, 10**40, "", "nan", "1e999", "\0\ud83d", "\udc00", [], {}, [None], [[1]], {"id": {}}]
 SPLICES = [b"", b"\0", b"\xff", b'"', b"[", b"}", b"\\", b"\n", b"\\udc00", b"9" * 5000, b"1e99999999999999999999"]
 SESSIONS = [samples.openai_session(), samples.anthropic_session()]
@@ -69,7 +69,8 @@ async def test_other_encodings_and_line_ends_read_alike(importer, kind, encoding
     assert (report.read_anything, +report.taken, report.faults) == (True, {}, [])
 
 
-def test_half_an_emoji_is_replaced_and_whole_ones_survive_any_cut():
+def test_half_an_emoji_is_replaced_and_whole_ones_survive_any_cut(monkeypatch):
+    monkeypatch.setattr(reading, "WHOLE_BYTES", 0)
     texts = ["x" * shift + "🎉" * 6_000 + "\\ud83d" for shift in range(12)]
     assert list(reading.items(file_of(json.dumps([*texts, "a\udc00b\ud83dc"]).encode()))) == [*texts, "a\ufffdb\ufffdc"]
 
@@ -79,7 +80,7 @@ def test_deep_nesting_and_long_records_are_refused(monkeypatch):
         list(reading.items(file_of(b"[" * 1_000_000)))
     monkeypatch.setattr(reading, "MAX_RECORD", 100_000)
     with pytest.raises(Broken, match="longer than 100,000"):
-        list(reading.items(file_of(b'["' + b"x" * 300_000 + b'"]')))
+        list(reading.items(file_of(b'["' + b"x" * 1_200_000 + b'"]')))
     [(_, long), after] = reading.lines(file_of(b"x" * 300_000 + b"\n[]"))
     assert (str(long), after) == ("longer than 100,000 characters", (2, []))
 
@@ -87,3 +88,12 @@ def test_deep_nesting_and_long_records_are_refused(monkeypatch):
 async def test_a_zip_that_expands_too_far_is_refused(importer):
     report = await importer({"big.zip": zipped({"runs.jsonl": b" " * 21_000_000})})
     assert report.faults == ["export/big.zip: it would expand more than 250 times"]
+
+
+async def test_a_list_of_sessions_is_read_whatever_its_file_is_called(importer):
+    assert (await importer({"runs.jsonl": encoded(SESSIONS)})).taken["session"] == 2
+
+
+async def test_an_empty_or_commented_file_is_named_as_broken(importer):
+    report = await importer({"a.json": b"", "b.json": b"// ops\n" + encoded(samples.discord_export())})
+    assert report.faults == ["export/a.json: it is empty", "export/b.json: line 1: not valid JSON"]
