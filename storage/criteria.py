@@ -38,6 +38,7 @@ class Scope:
     channels: frozenset[str]
     author: Author | None = None
     period: Period = ALWAYS
+    last: int = 2**63 - 1  # no message in it has a higher id
 
     def admits(self, user: str, name: str, time: float) -> bool:
         return time in self.period and (not self.author or self.author.is_(user, name))

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Iterable, Sequence
+from functools import cache, lru_cache
 from typing import Any
 
 import sqlalchemy as sa
@@ -22,17 +23,18 @@ _DROP = Prepared(_index.delete().where(_index.c.rowid == sa.bindparam("number"))
 Clauses = Sequence[Sequence[str]]  # a message matches if it holds a term of every clause
 
 
-def _tokens(terms: Iterable[str]) -> list[str]:
-    """Digests, so that no term is query syntax, and deleted words are not legible in pages that await a merge."""
-    return [f"{zlib.crc32(term.encode(errors='replace')):x}" for term in terms]
+@lru_cache(maxsize=50_000)
+def _token(term: str) -> str:
+    """A digest, so that no term is query syntax, and deleted words are not legible in pages that await a merge."""
+    return f"{zlib.crc32(term.encode(errors='replace')):x}"
 
 
 async def put(sql: Sql, number: int, terms: Iterable[str]) -> None:
-    await sql.rows(_PUT, {"number": number, "held": " ".join(_tokens(terms))})
+    await sql.rows(_PUT, {"number": number, "held": " ".join(map(_token, terms))})
 
 
 async def add_many(sql: Sql, messages: Iterable[tuple[int, Iterable[str]]]) -> None:
-    if rows := [{"rowid": number, "tokens": " ".join(_tokens(terms))} for number, terms in messages]:
+    if rows := [{"rowid": number, "tokens": " ".join(map(_token, terms))} for number, terms in messages]:
         await sql.run(_index.insert(), rows)
 
 
@@ -40,9 +42,28 @@ async def drop(sql: Sql, number: int) -> None:
     await sql.rows(_DROP, {"number": number})
 
 
-def matching(query: sa.Select[Any], number: sa.ColumnElement[int], clauses: Clauses) -> sa.Select[Any]:
+async def holders(sql: Sql, wanted: Sequence[Clauses], last: int, limit: int) -> list[list[int]]:
+    """For each set of clauses, the ids of the last stored messages that match. No message is read."""
+    if not wanted:
+        return []
+    expressions = {f"match{n}": _expression(clauses) for n, clauses in enumerate(wanted)}
+    row = (await sql.run(_holders(len(wanted)), expressions | {"last": last, "limit": limit})).one()
+    return [sorted(map(int, (joined or "").split()), reverse=True) for joined in row]
+
+
+def matching(query: sa.Select[Any], number: sa.ColumnElement[int], clauses: Clauses, last: int) -> sa.Select[Any]:
     """The query narrowed to matching messages, last stored first. With a limit, it stops early."""
-    expression = " AND ".join(f"({' OR '.join(_tokens(clause))})" for clause in clauses)
     # With "+ 0" the planner cannot start from the messages and ask the index about each in turn.
-    found = query.where(number == _index.c.rowid + sa.literal_column("0"), _index.c.message_index.match(expression))
-    return found.order_by(_index.c.rowid.desc())
+    joined = query.where(number == _index.c.rowid + sa.literal_column("0"), _index.c.rowid <= last)
+    return joined.where(_index.c.message_index.match(_expression(clauses))).order_by(_index.c.rowid.desc())
+
+
+def _expression(clauses: Clauses) -> str:
+    return " AND ".join(f"({' OR '.join(map(_token, clause))})" for clause in clauses)
+
+
+@cache
+def _holders(count: int) -> sa.Executable:
+    newest = "SELECT rowid FROM message_index(:match{}) WHERE rowid <= :last ORDER BY rowid DESC LIMIT :limit"
+    lists = (f"(SELECT group_concat(rowid, ' ') FROM ({newest.format(n)}))" for n in range(count))
+    return sa.text(f"SELECT {', '.join(lists)}")

@@ -15,10 +15,14 @@ def of_message(workspace: str, channel: str, author: str, name: str, time: float
     return _of_writer(workspace, channel, author, name) + _of_day(int(time // DAY))
 
 
+def of_workspace(workspace: str) -> str:
+    return f"at:{workspace}"
+
+
 def of_scope(scope: Scope, stored: Period) -> Clauses:
     """Clauses that all messages in the scope match, and few others. `stored` spans every message."""
     few = len(scope.channels) <= MAX_ALTERNATIVES
-    clauses = [[f"in:{channel}" for channel in scope.channels] if few else [f"at:{scope.workspace}"]]
+    clauses = [[f"in:{channel}" for channel in scope.channels] if few else [of_workspace(scope.workspace)]]
     if author := scope.author:
         ids = [f"by:{user}" for user in author.ids]
         clauses += [[*ids, f"name:{word}"] for word in sorted(author.name)[:MAX_ALTERNATIVES]] or [ids]
@@ -33,7 +37,8 @@ def of_scope(scope: Scope, stored: Period) -> Clauses:
 
 @lru_cache(maxsize=4096)
 def _of_writer(workspace: str, channel: str, author: str, name: str) -> tuple[str, ...]:
-    return f"at:{workspace}", f"in:{channel}", f"by:{author}", *(f"name:{word}" for word in words(name)), *terms(name)
+    named = (f"name:{word}" for word in words(name))
+    return of_workspace(workspace), f"in:{channel}", f"by:{author}", *named, *terms(name)
 
 
 @lru_cache(maxsize=4096)

@@ -73,6 +73,7 @@ class Messages(Numbered[Said]):
         sa.Index("messages_key", "workspace", "channel", "message", unique=True),
         sa.Index("messages_thread", "workspace", "channel", "thread", "id"),
         sa.Index("messages_flow", "workspace", "channel", "time"),
+        sa.Index("messages_channel", "workspace", "channel", "id"),
         sa.Index("messages_time", "time"),
     )
 
@@ -105,7 +106,7 @@ class Messages(Numbered[Said]):
         rows = [{name: getattr(said, name) for name in _FIELDS} for said in batch]
         await self._sql.run(sqlite.insert(self.table).on_conflict_do_nothing(), rows)
         stored = await self._sql.run(sa.select(c.workspace, c.channel, c.message, c.id).where(c.id > last))
-        numbers = {row[:3]: row[-1] for row in stored.all()}
+        numbers = {(row.workspace, row.channel, row.message): row.id for row in stored.all()}
         for said in batch:
             said.id = numbers.pop((said.workspace, said.channel, said.message), 0)
         added = [said for said in batch if said.id]

@@ -2,13 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from functools import cache
+from itertools import compress
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from storage import fulltext, labels
 from storage.criteria import ALWAYS, Period, Scope
+from storage.directory import Channels
 from storage.entries import Entries, Entry, Kind, Shelf
 from storage.fulltext import SCHEMA, Clauses
 from storage.index import ANYWHERE, Index, best_held, key, note_terms, rarity
@@ -71,17 +74,51 @@ class Search(Repository[Said]):
     record = Said
     table = _messages
 
+    async def bounded(self, scope: Scope) -> Scope:
+        """The scope with its last message, so that a search skips an import of other channels that came later."""
+        c, known = self.table.c, Channels.table.c
+        last = sa.select(sa.func.max(c.id)).where(c.workspace == known.workspace, c.channel == known.id)
+        lasts = sa.select(sa.func.max(last.scalar_subquery()), sa.func.count()).select_from(Channels.table)
+        row = (await self._sql.run(lasts.where(known.workspace == scope.workspace, known.id.in_(scope.channels)))).one()
+        return replace(scope, last=row[0] or 0) if row[-1] == len(scope.channels) else scope
+
+    async def holders(self, scope: Scope, wanted: Sequence[Clauses], limit: int, exact: bool) -> list[list[int]]:
+        """For each set of clauses, the last stored messages that match it.
+
+        Unless `exact`, the index alone answers. That is many times quicker, but takes in some from outside the scope.
+        """
+        if exact:
+            return [[each.number for each in postings] for postings in await self.postings(scope, wanted, limit)]
+        narrowing = await self._labels(scope)
+        # The workspace's list is the longest of all, and seldom narrows anything.
+        useful = [clause for clause in narrowing if clause != [labels.of_workspace(scope.workspace)]]
+        narrowed = [[*clauses, *useful] or narrowing for clauses in wanted]
+        return await fulltext.holders(self._sql, narrowed, scope.last, limit)
+
     async def postings(self, scope: Scope, wanted: Sequence[Clauses], limit: int) -> list[list[Posting]]:
         """For each set of clauses, the last stored messages in the scope that match it."""
         c, narrowing = self.table.c, await self._labels(scope)
         base = sa.select(c.id, c.author_name, c.time).where(*within(scope)).limit(limit)
-        queries = (fulltext.matching(base, c.id, [*clauses, *narrowing]) for clauses in wanted)
+        queries = (fulltext.matching(base, c.id, [*clauses, *narrowing], scope.last) for clauses in wanted)
         return [list(map(Posting._make, (await self._sql.run(query)).all())) for query in queries]
+
+    async def admitted(self, scope: Scope, numbers: Collection[int]) -> list[Posting]:
+        """Those of these messages that may be hits in the scope."""
+        c = self.table.c
+        found = sa.select(c.id, c.author_name, c.time, c.workspace, c.channel)
+        rows = await self._sql.run(found.where(c.id.in_(numbers), c.withheld == ""))
+        return [
+            Posting._make(row[:3])
+            for row in rows.all()
+            if row.workspace == scope.workspace and row.channel in scope.channels and row.time in scope.period
+        ]
 
     async def literal(self, scope: Scope, text: str, limit: int) -> list[Said]:
         """Recent messages that hold this very text, newest first."""
         c = self.table.c
-        recent = fulltext.matching(self.table.select().where(*within(scope)), c.id, await self._labels(scope))
+        recent = fulltext.matching(
+            self.table.select().where(*within(scope)), c.id, await self._labels(scope), scope.last
+        )
         rows = recent.limit(LITERAL_SCAN).subquery()
         holding = sa.select(rows).where(rows.c.text.icontains(text, autoescape=True))
         return await self._select(holding.order_by(rows.c.time.desc()).limit(limit))
@@ -110,31 +147,33 @@ class Search(Repository[Said]):
 
     async def entries_in(self, scope: Scope, owners: Collection[str], wanted: Sequence[str], limit: int) -> list[Entry]:
         """Entries on these owners' shelves. One on the workspace's shelf must also come from a channel in scope."""
+        if not (keys := await self._known("entry", scope.workspace, ANYWHERE, wanted)):
+            return []
         c = Entries.table.c
         shared = (c.owner == "") & (c.channel.in_(scope.channels) | (c.channel == "")) & ("" in owners)
         shelved = shared | c.owner.in_([owner for owner in owners if owner])
         conditions = c.workspace == scope.workspace, c.kind == Kind.MEMORY, c.active == sa.true(), shelved
-        numbers = await self._notes("entry", scope, wanted, c.id, conditions, limit)
+        numbers = await self._notes(keys, c.id, conditions, limit)
         return list((await Entries(self._sql).many(numbers)).values())
 
     async def results(self, scope: Scope, wanted: Sequence[str], limit: int) -> list[Thread]:
+        only = next(iter(scope.channels)) if len(scope.channels) == 1 else ANYWHERE
+        if not (keys := await self._known("result", scope.workspace, only, wanted)):
+            return []
         c = Threads.table.c
         conditions = c.workspace == scope.workspace, c.channel.in_(scope.channels), c.result != ""
-        numbers = await self._notes("result", scope, wanted, c.id, conditions, limit)
+        numbers = await self._notes(keys, c.id, conditions, limit)
         return list((await Threads(self._sql).many(numbers)).values())
 
+    async def _known(self, kind: str, workspace: str, owner: str, wanted: Sequence[str]) -> list[int]:
+        """The keys of those terms that any note holds."""
+        keys = [key(kind, workspace, owner, term) for term in wanted]
+        return list(compress(keys, await Index(self._sql).holders(keys)))
+
     async def _notes(
-        self,
-        kind: str,
-        scope: Scope,
-        wanted: Sequence[str],
-        number: sa.ColumnElement[int],
-        conditions: Sequence[Condition],
-        limit: int,
+        self, keys: list[int], number: sa.ColumnElement[int], conditions: Sequence[Condition], limit: int
     ) -> list[int]:
         c = note_terms.c
-        only = next(iter(scope.channels)) if kind == "result" and len(scope.channels) == 1 else ANYWHERE
-        keys = [key(kind, scope.workspace, only, term) for term in wanted]
         admitted = sa.exists().where(number == c.number, *conditions)
         query = sa.select(c.key, c.number).where(c.key.in_(keys), admitted).order_by(c.number.desc())
         holders = defaultdict(list)

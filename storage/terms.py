@@ -4,6 +4,7 @@ import re
 import threading
 import unicodedata
 from functools import lru_cache
+from itertools import chain
 
 import Stemmer  # type: ignore[import-not-found]
 
@@ -61,7 +62,9 @@ def words(text: str) -> list[str]:
 
 def terms(text: str) -> list[str]:
     """The stems of the words that carry meaning, in order. An unspaced script gives its characters and their pairs."""
-    return [term for word in words(text) for term in (_terms(word) if len(word) > MAX_WORD else _known_terms(word))]
+    found = words(text)
+    analyse = _terms if max(map(len, found), default=0) > MAX_WORD else _known_terms
+    return list(chain.from_iterable(map(analyse, found)))
 
 
 def query_terms(text: str, limit: int) -> list[str]:

@@ -54,6 +54,7 @@ class Finder:
         text = " ".join(text.encode(errors="replace").decode().replace("\0", " ").split())
         if not scope.channels:
             return []
+        scope = await self.db.read.search.bounded(scope)
         period, undated = mentioned(text, now)
         if not (wanted := query_terms(undated, MAX_TERMS) or query_terms(text, MAX_TERMS)):
             return await self._literal(text, scope, limit)
@@ -68,10 +69,10 @@ class Finder:
 
     async def _dated(self, text: str, scope: Scope, interest: Interest) -> list[int]:
         wanted = query_terms(text, MAX_TERMS)
-        [postings] = await self.db.read.search.postings(scope, [[[term] for term in wanted]], SEEDS // 6)
-        if postings:
+        [numbers] = await self.db.read.search.holders(scope, [[[term] for term in wanted]], SEEDS // 6, exact=True)
+        if numbers:
             interest.weights |= dict.fromkeys(wanted, max(interest.weights.values())) | interest.weights
-        return [posting.number for posting in postings]
+        return numbers
 
     async def _messages(
         self, text: str, scope: Scope, interest: Interest, scorer: Scorer, seeds: list[int]

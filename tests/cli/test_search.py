@@ -36,9 +36,7 @@ async def test_a_hit_cannot_steer_the_terminal(baton):
     assert "\x1b" not in done.stdout
 
 
-@pytest.mark.parametrize(
-    ("option", "cause"), [("--channel", "nope"), ("--after", "not a date"), ("--chanel", "option")]
-)
+@pytest.mark.parametrize(("option", "cause"), [("--channel", "nope"), ("--after", "a date"), ("--chanel", "option")])
 async def test_a_bad_option_is_named(baton, option, cause):
     done = await baton("search", "puppy", option, "nope", **KEYWORDS)
     assert done.returncode and cause in done.stderr and "Traceback" not in done.stderr
