@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 from bot.clock import Clock
 from bot.platform import Platform, Refused, Unavailable
 from storage.database import Database
-from storage.places import Channel, Person, Visibility
+from storage.places import IMPORTED, Channel, Person, Visibility
 
 T = TypeVar("T")
 MENTION = re.compile(r"<@!?(\w+)>")
@@ -72,6 +72,8 @@ class Directory:
 
     async def _fetch_channel(self, workspace: str, channel_id: str) -> Channel:
         stored = await self._db.read.channels.get(workspace, channel_id)
+        if channel_id.startswith(IMPORTED):
+            return stored or Channel(workspace, channel_id)
         try:
             channel = await self.platform(workspace).channel(workspace, channel_id)
         except Refused:

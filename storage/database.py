@@ -2,7 +2,7 @@
 
 import asyncio
 import sqlite3
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,13 @@ from storage.store import Store
 
 READERS = 3
 MAX_SHARED = 50  # transactions in one commit, so that the first of them is not kept waiting
-PRAGMAS = ("busy_timeout = 2000", "journal_mode = WAL", "synchronous = FULL", "secure_delete = ON")
+PRAGMAS = (
+    "busy_timeout = 2000",
+    "journal_mode = WAL",
+    "synchronous = FULL",
+    "secure_delete = ON",
+    "cache_size = -32000",
+)
 
 
 @contextmanager
@@ -50,12 +56,16 @@ class _Connection:
         with _trouble_named():
             return await prepared.on_sqlite(self.driver, values)
 
+    async def repeat(self, prepared: Prepared, rows: Sequence[Row]) -> None:
+        with _trouble_named():
+            await prepared.repeat_on_sqlite(self.driver, rows)
+
 
 class _Readers:
     """A turn's quick look-ups have a connection of their own, so that they never wait behind a search."""
 
     def __init__(self, quick: _Connection, others: list[_Connection]) -> None:
-        self.rows = quick.rows
+        self.rows, self.repeat = quick.rows, quick.repeat
         self._idle = others
         self._free = asyncio.Semaphore(len(others))
 
@@ -72,7 +82,7 @@ class _Writer:
     """Each transaction is a savepoint. One commit serves all that queued up, so a burst needs few disk flushes."""
 
     def __init__(self, connection: _Connection) -> None:
-        self.run, self.rows = connection.run, connection.rows
+        self.run, self.rows, self.repeat = connection.run, connection.rows, connection.repeat
         self._driver = connection.driver
         self._lock = asyncio.Lock()
         self._uncommitted: list[asyncio.Future[None]] = []

@@ -1,15 +1,15 @@
 """Entries of MEMORY.md and USER.md, with their sources and history."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
 from enum import StrEnum
 
 import sqlalchemy as sa
 
-from storage.index import Index
+from storage.index import Index, Note
 from storage.places import Place, Placed
 from storage.prepared import Prepared
-from storage.sql import Condition, Numbered, Repository, Sql, at, columns, given, metadata, numbered
+from storage.sql import Condition, Numbered, Repository, Sql, at, batches, columns, given, metadata, numbered
 from storage.wording import fingerprint
 
 
@@ -88,6 +88,13 @@ class Changes(Numbered[Change]):
 
     async def of(self, entry_id: int) -> list[Change]:
         return await self._where(self.table.c.entry_id == entry_id, order=[self.table.c.id])
+
+    async def of_all(self, entry_ids: Collection[int]) -> dict[int, list[Change]]:
+        found: dict[int, list[Change]] = {}
+        for batch in batches(list(entry_ids)):
+            for change in await self._where(self.table.c.entry_id.in_(batch), order=[self.table.c.id]):
+                found.setdefault(change.entry_id, []).append(change)
+        return found
 
     async def latest(self, shelves: Collection[Shelf], but: Collection[str]) -> Change | None:
         """The last change on these shelves, leaving out some actions and what was wiped."""
@@ -178,17 +185,20 @@ class Entries(Numbered[Entry]):
 
     async def write(self, entry: Entry, action: str, actor: str, now: float) -> None:
         """Store a new or changed entry, with a line in its history."""
-        entry.fingerprint = fingerprint(entry.original or entry.text) if entry.text else ""
-        if not entry.id:
-            await self.add(entry)
-        change = Change(entry.id, action, actor, entry.text, entry.active, now, entry.original)
-        await Changes(self._sql).add(change)
-        entry.changed, entry.revision = now, 0 if actor == How.FILE else change.id
-        await self.save(entry)
-        if entry.kind == Kind.MEMORY:
-            await Index(self._sql).entry(entry.id, entry.workspace, entry.owner, entry.text if entry.active else "")
-        if actor != How.FILE:
-            await self._touch(entry.shelf)
+        await self.write_all([entry], action, actor, now)
+
+    async def write_all(self, entries: Sequence[Entry], action: str, actor: str, now: float) -> None:
+        await self.add_all([entry for entry in entries if not entry.id])
+        changes = [Change(entry.id, action, actor, entry.text, entry.active, now, entry.original) for entry in entries]
+        await Changes(self._sql).add_all(changes)
+        for entry, change in zip(entries, changes, strict=True):
+            entry.fingerprint = fingerprint(entry.original or entry.text) if entry.text else ""
+            entry.changed, entry.revision = now, 0 if actor == How.FILE else change.id
+        await self.save_all(entries)
+        notes = [Note(e.id, e.workspace, e.owner, e.text if e.active else "") for e in entries if e.kind == Kind.MEMORY]
+        await Index(self._sql).put("entry", notes)
+        for shelf in {entry.shelf for entry in entries} if actor != How.FILE else ():
+            await self._touch(shelf)
 
     async def move(self, entry: Entry, owner: str, actor: str, now: float) -> None:
         await self._touch(entry.shelf)

@@ -34,8 +34,7 @@ async def put(sql: Sql, number: int, terms: Iterable[str]) -> None:
 
 
 async def add_many(sql: Sql, messages: Iterable[tuple[int, Iterable[str]]]) -> None:
-    if rows := [{"rowid": number, "tokens": " ".join(map(_token, terms))} for number, terms in messages]:
-        await sql.run(_index.insert(), rows)
+    await sql.repeat(_PUT, [{"number": number, "held": " ".join(map(_token, terms))} for number, terms in messages])
 
 
 async def drop(sql: Sql, number: int) -> None:

@@ -26,6 +26,7 @@ note_terms = sa.Table(
     sa.Index("note_terms_note", "kind", "number"),
     sqlite_with_rowid=False,
 )
+_ADD = Prepared(note_terms.insert())
 _DROP = Prepared(
     note_terms.delete().where(
         *given(note_terms, "kind"), note_terms.c.number.in_(sa.bindparam("numbers", expanding=True))
@@ -88,8 +89,7 @@ class Index:
             for term in set(terms(note.text))
             for owner in (note.owner, ANYWHERE)
         }
-        if rows:
-            await self._sql.run(note_terms.insert(), [{"key": k, "number": n, "kind": kind} for k, n in sorted(rows)])
+        await self._sql.repeat(_ADD, [{"key": k, "number": n, "kind": kind} for k, n in sorted(rows)])
 
     async def holders(self, keys: Sequence[int]) -> list[list[int]]:
         """For each key, the newest notes that have it."""

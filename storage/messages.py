@@ -4,12 +4,11 @@ from dataclasses import dataclass, field, fields
 from enum import StrEnum
 
 import sqlalchemy as sa
-from sqlalchemy.dialects import sqlite
 
 from storage import fulltext, labels
 from storage.places import Place, Placed
 from storage.prepared import Prepared
-from storage.sql import Json, Numbered, at, columns, given, metadata, numbered
+from storage.sql import Json, Numbered, at, by_id, columns, given, metadata, numbered
 from storage.terms import terms
 
 # A message's embedding. It is null while a changed text waits for a new one.
@@ -104,7 +103,7 @@ class Messages(Numbered[Said]):
         c = self.table.c
         last = (await self._sql.run(sa.select(sa.func.max(c.id)))).scalar() or 0
         rows = [{name: getattr(said, name) for name in _FIELDS} for said in batch]
-        await self._sql.run(sqlite.insert(self.table).on_conflict_do_nothing(), rows)
+        await self._sql.repeat(by_id(self.table).add_each_new, rows)
         stored = await self._sql.run(sa.select(c.workspace, c.channel, c.message, c.id).where(c.id > last))
         numbers = {(row.workspace, row.channel, row.message): row.id for row in stored.all()}
         for said in batch:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+IMPORTED = "import-"  # starts the id of a channel that stands for an imported file, and is on no platform
+
 
 @dataclass(frozen=True, slots=True)
 class Place:

@@ -3,6 +3,7 @@
 SQLAlchemy's own execution takes four thread hops and about ten times as long, and a turn runs some thirty statements.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import aiosqlite
@@ -28,6 +29,12 @@ class Prepared:
             {name: read(value) if read else value for (name, read), value in zip(self._readers, row, strict=True)}
             for row in rows
         ]
+
+    async def repeat_on_sqlite(self, connection: aiosqlite.Connection, rows: Sequence[Row]) -> None:
+        compiled = self._compiled or self._compile()
+        order = [(name, self._writers[name]) for name in compiled.positiontup or ()]
+        values = [[write(row[name]) if write else row[name] for name, write in order] for row in rows]
+        await (await connection.executemany(compiled.string, values)).close()
 
     def _compile(self) -> SQLCompiler:
         self._compiled = compiled = self.statement.compile(dialect=_DIALECT)

@@ -22,6 +22,9 @@ class Sql(Protocol):
 
     async def rows(self, prepared: Prepared, values: Row) -> list[Row]: ...
 
+    async def repeat(self, prepared: Prepared, rows: Sequence[Row]) -> None:
+        """Run a statement that returns nothing, once for each row."""
+
 
 class Json(sa.TypeDecorator[Any]):
     """A typed value kept as JSON text. Text keeps the order of keys, which the prompt cache depends on."""
@@ -60,6 +63,11 @@ def at(table: sa.Table, place: Place) -> Condition:
 def given(table: sa.Table, names: str) -> list[Condition]:
     """For a prepared statement: each of these columns equals the value passed under its name."""
     return [table.c[name] == sa.bindparam(name) for name in names.split()]
+
+
+def batches(values: list[R]) -> list[list[R]]:
+    """Few enough at a time for one statement's parameters."""
+    return [values[start : start + MAX_PARAMETERS] for start in range(0, len(values), MAX_PARAMETERS)]
 
 
 def where_is(place: Place) -> Row:
@@ -114,6 +122,7 @@ class _ById:
         insert = sqlite.insert(table).values(fields)
         self.add = Prepared(insert.returning(table.c.id))
         self.add_new = Prepared(insert.on_conflict_do_nothing().returning(table.c.id))
+        self.add_each_new = Prepared(insert.on_conflict_do_nothing())
         self.update = table.update().where(this).values(fields)
         self.save = Prepared(self.update)
         self.many = Prepared(table.select().where(table.c.id.in_(sa.bindparam("numbers", expanding=True))))
@@ -139,15 +148,25 @@ class Numbered(Repository[N]):
     async def save(self, record: N) -> None:
         await self._sql.rows(by_id(self.table).save, self._values(record, but="id") | {"number": record.id})
 
+    async def add_all(self, records: Sequence[N]) -> None:
+        if records:
+            rows = [self._values(record, but="id") for record in records]
+            numbers = await self._sql.run(self.table.insert().returning(self.table.c.id), rows)
+            for record, number in zip(records, sorted(numbers.scalars()), strict=True):  # ids rise in the rows' order
+                record.id = number
+
+    async def save_all(self, records: Sequence[N]) -> None:
+        if records:
+            rows = [self._values(record, but="id") | {"number": record.id} for record in records]
+            await self._sql.repeat(by_id(self.table).save, rows)
+
     async def get(self, number: int) -> N | None:
         return (await self.many([number])).get(number)
 
     async def many(self, numbers: Collection[int]) -> dict[int, N]:
-        wanted = [number for number in numbers if number]
         found: dict[int, N] = {}
-        for start in range(0, len(wanted), MAX_PARAMETERS):
-            records = await self._prepared(by_id(self.table).many, numbers=wanted[start : start + MAX_PARAMETERS])
-            found |= {record.id: record for record in records}
+        for batch in batches([number for number in numbers if number]):
+            found |= {record.id: record for record in await self._prepared(by_id(self.table).many, numbers=batch)}
         return found
 
     async def remove(self, number: int) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from storage.errors import Superseded
-from storage.index import Index
+from storage.index import Index, Note
 from storage.places import Place, Placed
 from storage.prepared import Prepared
 from storage.sql import Json, Numbered, by_id, columns, given, numbered, where_is
@@ -103,7 +103,7 @@ class Threads(Numbered[Thread]):
         """Like `save`, when the title or the result has changed."""
         await self.save(thread)
         text = f"{thread.title}\n{thread.result}" if thread.result else ""
-        await Index(self._sql).result(thread.id, thread.workspace, thread.channel, text)
+        await Index(self._sql).put("result", [Note(thread.id, thread.workspace, thread.channel, text)])
 
     async def of_chain(self, thread: Thread) -> list[Thread]:
         c = self.table.c
@@ -137,6 +137,7 @@ class Drawn:
     channels: set[str] = field(default_factory=set)  # an empty id stands for the whole workspace
     messages: set[int] = field(default_factory=set)
     entries: set[int] = field(default_factory=set)
+    results: set[int] = field(default_factory=set)  # of these threads
 
 
 class Echo(StrEnum):

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 import sys
 from importlib.metadata import version
 
@@ -68,5 +69,7 @@ def main() -> None:
         app()
     except (SetupError, StorageTrouble) as error:
         sys.exit(f"baton: {error}")
+    except BrokenPipeError:  # as with `| head`; Python would complain again when it flushes
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except KeyboardInterrupt:
         sys.exit(130)

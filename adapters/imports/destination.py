@@ -13,7 +13,7 @@ from bot.clock import Clock
 from storage.database import Database
 from storage.directory import Mark
 from storage.messages import Said
-from storage.places import Channel, Person, Visibility
+from storage.places import IMPORTED, Channel, Person, Visibility
 
 # A transaction of this size takes a fraction of a second, so a serving Baton gets its turn to write.
 BATCH = 2_000
@@ -33,7 +33,7 @@ class Request:
     @property
     def channel(self) -> str:
         """The id of the channel that stands for the path, for what was said outside any platform."""
-        return "import-" + hashlib.sha256(bytes(self.path)).hexdigest()[:12]
+        return IMPORTED + hashlib.sha256(bytes(self.path)).hexdigest()[:12]
 
 
 @dataclass

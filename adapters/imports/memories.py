@@ -6,7 +6,7 @@ from adapters.imports.destination import Destination
 from adapters.imports.files import UNREADABLE, Broken, File, cause
 from adapters.imports.report import ALREADY
 from adapters.terminal.platform import WORKSPACE as TERMINAL
-from adapters.terminal.platform import _login_name
+from adapters.terminal.platform import login_name
 from bot.memory.credentials import credential_in
 from bot.memory.files import MarkdownFiles
 from bot.memory.layout import path_of
@@ -32,7 +32,7 @@ def entries_in(data: bytes) -> list[str]:
 
 async def import_memories(files: list[File], workspace: str, into: Destination) -> None:
     request, report = into.request, into.report
-    user = request.user or (_login_name() if workspace == TERMINAL else "")
+    user = request.user or (login_name() if workspace == TERMINAL else "")
     profiles = sum(file.name.lower() == PROFILE for file in files)
     for file in files:
         with into.reading(file):

@@ -12,7 +12,7 @@ from pathlib import Path
 from adapters.terminal.files import Files
 from adapters.terminal.screen import Screen
 from bot.events import File, Message
-from bot.platform import Intake, Post
+from bot.platform import Intake, Post, Refused
 from storage.places import Channel, Person, Place, Visibility
 
 WORKSPACE = "terminal"
@@ -33,7 +33,7 @@ class TerminalPlatform:
     def __init__(self, model: str, home: Path, screen: Screen | None = None) -> None:
         """`model` is the name to greet with."""
         self.screen = screen or _screen(model)
-        self.user = _login_name()
+        self.user = login_name()
         self.files = Files(home / "downloads")
         self.unanswered: set[str] = set()  # the reply tokens of commands whose responses are not shown
         self._messages: dict[str, Message] = {}
@@ -92,6 +92,8 @@ class TerminalPlatform:
     async def channel(self, workspace: str, channel_id: str) -> Channel:
         if channel_id == _DIRECT:
             return Channel(workspace, channel_id, visibility=Visibility.DIRECT, partner=self.user)
+        if channel_id != CHANNEL:
+            raise Refused(f"the terminal has no channel {channel_id}")
         return Channel(workspace, channel_id, CHANNEL, Visibility.OPEN)
 
     async def person(self, workspace: str, user_id: str) -> Person:
@@ -183,7 +185,7 @@ def _screen(model: str) -> Screen:
     return Pipes()
 
 
-def _login_name() -> str:
+def login_name() -> str:
     """It becomes a folder's name, so only plain characters are kept."""
     try:
         return re.sub(r"[^\w-]", "_", getpass.getuser())

@@ -75,6 +75,7 @@ async def _turn(scene: Scene, number: int) -> Turn:
     scene.turn.drawn.channels |= {thread.channel, *turn.drawn.channels}
     scene.turn.drawn.messages |= turn.drawn.messages
     scene.turn.drawn.entries |= turn.drawn.entries
+    scene.turn.drawn.results |= turn.drawn.results
     return turn
 
 

@@ -108,14 +108,14 @@ async def edit(commit: Commit, entry: Entry, text: str, actor: str) -> None:
     if entry.how == How.MODEL:
         entry.how, entry.added_by = How.COMMAND, actor
     await commit.tx.entries.write(entry, "edited", actor, commit.now)
-    await unsay(commit, entry, before)
+    await unsay(commit.tx, entry, before)
 
 
 async def follow_source(commit: Commit, entry: Entry, text: str, actor: str) -> None:
     before = entry.text
     entry.text, entry.original = _short_and_long(text)
     await commit.tx.entries.write(entry, "updated from its source", actor, commit.now)
-    await unsay(commit, entry, before)
+    await unsay(commit.tx, entry, before)
     if entry.original:
         await _review_later(commit, entry)
 
@@ -124,7 +124,7 @@ async def forget(commit: Commit, entry: Entry, actor: str) -> None:
     entry.active = False
     await commit.tx.entries.write(entry, "removed", actor, commit.now)
     await mark_source(commit, entry)
-    await unsay(commit, entry, entry.text)
+    await unsay(commit.tx, entry, entry.text)
 
 
 async def supersede(commit: Commit, entry: Entry, successor: Entry, actor: str) -> None:
@@ -133,7 +133,7 @@ async def supersede(commit: Commit, entry: Entry, successor: Entry, actor: str) 
     named = successor.id and successor.shelf == entry.shelf
     await commit.tx.entries.write(entry, f"superseded by #{successor.id}" if named else "superseded", actor, commit.now)
     if entry.fingerprint != (successor.fingerprint or entry.fingerprint):
-        await unsay(commit, entry, entry.text)
+        await unsay(commit.tx, entry, entry.text)
 
 
 async def confirm(commit: Commit, entry: Entry, here: Channel, actor: str) -> None:

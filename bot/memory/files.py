@@ -11,7 +11,6 @@ import structlog
 
 from bot.clock import Clock
 from bot.memory.layout import path_of, shelves_in, stamp
-from bot.memory.offline import OfflineCommit
 from bot.sessions.unsaying import unsay
 from bot.times import day
 from storage.atomic import write_if_unchanged
@@ -22,6 +21,7 @@ from storage.store import Store
 
 log = structlog.get_logger()
 MAX_BYTES = 20_000_000
+MASS_REMOVAL = 100  # more at once is likelier a failed save than a wish to forget, so summaries are left alone
 EDITING_SECONDS = 900  # a file with no revision may have been opened this long before it was saved
 
 
@@ -90,10 +90,13 @@ class _Merge:
 
     def __init__(self, tx: Store, shelf: Shelf, file: ListFile, now: float) -> None:
         self._tx, self._shelf, self._file, self._now = tx, shelf, file, now
+        self._adopted: list[Entry] = []
 
     async def run(self, entries: list[Entry], shown: set[int]) -> None:
         unmatched = {entry.id: entry for entry in entries}
-        earlier = {entry.id: await self._earlier_texts(entry) for entry in entries if entry.id not in shown}
+        earlier = {entry.id: {entry.text} for entry in entries if entry.id not in shown}
+        for number, changes in (await self._tx.changes.of_all(earlier)).items():
+            earlier[number] |= {change.text for change in changes}
         by_text = {text: number for number, texts in earlier.items() for text in texts}
         by_text |= {entry.text: entry.id for entry in sorted(entries, key=lambda entry: entry.active)}
         texts_seen: set[str] = set()
@@ -113,13 +116,16 @@ class _Merge:
             elif line.text != entry.text or (line.link and line.link != entry.link):
                 self._file.replace(index, _line(entry))
             texts_seen.add(line.text)
+        removed = [entry for entry in unmatched.values() if entry.active and entry.id in shown]
         for entry in unmatched.values():
-            if entry.active and entry.id in shown:
-                entry.active = False
-                await self._tx.entries.write(entry, "removed", How.FILE, self._now)
-                await self._unsay(entry, entry.text)
-            elif entry.active:
+            if entry.active and entry.id not in shown:
                 self._file.append(_line(entry))
+        for entry in removed:
+            entry.active = False
+        await self._tx.entries.write_all(self._adopted, "added", How.FILE, self._now)
+        await self._tx.entries.write_all(removed, "removed", How.FILE, self._now)
+        for entry in removed if len(removed) <= MASS_REMOVAL else []:
+            await self._unsay(entry, entry.text)
 
     async def _take(self, entry: Entry, text: str) -> None:
         action, before = "edited" if entry.active else "restored", entry.text
@@ -132,10 +138,7 @@ class _Merge:
 
     async def _unsay(self, entry: Entry, text: str) -> None:
         if entry.kind == Kind.MEMORY:
-            await unsay(OfflineCommit(self._tx, self._now), entry, text)
-
-    async def _earlier_texts(self, entry: Entry) -> set[str]:
-        return {entry.text, *(change.text for change in await self._tx.changes.of(entry.id))}
+            await unsay(self._tx, entry, text)
 
     async def _adopt(self, index: int, line: Line) -> None:
         shelf = self._shelf
@@ -145,7 +148,7 @@ class _Merge:
             if any(change.action == "moved" for change in changes):  # it was confirmed, or its channel turned private
                 return self._file.remove(index)
         entry = Entry(shelf.workspace, "", "", shelf.kind, shelf.owner, line.text, How.FILE, self._now, link=line.link)
-        await self._tx.entries.write(entry, "added", How.FILE, self._now)
+        self._adopted.append(entry)
         return None
 
 

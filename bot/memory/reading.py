@@ -43,10 +43,6 @@ class Reader:
         found = await self.db.read.search.entries(text, shelves_read(here), limit)
         return _fitting(await self.readable(found, here), budget)
 
-    async def all_memory(self, here: Channel) -> list[Entry]:
-        found = [entry for shelf in shelves_read(here) for entry in await self.db.read.entries.on(shelf)]
-        return sorted(await self.readable(found, here), key=lambda entry: -entry.id)
-
     async def profile(self, here: Channel, person: str) -> list[Entry]:
         found = await self.db.read.entries.latest(Shelf(here.workspace, Kind.PROFILE, person), MAX_PROFILE_ENTRIES)
         return sorted(await self.readable(found, here), key=lambda entry: entry.id)

@@ -72,7 +72,7 @@ async def _deleted(commit: Commit, entry: Entry) -> None:
     await commit.tx.changes.wipe(entry)
     await commit.tx.amendments.drop_edits(entry.id)
     for text in sorted(wordings - {"", entry.text, entry.original}):
-        await unsay(commit, before, text)
+        await unsay(commit.tx, before, text, deleted=True)
 
 
 async def _edited(commit: Commit, entry: Entry, text: str) -> None:
@@ -81,7 +81,7 @@ async def _edited(commit: Commit, entry: Entry, text: str) -> None:
         if not keywords(entry.text) <= keywords(text):
             entry.active = False
             await commit.tx.entries.write(entry, "removed", SOURCE, commit.now)
-            await unsay(commit, entry, entry.text)
+            await unsay(commit.tx, entry, entry.text)
         return
     if book.checked(text) == (entry.original or entry.text):
         return

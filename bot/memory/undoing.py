@@ -5,6 +5,7 @@ from collections.abc import Collection
 from bot.errors import Mistake
 from bot.jobs import Commit
 from bot.memory import book
+from bot.memory.files import MASS_REMOVAL
 from bot.sessions.unsaying import unsay
 from storage.entries import Change, Entry, How, Shelf
 from storage.places import Person
@@ -27,9 +28,10 @@ async def step_of(store: Store, entry: Entry, change: Change) -> dict[int, int]:
 
 async def undo(commit: Commit, step: dict[int, int], person: Person) -> list[Entry]:
     """`step` gives each entry's change, or 0 for its last. An entry that has changed again since is left alone."""
-    undone, reason = [], ""
+    undone, unsaid, reason = [], [], ""
+    histories = await commit.tx.changes.of_all(step)
     for entry in (await commit.tx.entries.many(step)).values():
-        history = await commit.tx.changes.of(entry.id)
+        history = histories[entry.id]
         at = max(at for at, change in enumerate(history) if not at or change.action not in HOUSEKEEPING)
         before = history[at - 1] if at else None
         if not entry.text or (before and not before.text):
@@ -45,11 +47,14 @@ async def undo(commit: Commit, step: dict[int, int], person: Person) -> list[Ent
         if before:
             entry.text, entry.original = before.text, before.original
         entry.active = bool(before and before.active)
-        await commit.tx.entries.write(entry, UNDONE, person.id, commit.now)
-        await book.mark_source(commit, entry)
-        if was_active and (not entry.active or text != entry.text):
-            await unsay(commit, entry, text)
+        unsaid += [(entry, text)] if was_active and (not entry.active or text != entry.text) else []
         undone.append(entry)
     if not undone:
         raise Mistake(reason)
+    await commit.tx.entries.write_all(undone, UNDONE, person.id, commit.now)
+    for entry in undone:
+        if entry.message:
+            await book.mark_source(commit, entry)
+    for entry, text in unsaid if len(unsaid) <= MASS_REMOVAL else []:
+        await unsay(commit.tx, entry, text)
     return undone

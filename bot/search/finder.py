@@ -34,10 +34,12 @@ class Hit:
     text: str
     score: float
     owner: str  # the channel whose audience it has; empty for the whole workspace's
+    number: int  # the id of the message, the thread or the entry
 
 
 def _hit(said: Said, score: float) -> Hit:
-    return Hit("message", said.place, said.message, said.author_name, said.time, said.text, score, said.channel)
+    source = said.place, said.message, said.author_name, said.time
+    return Hit("message", *source, said.text, score, said.channel, said.id)
 
 
 @dataclass(frozen=True)
@@ -98,12 +100,13 @@ class Finder:
             if scope.admits(entry.added_by, entry.author_name, entry.time):
                 source = entry.place, entry.message, entry.author_name, entry.time
                 score = DISTILLED * scorer.text(entry.text, entry.author_name, entry.time)
-                hits.append(Hit("entry", *source, entry.text, score, entry.owner))
+                hits.append(Hit("entry", *source, entry.text, score, entry.owner, entry.id))
         for thread in await index.results(scope, wanted, max(SEEDS, limit)):
             if scope.admits("", "", thread.active):
                 text = f"{thread.title}: {thread.result}"
                 score = DISTILLED * scorer.text(text, "", thread.active)
-                hits.append(Hit("result", thread.place, thread.thread, "", thread.active, text, score, thread.channel))
+                source = thread.place, thread.thread, "", thread.active
+                hits.append(Hit("result", *source, text, score, thread.channel, thread.id))
         return hits
 
     async def _literal(self, text: str, scope: Scope, limit: int) -> list[Hit]:

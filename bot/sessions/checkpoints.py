@@ -42,7 +42,8 @@ async def restore(commit: Commit, thread: Thread, target: Checkpoint) -> list[En
     for entry in await _written_by_model(commit.tx, thread):
         if entry.active == (entry.id in snapshot.entries):
             continue
-        if entry.active or (await commit.tx.changes.of(entry.id))[-1].actor == ROLLBACK:  # what people forgot stays so
+        actor = (await commit.tx.changes.of(entry.id))[-1].actor
+        if entry.active or actor in (ROLLBACK, How.MODEL):  # what people forgot stays so
             entry.active = not entry.active
             await commit.tx.entries.write(entry, "restored" if entry.active else "removed", ROLLBACK, commit.now)
             changed.append(entry)

@@ -1,9 +1,10 @@
 """What a context's ids stand for, less what its audience may not read, and cut to its shares of the budget."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 from bot.model.client import Block
-from bot.sessions.recall import excerpt
+from bot.search.excerpts import excerpt
 from bot.sessions.transcript import Exchange, within
 from bot.text import tokens
 from storage.entries import Entry
@@ -18,8 +19,10 @@ TURN_SHARE = 0.3  # everything that people wrote in one turn
 CHATTER_SHARE = 0.15  # the part of that which was not addressed to Baton
 REFERENCES_SHARE = 0.15
 
+RECALLED_FROM, RECALLED_LENGTH = 4_000, 280  # characters
 SHORT_RESULT = 300  # characters; a reference would save nothing
 _THINKING = ("thinking", "redacted_thinking")
+_excerpt = lru_cache(maxsize=512)(excerpt)  # every request lays out all earlier turns again
 
 
 def text_block(text: str) -> Block:
@@ -48,7 +51,7 @@ class Material:
 
     def recalled_for(self, exchange: Exchange) -> list[tuple[Said, str]]:
         found = [self.recalled[number] for number in exchange.turn.notes.recalled if number in self.recalled]
-        return [(said, excerpt(said.text, exchange.asked)) for said in found]
+        return [(said, _excerpt(said.text[:RECALLED_FROM], exchange.asked, RECALLED_LENGTH)) for said in found]
 
     def has_notes(self, exchange: Exchange) -> bool:
         return exchange.turn.id >= self.context.reset_at[0]

@@ -21,7 +21,8 @@ async def stands(turn: Turn, here: Channel, store: Store, look_up: LookUp) -> bo
     messages, entries = await store.messages.many(drawn.messages), await store.entries.many(drawn.entries)
     kept = sum(bool(said.text) and not said.withheld for said in messages.values())
     kept += sum(entry.active for entry in entries.values())
-    return turn.echo != Echo.DELETED and kept == len(drawn.messages) + len(drawn.entries)
+    kept += sum(bool(thread.result) for thread in (await store.threads.many(drawn.results)).values())
+    return turn.echo != Echo.DELETED and kept == len(drawn.messages) + len(drawn.entries) + len(drawn.results)
 
 
 async def as_shown(turn: Turn, here: Channel, store: Store, look_up: LookUp) -> Turn:

@@ -10,10 +10,9 @@ import re
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from functools import lru_cache
 from itertools import pairwise
 
-from bot.text import sentences, shorten
+from bot.text import sentences
 from storage.database import Database
 from storage.messages import Said, Voice
 from storage.terms import terms
@@ -23,7 +22,6 @@ MAX_THREADS = 50
 MAX_MESSAGES = 20_000  # of one thread; search_history reaches the older ones
 SCANNED_LENGTH = 4_000
 MAX_SENTENCES = 6
-EXCERPT_LENGTH = 280
 RARE = 0.01  # of the messages, or three: a hit shares at least one word that is this rare
 # How much of a sentence's weight a hit must cover. A question often shares just one word with its answer.
 COVERED_OF_QUESTION = 0.1
@@ -119,13 +117,3 @@ def _pointed(asked: str) -> list[str]:
     lines = sentences(asked[:SCANNED_LENGTH] + "\n" + asked[SCANNED_LENGTH:][-SCANNED_LENGTH:])
     questions = [line for line in lines if _QUESTION.search(line)]
     return questions[-MAX_SENTENCES:] or [*lines[: MAX_SENTENCES - 2], *lines[MAX_SENTENCES - 2 :][-2:]]
-
-
-@lru_cache(maxsize=512)
-def excerpt(text: str, asked: str) -> str:
-    """The stretch of a long message that has most in common with the question."""
-    if len(text) <= EXCERPT_LENGTH:
-        return text
-    wanted, words = _keys(asked), text[:SCANNED_LENGTH].split()
-    stretches = [shorten(" ".join(words[start : start + 60]), EXCERPT_LENGTH) for start in range(0, len(words), 15)]
-    return "…" + max(stretches, key=lambda stretch: sum(wanted.get(key, 0) for key in _keys(stretch)))

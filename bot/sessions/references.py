@@ -60,7 +60,7 @@ class References:
         if kind == "memory":
             entry = await store.entries.get(int(number))
             readable = entry and entry.kind == Kind.MEMORY and await self.reader.readable([entry], here)
-            return entry.text if entry and readable else ""
+            return entry.original or entry.text if entry and readable else ""
         if kind == "message":
             said = await store.messages.get(int(number))
             return f"{said.author_name}: {said.text}" if said and said.text and await self._may(said, here) else ""

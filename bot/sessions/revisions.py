@@ -7,9 +7,8 @@ from bot.events import Deletion, Edit
 from bot.jobs import Commit, Job
 from bot.memory.sources import source_changed
 from bot.sessions.listening import set_goal
-from bot.sessions.unsaying import unsay_in
+from bot.sessions.unsaying import unsay_message
 from storage.messages import Said
-from storage.threads import Echo
 
 
 @dataclass(frozen=True)
@@ -25,6 +24,8 @@ class Revisions:
                 return
             if said:
                 await revise(commit, said, text.strip())
+            elif isinstance(change, Deletion):  # so that no import or catch-up brings it back
+                await commit.tx.messages.add(Said(*change.place.parts, change.id, "", "", "", commit.now))
             await source_changed(commit, change.place, change.id, text.strip())
 
 
@@ -35,7 +36,7 @@ async def revise(commit: Commit, said: Said, text: str) -> None:
         await commit.tx.blobs.remove_many(said.files)
         said.files = []
     await commit.tx.messages.save(said)
-    await unsay_in(commit, said.place, old, said.time, "" if text else Echo.DELETED)
+    await unsay_message(commit.tx, said, old)
     if first := await commit.tx.threads.at(said.place):
         for thread in await commit.tx.threads.of_chain(first):
             if thread.opener == said.id:

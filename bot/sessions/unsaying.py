@@ -1,20 +1,23 @@
 """Takes text that was edited, deleted or forgotten out of everything that Baton made from it."""
 
-from bot.jobs import Commit
 from bot.sessions.retention import identifiers
 from bot.sessions.transcript import answer_of
 from bot.text import sentences
+from storage.criteria import Author, Period, Scope
 from storage.entries import Entry
-from storage.messages import Withheld
+from storage.messages import Said, Withheld
 from storage.places import Place
+from storage.store import Store
 from storage.terms import terms
 from storage.threads import Echo, Thread
 
 SHARED = 0.75  # of a sentence's words
 TELLING_LENGTH = 12  # an identifier this long is a repeat by itself
 MAX_SENTENCES = 100
-MAX_THREADS = 50
-SLACK = 60  # seconds by which a platform's clock may differ from ours
+SEARCHED_SENTENCES = 8
+MAX_REPEATS = 200  # of one sentence, among Baton's posts
+CLOCK_SKEW = 60  # seconds between a platform's clock and ours
+_BATON = Author(frozenset({""}), frozenset())
 
 
 class Trace:
@@ -22,46 +25,61 @@ class Trace:
 
     def __init__(self, text: str) -> None:
         parts = [(set(terms(sentence)), identifiers(sentence)) for sentence in sentences(text)[:MAX_SENTENCES]]
-        self._sentences = [(words, keys) for words, keys in parts if len(words) > 1 or (words and len(parts) == 1)]
+        fewest = min(3, max((len(words) for words, _ in parts), default=0)) or 1
+        self.sentences = [(words, keys) for words, keys in parts if len(words) >= fewest]
         self._telling = {key for _, keys in parts for key in keys if len(key) >= TELLING_LENGTH}
 
     def is_in(self, text: str) -> bool:
-        held = set(terms(text))
+        held = [set(terms(sentence)) for sentence in sentences(text)]
         return any(key in text for key in self._telling) or any(
-            len(words & held) >= SHARED * len(words) and all(key in text for key in keys)
-            for words, keys in self._sentences
+            all(key in text for key in keys) and any(len(words & there) >= SHARED * len(words) for there in held)
+            for words, keys in self.sentences
         )
 
 
-async def unsay(commit: Commit, entry: Entry, old_text: str) -> None:
-    """An entry may have been in the prompt of any thread, so those that repeated it are found by search."""
-    places = {entry.place}
-    for place in places:
-        echo = "" if entry.active else Echo.FORGOTTEN if entry.text else Echo.DELETED
-        await unsay_in(commit, place, old_text, entry.time, echo)
+async def unsay(tx: Store, entry: Entry, old_text: str, deleted: bool = False) -> None:
+    """An entry may have been in the prompt of any thread."""
+    trace, since = Trace(old_text), entry.time - CLOCK_SKEW
+    echo = Echo.DELETED if deleted else "" if entry.active else Echo.FORGOTTEN
+    for place in {entry.place, *await _repeated_in(tx, entry.workspace, trace, since)}:
+        if thread := await tx.threads.at(place):
+            await _unsay_in(tx, thread, trace, since, echo)
 
 
-async def unsay_in(commit: Commit, place: Place, old_text: str, since: float, echo: str) -> None:
-    """With no `echo` it was only edited, and the answers to it stay."""
-    if not (first := await commit.tx.threads.at(place)):
-        return
-    await commit.tx.summaries.void(first.chain, since - SLACK)
-    trace = Trace(old_text)
-    for thread in await commit.tx.threads.of_chain(first):
-        await _unsay_posts(commit, thread, trace, since - SLACK, echo)
-        if echo:
-            for turn in await commit.tx.turns.since(thread.id, since - SLACK):
-                if turn.echo != Echo.DELETED and trace.is_in(answer_of(turn)):
-                    turn.echo = echo
-                    await commit.tx.turns.save(turn)
+async def unsay_message(tx: Store, said: Said, old_text: str) -> None:
+    """Other threads know a message only if they looked it up."""
+    trace, since = Trace(old_text), said.time - CLOCK_SKEW
+    for place in {said.place, *([] if said.text else await _repeated_in(tx, said.workspace, trace, since))}:
+        if thread := await tx.threads.at(place):
+            turns = [] if place == said.place else await tx.turns.since(thread.id, since)
+            linked = f"message:{said.id}"
+            if place == said.place or any(said.id in t.drawn.messages or linked in t.notes.references for t in turns):
+                await _unsay_in(tx, thread, trace, since, "" if said.text else Echo.DELETED)
+
+
+async def _repeated_in(tx: Store, workspace: str, trace: Trace, since: float) -> set[Place]:
+    channels = frozenset(channel.id for channel in await tx.channels.of(workspace))
+    longest = [sorted(words, key=lambda word: (-len(word), word))[:2] for words, _ in trace.sentences]
+    wanted = [[[word] for word in words] for words in longest[:SEARCHED_SENTENCES]]
+    if not channels or not wanted:
+        return set()
+    found = await tx.search.postings(Scope(workspace, channels, _BATON, Period(since)), wanted, MAX_REPEATS)
+    posts = await tx.messages.many({posting.number for postings in found for posting in postings})
+    return {said.place for said in posts.values() if trace.is_in(said.text)}
+
+
+async def _unsay_in(tx: Store, first: Thread, trace: Trace, since: float, echo: str) -> None:
+    """With no `echo` the text was only edited, and the answers to it stay. What was posted stays on the platform."""
+    await tx.summaries.void(first.chain, since)
+    for thread in await tx.threads.of_chain(first):
+        for said in await tx.history.posted_since(thread.place, since):
+            if (echo or said.text.startswith("**Handoff**")) and trace.is_in(said.text):
+                said.text, said.withheld = "" if echo == Echo.DELETED else said.text, Withheld.FORGOTTEN
+                await tx.messages.save(said)
+        for turn in await tx.turns.since(thread.id, since) if echo else []:
+            if turn.echo != Echo.DELETED and trace.is_in(answer_of(turn)):
+                turn.echo = echo
+                await tx.turns.save(turn)
         if thread.result and trace.is_in(thread.result):
             thread.result = ""
-            await commit.tx.threads.save_result(thread)
-
-
-async def _unsay_posts(commit: Commit, thread: Thread, trace: Trace, since: float, echo: str) -> None:
-    """What Baton posted stays on the platform, and leaves search."""
-    for said in await commit.tx.history.posted_since(thread.place, since):
-        if (echo or said.text.startswith("**Handoff**")) and trace.is_in(said.text):
-            said.text, said.withheld = "" if echo == Echo.DELETED else said.text, Withheld.FORGOTTEN
-            await commit.tx.messages.save(said)
+            await tx.threads.save_result(thread)

@@ -17,6 +17,11 @@ FILTERS = {"channel": "Name", "author": "Name", "after": "YYYY-MM-DD", "before":
 def search_history(searcher: Searcher) -> Tool:
     async def run(scene: Scene, arguments: dict[str, Any]) -> str:
         query = Query(arguments["query"], **{name: arguments.get(name) or "" for name in FILTERS})
+        found, drawn = await searcher.search(query, scene.channel, scene.asker, HITS), scene.turn.drawn
+        drawn.channels |= {name for hit, _ in found for name in (hit.owner, hit.place.channel)}
+        drawn.messages |= {hit.number for hit, _ in found if hit.kind == "message"}
+        drawn.entries |= {hit.number for hit, _ in found if hit.kind == "entry"}
+        drawn.results |= {hit.number for hit, _ in found if hit.kind == "result"}
         hits = [
             marked(
                 hit.kind,
@@ -26,7 +31,7 @@ def search_history(searcher: Searcher) -> Tool:
                 date=day(hit.time),
                 link=searcher.link(hit),
             )
-            for hit, source in await searcher.search(query, scene.channel, scene.asker, HITS)
+            for hit, source in found
         ]
         return "\n".join(hits) or "Nothing found. Try other words."
 

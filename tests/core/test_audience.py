@@ -54,9 +54,9 @@ class Office:
         self.shared = 0
         self._requests, self._posts = 0, set()
 
-    def secret(self, room):
+    def secret(self, *rooms):
         word = "qz" + "".join(self.rng.choices("bcdfghjklmnpqrtvw", k=8))
-        self.heard_in[word] = {room}
+        self.heard_in[word] = set(rooms)
         return f"the {self.rng.choice(['plan', 'deal', 'launch'])} {word[-3:]} is codenamed {word}"
 
     async def say(self, room, text, mention=True, anew=False):
@@ -76,7 +76,8 @@ class Office:
             case 0:
                 await self.say(room, f"!remember {self.secret(room)}")
             case 1:
-                await self.say(room, f"!profile add {self.secret(room)}")
+                own = next(r for r in self.rooms if r.world is room.world and r.name.endswith("dm"))
+                await self.say(room, f"!profile add {self.secret(room, own)}")
             case 2:
                 room.said.append(said := await self.say(room, self.secret(room), mention=False, anew=True))
                 await room.world.react(said, "pushpin")
@@ -139,14 +140,12 @@ class Office:
             for seen in world.posts():
                 if (world.workspace, seen.id) not in self._posts:
                     self._posts.add((world.workspace, seen.id))
-                    own = seen.only_for or seen.place.channel == world.channel("dm")
-                    if not (own and "your profile" in seen.text.lower()):  # a person may read their own
+                    if not (seen.only_for and "your profile" in seen.text.lower()):  # a person may read their own
                         self._allow(next(r for r in self.rooms if r.id == seen.place.channel), seen.text, posted=True)
 
     def _allow(self, room, text, posted):
         for word in SECRET.findall(text):
-            is_own_profile = room.name.endswith("dm") and re.search(rf"<profile[^<]*{word}|quarterly", text)
-            assert is_own_profile or any(map(room.reads, self.heard_in[word])), f"{word} reached {room.name}: {text}"
+            assert any(map(room.reads, self.heard_in[word])), f"{word} reached {room.name}: {text}"
             self.shared += room not in self.heard_in[word]
             self.heard_in[word] |= {room} if posted else set()
 

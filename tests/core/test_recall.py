@@ -1,5 +1,7 @@
 """What rides along with a turn, and what must never come back."""
 
+import re
+
 from tests.standins.scripted import Calls, flat
 
 
@@ -11,9 +13,7 @@ async def after_a_handoff(team, *lines):
 
 
 def recalled(team):
-    return "".join(
-        part.partition("</recalled>")[0] for part in flat(team.model.asked[-1]["messages"][-1]).split("<recalled")[1:]
-    )
+    return "".join(re.findall("<recalled.*?</recalled>", flat(team.model.asked[-1]["messages"][-1])))
 
 
 async def test_a_plain_sentence_comes_back_for_a_question_in_other_words_and_only_from_this_thread(slack):

@@ -103,6 +103,9 @@ def upgrade() -> None:
         sa.Column("link", sa.Text(), nullable=False),
         sa.Column("author_name", sa.Text(), nullable=False),
         sa.Column("added_by", sa.Text(), nullable=False),
+        sa.Column("original", sa.Text(), nullable=False),
+        sa.Column("author", sa.Text(), nullable=False),
+        sa.Column("fingerprint", sa.Text(), nullable=False),
         sa.Column("time", sa.Double(), nullable=False),
         sa.Column("changed", sa.Double(), nullable=False),
         sa.Column("active", sa.Boolean(), nullable=False),
@@ -112,6 +115,37 @@ def upgrade() -> None:
     )
     op.create_index("entries_shelf", "entries", ["workspace", "kind", "owner", "active", "changed"], unique=False)
     op.create_index("entries_source", "entries", ["workspace", "channel", "message"], unique=False)
+    op.create_index("entries_wording", "entries", ["fingerprint"], unique=False)
+    op.create_table(
+        "entry_amendments",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("entry_id", sa.BigInteger(), nullable=False),
+        sa.Column("successor", sa.BigInteger(), nullable=False),
+        sa.Column("seen", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("entry_amendments_entry", "entry_amendments", ["entry_id"], unique=False)
+    op.create_table(
+        "entry_backers",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("workspace", sa.Text(), nullable=False),
+        sa.Column("channel", sa.Text(), nullable=False),
+        sa.Column("thread", sa.Text(), nullable=False),
+        sa.Column("message", sa.Text(), nullable=False),
+        sa.Column("link", sa.Text(), nullable=False),
+        sa.Column("author", sa.Text(), nullable=False),
+        sa.Column("author_name", sa.Text(), nullable=False),
+        sa.Column("added_by", sa.Text(), nullable=False),
+        sa.Column("how", sa.Text(), nullable=False),
+        sa.Column("entry_id", sa.BigInteger(), nullable=False),
+        sa.Column("time", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("entry_backers_entry", "entry_backers", ["entry_id"], unique=False)
+    op.create_index("entry_backers_source", "entry_backers", ["workspace", "channel", "message"], unique=False)
     op.create_table(
         "entry_changes",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
@@ -119,6 +153,7 @@ def upgrade() -> None:
         sa.Column("action", sa.Text(), nullable=False),
         sa.Column("actor", sa.Text(), nullable=False),
         sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("original", sa.Text(), nullable=False),
         sa.Column("active", sa.Boolean(), nullable=False),
         sa.Column("time", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
@@ -155,6 +190,15 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("name"),
     )
     op.create_table(
+        "message_vectors",
+        sa.Column("number", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), autoincrement=False, nullable=False),
+        sa.Column("vector", sa.LargeBinary(), nullable=True),
+        sa.PrimaryKeyConstraint("number"),
+    )
+    op.create_index(
+        "message_vectors_stale", "message_vectors", ["number"], unique=False, sqlite_where=sa.text("vector IS NULL")
+    )
+    op.create_table(
         "messages",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("workspace", sa.Text(), nullable=False),
@@ -171,8 +215,20 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
         sqlite_autoincrement=True,
     )
+    op.create_index("messages_channel", "messages", ["workspace", "channel", "id"], unique=False)
+    op.create_index("messages_flow", "messages", ["workspace", "channel", "time"], unique=False)
     op.create_index("messages_key", "messages", ["workspace", "channel", "message"], unique=True)
     op.create_index("messages_thread", "messages", ["workspace", "channel", "thread", "id"], unique=False)
+    op.create_index("messages_time", "messages", ["time"], unique=False)
+    op.create_table(
+        "note_terms",
+        sa.Column("key", sa.BigInteger(), nullable=False),
+        sa.Column("number", sa.BigInteger(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("key", "number"),
+        sqlite_with_rowid=False,
+    )
+    op.create_index("note_terms_note", "note_terms", ["kind", "number"], unique=False)
     op.create_table(
         "outbox",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
@@ -306,6 +362,7 @@ def upgrade() -> None:
         sa.Column("heard", sa.BigInteger(), nullable=False),
         sa.Column("session", sa.BigInteger(), nullable=False),
         sa.Column("continues", sa.BigInteger(), nullable=False),
+        sa.Column("revisions", sa.BigInteger(), nullable=False),
         sa.Column("claim", sa.BigInteger(), nullable=False),
         sa.Column("active", sa.Double(), nullable=False),
         sa.Column("writers", sa.Text(), nullable=False),
@@ -324,31 +381,37 @@ def upgrade() -> None:
     op.create_index("threads_quiet", "threads", ["state", "active"], unique=False)
     op.create_index("threads_recent", "threads", ["workspace", "channel", "active"], unique=False)
     op.create_table(
+        "transcripts",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("workspace", sa.Text(), nullable=False),
+        sa.Column("channel", sa.Text(), nullable=False),
+        sa.Column("thread", sa.Text(), nullable=False),
+        sa.Column("session", sa.Text(), nullable=False),
+        sa.Column("opening", sa.Text(), nullable=False),
+        sa.Column("digests", sa.Text(), nullable=False),
+        sa.Column("time", sa.Double(), nullable=False),
+        sa.Column("steps", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("transcripts_opening", "transcripts", ["workspace", "opening"], unique=False)
+    op.create_table(
         "turns",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("thread_id", sa.BigInteger(), nullable=False),
         sa.Column("session", sa.BigInteger(), nullable=False),
         sa.Column("key", sa.Text(), nullable=False),
         sa.Column("outcome", sa.Text(), nullable=False),
+        sa.Column("echo", sa.Text(), nullable=False),
         sa.Column("time", sa.Double(), nullable=False),
         sa.Column("askers", sa.Text(), nullable=False),
         sa.Column("asked", sa.Text(), nullable=False),
         sa.Column("messages", sa.Text(), nullable=False),
         sa.Column("notes", sa.Text(), nullable=False),
+        sa.Column("drawn", sa.Text(), nullable=False),
         sa.Column("steps", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
         sqlite_autoincrement=True,
     )
     op.create_index("turns_thread", "turns", ["thread_id"], unique=False)
-    op.execute(
-        "CREATE VIRTUAL TABLE message_index USING fts5(text, content=messages, content_rowid=id, tokenize=porter)"
-    )
-    op.execute(
-        "CREATE TRIGGER messages_added AFTER INSERT ON messages BEGIN INSERT INTO message_index(rowid, text) "
-        "VALUES (new.id, new.text); END"
-    )
-    op.execute(
-        "CREATE TRIGGER messages_changed AFTER UPDATE OF text ON messages BEGIN INSERT INTO message_index(mes"
-        "sage_index, rowid, text) VALUES ('delete', old.id, old.text); INSERT INTO message_index(rowid, text)"
-        " VALUES (new.id, new.text); END"
-    )
+    op.execute("CREATE VIRTUAL TABLE message_index USING fts5(tokens, tokenize=ascii, detail=none, columnsize=0)")
