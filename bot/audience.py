@@ -1,6 +1,6 @@
 """The one rule for what may be used where."""
 
-from storage.entries import Entry, Kind, Shelf
+from storage.entries import Entry, How, Kind, Shelf
 from storage.places import Channel, Visibility
 
 
@@ -30,4 +30,4 @@ def shelf_written(here: Channel) -> Shelf:
 def may_use_profile(entry: Entry, source: Channel | None, here: Channel) -> bool:
     if entry.workspace == here.workspace and here.partner == entry.owner:
         return True
-    return may_use(source if entry.channel else whole_workspace(entry.workspace), here)
+    return entry.how != How.INFERRED and may_use(source if entry.channel else whole_workspace(entry.workspace), here)

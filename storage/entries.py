@@ -33,6 +33,11 @@ class How(StrEnum):
     FILE = "file"
     MODEL = "model"
     IMPORT = "import"
+    STATED = "stated"  # a profile entry, learnt from what its owner said of themselves
+    INFERRED = "inferred"  # a profile entry, learnt from what its owner kept doing or asking
+
+
+LEARNT = (How.STATED, How.INFERRED)
 
 
 @dataclass(slots=True)

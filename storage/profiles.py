@@ -12,7 +12,10 @@ from storage.sql import Repository, columns, metadata
 class Profile:
     workspace: str
     person: str
-    reviewed: float
+    reviewed: float = 0.0
+    learning: bool = True
+    told: bool = False  # that Baton has begun to learn about them
+    erased: float = 0.0  # nothing said before then is learnt from
 
 
 class Profiles(Repository[Profile]):
@@ -21,9 +24,14 @@ class Profiles(Repository[Profile]):
         "profiles",
         metadata,
         *columns(sa.Text, "workspace person"),
-        *columns(sa.Double, "reviewed"),
+        *columns(sa.Double, "reviewed erased"),
+        *columns(sa.Boolean, "learning told"),
         sa.PrimaryKeyConstraint("workspace", "person"),
     )
+
+    async def of(self, workspace: str, person: str) -> Profile:
+        c = self.table.c
+        return await self._first(c.workspace == workspace, c.person == person) or Profile(workspace, person)
 
     async def unreviewed_since(self, time: float) -> list[tuple[str, str]]:
         """Workspace and id of everyone who had entries by then, and no review since."""

@@ -17,6 +17,7 @@ from storage.sql import Sql
 from storage.subtasks import Subtasks
 from storage.summaries import Shrinkings, Summaries
 from storage.threads import Threads, Turns
+from storage.traits import Sightings, Traits
 from storage.transcripts import Transcripts
 from storage.vectors import Vectors
 
@@ -40,6 +41,8 @@ class Store:
         self.amendments = Amendments(sql)
         self.shelf_files = ShelfFiles(sql)
         self.profiles = Profiles(sql)
+        self.traits = Traits(sql)
+        self.sightings = Sightings(sql)
         self.calls = Calls(sql)
         self.search = Search(sql)
         self.vectors = Vectors(sql)

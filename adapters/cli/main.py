@@ -8,7 +8,7 @@ from importlib.metadata import version
 
 from cyclopts import App
 
-from adapters.cli import importing, memory, search
+from adapters.cli import importing, memory, profile, search
 from bot.errors import SetupError
 from storage.errors import StorageTrouble
 
@@ -61,6 +61,7 @@ def init() -> None:
 app.command(importing.import_, name="import")
 app.command(search.search)
 app.command(memory.app, name="memory")
+app.command(profile.profile)
 app.default(chat)
 
 

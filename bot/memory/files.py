@@ -15,7 +15,7 @@ from bot.sessions.unsaying import unsay
 from bot.times import day
 from storage.atomic import write_if_unchanged
 from storage.database import Database
-from storage.entries import Entry, How, Kind, Shelf
+from storage.entries import LEARNT, Entry, How, Kind, Shelf
 from storage.listfile import Line, ListFile
 from storage.store import Store
 
@@ -130,7 +130,7 @@ class _Merge:
     async def _take(self, entry: Entry, text: str) -> None:
         action, before = "edited" if entry.active else "restored", entry.text
         entry.text, entry.active = text, True
-        if text != before and entry.how == How.MODEL:  # it is a person's now
+        if text != before and entry.how in (How.MODEL, *LEARNT):  # it is a person's now
             entry.how, entry.added_by = How.FILE, ""
         await self._tx.entries.write(entry, action, How.FILE, self._now)
         if text != before:

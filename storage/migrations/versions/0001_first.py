@@ -267,6 +267,9 @@ def upgrade() -> None:
         sa.Column("workspace", sa.Text(), nullable=False),
         sa.Column("person", sa.Text(), nullable=False),
         sa.Column("reviewed", sa.Double(), nullable=False),
+        sa.Column("erased", sa.Double(), nullable=False),
+        sa.Column("learning", sa.Boolean(), nullable=False),
+        sa.Column("told", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("workspace", "person"),
     )
     op.create_table(
@@ -308,6 +311,23 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index("shrinkings_thread", "shrinkings", ["thread_id"], unique=False)
+    op.create_table(
+        "sightings",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("workspace", sa.Text(), nullable=False),
+        sa.Column("person", sa.Text(), nullable=False),
+        sa.Column("topic", sa.Text(), nullable=False),
+        sa.Column("value", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("session", sa.Text(), nullable=False),
+        sa.Column("said", sa.BigInteger(), nullable=False),
+        sa.Column("entry_id", sa.BigInteger(), nullable=False),
+        sa.Column("time", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("sightings_person", "sightings", ["workspace", "person"], unique=False)
     op.create_table(
         "subtasks",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
@@ -380,6 +400,20 @@ def upgrade() -> None:
     op.create_index("threads_place", "threads", ["workspace", "channel", "thread"], unique=True)
     op.create_index("threads_quiet", "threads", ["state", "active"], unique=False)
     op.create_index("threads_recent", "threads", ["workspace", "channel", "active"], unique=False)
+    op.create_table(
+        "traits",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("entry_id", sa.BigInteger(), nullable=False),
+        sa.Column("workspace", sa.Text(), nullable=False),
+        sa.Column("person", sa.Text(), nullable=False),
+        sa.Column("topic", sa.Text(), nullable=False),
+        sa.Column("value", sa.Text(), nullable=False),
+        sa.Column("is_phase", sa.Boolean(), nullable=False),
+        sa.Column("last_seen", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("traits_person", "traits", ["workspace", "person"], unique=False)
     op.create_table(
         "transcripts",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
