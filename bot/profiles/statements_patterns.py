@@ -1,0 +1,152 @@
+"""The ways in which people say something lasting about themselves. All of it is matched against `Sentence.plain`."""
+
+import re
+
+from bot.profiles.wording_topics import LANGUAGES, ZONES
+
+
+def any_of(*patterns: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{'|'.join(patterns)})\b")
+
+
+_OFTEN = (
+    r"(?:always|usually|generally|typically|normally|mostly|mainly|primarily|exclusively|strictly|often|consistently)"
+)
+_I = rf"i (?:(?:{_OFTEN}|just|do|now|tend to|try to|have always|have come to|have grown to) ){{0,2}}"
+_AM = rf"i (?:am|have always been|have become) (?:(?:{_OFTEN}|just|now|a bit|a little|rather) )?"
+_FEW = r"(?:\w+ ){0,3}?"
+_SOME = r"(?:\w+ ){1,12}?"
+_CHOOSES = (
+    r"(?:eat|drink|wear|buy|purchase|shop|watch|listen|read|play|travel|fly|drive|ride|stay|book|cook|consume|support"
+    r"|use|work|write|code|learn|study|invest|choose|pick|opt|go|visit|dine|exercise|order|speak|take|attend|consider"
+    r"|sleep|commute|rent|own|keep|participate|engage|seek|look for|rely|trust|deal|pay|follow|adopt|date|run|do)"
+)
+_VERDICTS = (
+    r"(?:boring|dull|tedious|annoying|irritating|distracting|overwhelming|confusing|frustrating|stressful|exhausting"
+    r"|draining|tiring|useless|helpful|useful|effective|easier|harder|difficult|hard|challenging|enjoyable|relaxing"
+    r"|engaging|appealing|repetitive|pretentious|offputting|off putting|disgusting|repulsive|gross|distasteful|too \w+"
+    r"|intimidating|disturbing|impersonal|restrictive|monotonous|creepy|a waste|over(?:rated|priced)|more \w+"
+    r"|(?:un|in|dis)(?!stall)\w{3,}(?:ing|ive|able|ible|ful|ant|ent|al|ic))"
+)
+_DIETS = (
+    r"(?:vegan|vegetarian|pesc[ae]tarian|flexitarian|teetotal\w*|co?eliac|diabetic|kosher|halal|keto|paleo"
+    r"|(?:gluten|dairy|nut|sugar|grain) ?free|(?:lactose|gluten) ?intolerant|plant ?based)"
+)
+_ROLES = (
+    r"(?:developer|dev|engineer|programmer|designer|manager|analyst|scientist|researcher|sysadmin|sre|dba|architect"
+    r"|writer|teacher|student|lawyer|accountant|nurse|founder|cto|ceo|lead|learner|thinker|person|enthusiast|lover|fan"
+    r"|buff|purist|minimalist|introvert|extrovert|night owl|early (?:bird|riser)|non ?(?:smoker|drinker)|\w+ eater"
+    r"|speaker|advocate|believer|supporter|collector|travell?er|gamer|\w{4,}ist|\w+phile|aficionado|devotee|homebody)"
+)
+_AILMENTS = (
+    r"(?:allerg(?:y|ies)|intolerances?|sensitivit(?:y|ies)|aversion|\w*phobia|fear of|dislike|distaste|disdain|hatred"
+    r"|preference|passion|fondness|soft spot|penchant|affinity|love (?:of|for)|interest in|disinterest|commitment to"
+    r"|policy|rule (?:against|of|to|that|about|not)|habit of|objection to|restrictions?|sweet tooth|tolerance"
+    r"|co?eliac|diabetes|asthma|dyslexia|adhd|(?:motion|sea|car) ?sickness|limited mobility|disability|impairment"
+    r"|(?:sensitive|oily|dry|curly) (?:skin|hair|stomach|ears|scalp)|bad (?:knees?|back)|(?:strict|tight|limited) budget)"
+)
+
+# These need something to follow: "I like" says nothing until it is known what.
+WITH_OBJECT = any_of(
+    rf"{_I}(?:prefer(?:red)?|like|love|adore|enjoy|favou?r|dislike|hate|detest|loathe|despise|abhor|dread|avoid|shun"
+    r"|boycott|oppose|value|prioriti[sz]e|refuse|insist on|swear by|believe in|object to|care about|gravitate \w+"
+    r"|(?:steer|stay|keep|shy) (?:clear|away) (?:of|from)|stick (?:to|with)|lean towards?|abstain from|refrain from"
+    r"|adhere to|thrive|speciali[sz]e in|make (?:it )?a (?:point|rule|habit)|choose not to|struggle to (?:focus|learn"
+    r"|concentrate|retain|stay|absorb|remember)|(?:struggle|have (?:trouble|difficulty|a hard time)) (?:with )?"
+    r"(?:focus|learn|concentrat|retain|absorb|digest|memori[sz])\w*|suffer from)",
+    r"i have (?:always|never) (?:liked|loved|hated|enjoyed|disliked|been (?:a fan of|into|interested in|keen on))",
+    r"i have (?:sworn off|given up(?! on| trying)|(?:vowed|decided|chosen|committed) (?:to )?(?:never|only|avoid))",
+    rf"{_I}(?:do not|no longer|never) (?:like|enjoy|care for|believe in|tolerate|appreciate|do well|respond well|eat"
+    r"|drink|wear|watch|listen to|drive|fly|consume|cook|travel|support|celebrate|speak|own|use|play|buy|learn well"
+    r"|feel (?:comfortable|safe)|want (?:any|to own|to support|to eat)|ever|work (?:on )?(?:\w+days|weekends))",
+    rf"{_I}can not (?:stand|bear|abide|tolerate|stomach|eat|drink|consume|digest|wear|handle|(?:learn|study|focus"
+    r"|concentrate|sleep) (?:in|with|from|without|when))",
+    rf"i (?:{_OFTEN}|only|never|rarely|seldom|tend to|no longer|regularly|will (?:only|never|not)|would never"
+    rf"|can only(?= eat| drink| wear| play| travel| study| stay| learn| afford)) (?:ever )?{_CHOOSES}",
+    r"i (?:only|always|never) (?:want|need(?= to [a-z]+ing)|like|enjoy)(?! to (?:know|see|ask|say|get))",
+    r"i (?:now |currently )?(?:use|(?:code|program|write|develop) in|indent with|speak|work (?:as|remotely))",
+    rf"{_I}(?:learn|study|work|focus|think|understand|retain|remember|absorb|concentrate|process|grasp) {_FEW}"
+    r"(?:best|better|most \w+|more \w+ly)(?= \w)|i learn (?:by|through|from)",
+    r"i would (?:rather|always|prefer)(?: not)?",
+    rf"{_AM}(?:not |no longer |only )?(?:allergic|intolerant|sensitive|averse|opposed|committed|dedicated|partial|prone"
+    r"|addicted|drawn|devoted|unwilling|passionate|enthusiastic|particular|picky|conscious|fond|keen|obsessed|fascinated"
+    r"|uninterested|uncomfortable|terrified|scared|wary|skeptical|sceptical|strict|crazy) (?:to|of|about|on|with|by|in"
+    r"|around|\w+ing)",
+    rf"{_AM}(?:(?:not |only )interested in|(?:not )?into|against|afraid of|not comfortable|bored by|put off by"
+    r"|turned off by|(?:a|not a|no) (?:\w+ )?fan of|not one for|easily \w+ed|not big on|unable to (?:eat|drink|digest))",
+    rf"i find (?!out|a |an |no )(?={_SOME}{_VERDICTS}\b)(?:it \w+)?",
+    rf"my {_FEW}(?:preference|favou?rite \w+|preferred \w+|go ?to \w+|learning style|pet peeve|editor|shell|ide"
+    r"|(?:native|first) language|working hours) (?:is|are)(?! not| \w+ing| broken| slow)",
+)
+COMPLETE = any_of(
+    rf"{_AM}(?:not |no longer )?(?:an? )?(?:\w+ )??(?:{_DIETS}|colou?r ?blind|(?:left|right) ?handed|dyslexic|deaf"
+    r"|\w+phobic|hard of hearing|(?:eco|health|budget|environmentally) ?conscious)",
+    rf"{_AM}(?:not )?an? (?:(?!of|to|with|for|in|on|bit|little|and)\w+ ){{0,3}}?{_ROLES}",
+    rf"i (?:{_OFTEN} )?(?:have|have developed|maintain|hold) (?:an? |no |zero )?(?:(?!the|problem|question)\w+ ){{0,4}}?{_AILMENTS}"
+    r"(?! (?:file|window|dialog|menu|panel|error))",
+    rf"(?:{_I}(?:follow|keep|eat|maintain|observe|practi[cs]e|live|lead)|{_AM}(?:on|following)) (?:\w+ ){{0,7}}?"
+    rf"(?:diet|lifestyle|regimen|philosophy|fasting|minimalism|{_DIETS})",
+    rf"{_I}(?:do not|never|no longer) (?:drink|smoke|drive|fly|gamble)",
+    rf"{_I}get (?:easily )?(?:(?:motion|sea|car|air) ?sick\w*|migraines|anxious|overwhelmed|distracted|bored|nauseous)",
+    rf"i (?:\w+ )?(?:live|reside) (?:in|on) (?!a world|fear|hope)\w+|{_AM}(?:based|located|living) (?:in|out of) \w+",
+    rf"my time ?zone is \w+|{_AM}(?:in|on) (?:the )?(?:{ZONES})|my pronouns are \w+",
+    r"(?:call me|my name is|i go by|address me as|refer to me as) (?!(?:a|an|at|on|in|if|when|back|later|tomorrow|after"
+    r"|before|now|asap|crazy|old|stupid|lazy|paranoid|maybe|please|not|the|that|once|about|today|tonight|and|\d+)\b)\w+",
+)
+# The thing comes first, and the person after it.
+VERDICT = any_of(
+    r"(?:is|are) (?:a must|essential|important|a priority|a deal ?breaker|non ?negotiable|a turn ?off) (?:for|to) me",
+    r"(?:is|are) (?:just )?not (?:my (?:thing|style|cup of tea)|for me)|(?:is|are) my (?:favou?rite|preference|go ?to)",
+    r"(?:do|does) not (?:appeal to|interest) me|works? best for me|helps? me (?:learn|focus|concentrate|remember)",
+    r"(?:makes?|gives?) me (?:anxious|uncomfortable|nauseous|sick|migraines|headaches)|(?:bores?|annoys?) me",
+)
+# Only where the name is a known place, since "I'm in" is as often followed by a meeting, trouble or a shell.
+WHEREABOUTS = re.compile(
+    r"\bi (?:am (?:now )?(?:in|from)|(?:have )?(?:just )?(?:moved|relocated) to) (?=(?:the )?(.{2,40}))"
+)
+
+_SERVES = (
+    r"(?:give|show|send|answer|reply|respond|use|include|add|write|explain|format|put|keep|cite|provide|suggest|recommend"
+    r"|tell|ask|ping|mention|call|address|start|end|list|link|be|assume|convert|summari[sz]e|apologi[sz]e|speak|talk|skip)"
+)
+_LASTING = r"(?:from now on|going forward|in (?:the )?future|by default|from here on)"
+INSTRUCTION = any_of(
+    rf"(?:always|never|do not ever) {_SERVES}",
+    rf"{_LASTING} (?:please )?(?:do not |only |always |never |just )?(?:{_SERVES}|no|i want)",
+    rf"(?:do not )?{_SERVES}(?= (?:\w+ ){{1,8}}{_LASTING}\b)",
+    r"(?:whenever|every time|any ?time) (?:i ask|you (?:answer|write|give|show|reply))",
+    r"keep (?:all |your |my ){0,2}(?:answers|replies|responses|explanations)|stop (?:using|adding|apologi[sz]ing|calling me)",
+    rf"(?:answer|reply to|respond to|talk to|speak to|write to) me (?:only )?in(?= (?:{LANGUAGES}))",
+)
+
+# Before a statement, these make it a question, a supposition or someone else's.
+UNMEANT_BEFORE = re.compile(
+    r"\b(?:(?:if|whether|unless|when|whenever|until|once|while|before|after|should|shall|can|could|would|do|did|does|may"
+    r"|must|will|am|have|how|what|where|why|which|like|wish|maybe|perhaps|mean|one|ones|thing|things|all|time|everything)"
+    r"|(?:said|says|say|wrote|writes|told \w+|thinks|thought|claims?|assumes?|asked|goes|not true)(?: that)?) $"
+    r"|\b(?:suppose|supposing|imagine|pretend|hypothetically|lets say|let s say|translate|rephrase|proofread|role ?play"
+    r"|for example|if i (?:were|was|had)|yeah right|oh (?:great|sure|yeah|joy)|not that|sentence|said|says|wrote)\b"
+)
+UNMEANT_AFTER = any_of(
+    r"today|tonight|tomorrow|yesterday|right now|for now|for once|at the moment|atm|until \w+day|just kidding|jk|said no ?one"
+    r"|this (?:time|once|week|weekend|morning|afternoon|evening|one|case|pr|ticket|bug|error|task)|next week|s$|not$"
+    r"|sarcasm|yeah right|lol|(?:but|and) (?:it|now it|i get|i got) (?:\w+ )?(?:fails?|failed|crash\w+|errors?|broke)"
+)
+# What follows the verb points into the conversation, and would mean nothing in a profile.
+POINTS = re.compile(
+    r" ?(?:(?:to|with|on|in|for) )?(?:(?:do|use|have|try|see|keep|get) )?(?:it|its|that|thats|this|these|those|them|you|your|ya|him|her"
+    r"|how|what|when|where|which|one|both|either|so|here|there|same|and|but|or|is|i|if|know|say|admit|ask|bother|break it"
+    r"|believe|mondays|the (?:idea|look|sound|way|first|second|third|last|latter|former|other|same|new|old|\w+ one)"
+    r"|option \w|(?:be )?able)\b"
+)
+# Where a question or a request begins, with or without a comma before it.
+ASKING = re.compile(
+    r" (?:(?:so|and|but) )?(?:(?:can|could|would|will|do) you|(?:can|should|could) i|(?:how|where|what|which|why) "
+    r"(?:do|does|can|should|would|could|to(?= do))|what (?:is|are)|(?:which|what) \w+ (?:should|would|do)|is there|are there"
+    r"|any (?:ideas?|suggestions?|tips|recommendations?|advice)|(?:does |can )?any(?:one|body) (?:know|help)"
+    r"|please (?:suggest|recommend|help|find)|thanks|thank you|thx)\b"
+)
+# A beginning that limits the statement, and so belongs in the entry.
+SETTING = any_of(
+    r"when(?:ever)?|for|as an?|due to|because|since|being|in|at|on|while|during|given|after|although|if|unless|despite"
+)
