@@ -10,19 +10,24 @@ _HARMLESS = re.compile(
     r"|(?:cluster|service|system|node|server|disk|code|pod|database|app|project|battery|build) health"
     r"|race (?:condition|detector)s?|data races?|(?:double|colou?r) blind (?:test|review|palette)\w*|blind spots?"
     r"|(?:tech|technical) debt|(?:good|bad) faith|office politics|sanity checks?|progressive web|visa card"
-    r"|conservative (?:estimate|default|approach|setting)s?|liberal use|(?:chroot|bsd|freebsd) jails?|leader elections?)\b"
+    r"|conservative (?:estimate|default|approach|setting)s?|liberal use|(?:chroot|bsd|freebsd) jails?"
+    r"|leader elections?)\b"
 )
 _SUBJECTS = {
     "health": r"health|medical\w*|medicat\w+|meds|illness\w*|diseases?|disorders?|syndrome|diagnosed|(?:my|a) diagnosis"
     r"|therap(?:y|ist)|psychiatr\w+|surgery|hospital\w*|chemo\w*|cancer|tumou?r|diabet\w+|insulin|asthma\w*|epilep\w+"
     r"|hiv|migraines?|arthritis|c[o]?eliac|crohn\w*|ibs|allerg\w+|lactose|depress(?:ed|ion)|antidepress\w+|anxiety"
-    r"|bipolar|schizo\w+|ptsd|ocd|panic attacks?|burnout|insomnia|anorexi\w+|bulimi\w+|addict\w*|alcoholi(?:sm|cs)|sober"
+    r"|bipolar|schizo\w+|ptsd|ocd|panic attacks?|burnout|insomnia|anorexi\w+|bulimi\w+|addict\w*|alcoholi(?:sm"
+    r"|cs)|sober"
     r"|rehab|suicid\w+|blood (?:pressure|sugar)|heart (?:condition|attack)|(?:chronic|back) pain|sick leave|covid"
     r"|(?:is|am|i'm|off|feels?) (?:sick|ill)|doctor'?s? appointments?|sees? a doctor|dialysis|prescriptions?",
-    "disability": r"disabilit\w+|(?:is|am|i'm) disabled$|disabled person|wheelchair|deaf|blind|colou?rblind|autis\w+|adhd"
+    "disability": r"disabilit\w+|(?:is|am|i'm) disabled$|disabled person|wheelchair|deaf|blind|colou?rblind"
+    r"|autis\w+|adhd"
     r"|dyslexi\w+|neurodiver\w+|hard of hearing|hearing aids?|impair(?:ed|ment)|low vision|screen reader",
-    "pregnancy": r"pregnan\w+|maternity|miscarriage|ivf|fertility|abortion|trimester|expecting a (?:baby|child)|menopause",
-    "politics": r"politic\w+|democrats?|republicans?|liberals?|conservatives?|socialis[tm]s?|communis[tm]s?|libertarians?"
+    "pregnancy": r"pregnan\w+|maternity|miscarriage|ivf|fertility|abortion|trimester|expecting a (?:baby|child)"
+    r"|menopause",
+    "politics": r"politic\w+|democrats?|republicans?|liberals?|conservatives?|socialis[tm]s?|communis[tm]s?"
+    r"|libertarians?"
     r"|tory|tories|labour party|green party|(?:left|right) (?:wing|leaning)|leans? (?:left|right)|far (?:left|right)"
     r"|vot(?:e[sd]?|ing) (?:for|labour|green)|elections?|trump|biden|maga|brexit|feminis[tm]|pro (?:life|choice)",
     "religion": r"religio(?:n|ns|us)|faith|christian\w*|catholic\w*|protestant|muslims?|islam\w*|jew(?:s|ish)?|judaism"
@@ -38,7 +43,8 @@ _SUBJECTS = {
     r"|h ?1 ?b|(?:is|am|i'm) undocumented$",
     "criminal record": r"criminal|convict(?:ed|ion)|felon\w*|arrested|prison|jail|parole|on probation|dui",
     "finances": r"salary|debts?|bankrupt\w*|mortgage|loans?|credit (?:score|rating)|income|net worth|overdraft|paycheck"
-    r"|(?:my|their|his|her|personal) (?:savings|finances|rent)|(?:is|am|i'm) broke|financial (?:trouble|problem)s?|earns?",
+    r"|(?:my|their|his|her|personal) (?:savings|finances|rent)|(?:is|am|i'm) broke|financial (?:trouble"
+    r"|problem)s?|earns?",
 }
 _SENSITIVE = re.compile(rf"\b(?:{'|'.join(_SUBJECTS.values())})\b")
 

@@ -19,11 +19,13 @@ MAX_SENTENCE = 1_000  # characters; a longer run with no full stop is pasted, no
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[a-z]\.[a-z]\.)(?<!etc\.)(?<!vs\.)\s|\n", re.I)
 _ADDRESSED = re.compile(r"<[@#!][^<>\s]{1,80}>|(?<!\S)@[\w.-]+")
 _GREETING = re.compile(
-    r"(?:(?:hi|hey|hello|there|all|baton|btw|fyi|ok|okay|so|well|oh|and|but|please|just|note|remember|that|thanks|yes|no"
+    r"(?:(?:hi|hey|hello|there|all|baton|btw|fyi|ok|okay|so|well|oh|and|but|please|just|note|remember|that"
+    r"|thanks|yes|no"
     r"|by the way|for the record|for (?:future )?reference|for context|you know|in general|can you|could you|you should"
     r"|i (?:want|need|would like) you to|one more thing|make sure (?:to|you)) )*"
 )
 _JOINER = re.compile(r"(?: (?:and|but|so|please|plus|btw))*$")
+_NEXT_CLAUSE = re.compile(r" (?:and|but|so|because|i)\b")
 _DEMONSTRATIVE = says.any_of("it|this|that|these|those|you|which|what")
 
 
@@ -53,7 +55,9 @@ def _statements(sentence: Sentence) -> Iterator[Observation]:
         end = openings[at + 1].start - 1 if at + 1 < len(openings) else len(plain)
         end = len(_JOINER.sub("", plain[: _before_question(plain, opening.end, end)]))
         start = opening.start if at else _with_setting(plain, opening.start)
-        if not says.UNMEANT_AFTER.search(plain[start:end]) and (entry := sentence.as_typed(start, end)):
+        next_clause = _NEXT_CLAUSE.search(plain, opening.end, end)
+        passing = says.PASSING.search(plain[start : next_clause.start() if next_clause else end])
+        if not passing and not says.UNMEANT_AFTER.search(plain[start:end]) and (entry := sentence.as_typed(start, end)):
             entry = shorten(entry[0].upper() + entry[1:], MAX_ENTRY, placeholder="…")
             yield Observation(entry, *topic_of(read(entry).plain), Sign.STATED)
 
@@ -90,7 +94,7 @@ def _has_object(plain: str, at: int, to_baton: bool = False) -> bool:
 
 
 def _separate(plain: str, openings: list[_Opening]) -> list[_Opening]:
-    """ "I hate X and I prefer Y" is one statement. "I'm in Lisbon and I use tabs" is two."""
+    """Clauses make one statement, unless one has a topic of its own, as in "I'm in Lisbon and I use tabs"."""
     ends = [opening.start for opening in openings[1:]] + [len(plain)]
     topics = [exclusive_topic(plain[one.start : end].strip()) for one, end in zip(openings, ends, strict=False)]
     names = [topic[0] if topic else "" for topic in topics]

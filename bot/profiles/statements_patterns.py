@@ -41,9 +41,11 @@ _ROLES = (
 _AILMENTS = (
     r"(?:allerg(?:y|ies)|intolerances?|sensitivit(?:y|ies)|aversion|\w*phobia|fear of|dislike|distaste|disdain|hatred"
     r"|preference|passion|fondness|soft spot|penchant|affinity|love (?:of|for)|interest in|disinterest|commitment to"
-    r"|policy|rule (?:against|of|to|that|about|not)|habit of|objection to|restrictions?|sweet tooth|tolerance"
+    r"|(?:strict|personal|firm|no) (?:\w+ ){0,3}(?:policy|rule)|(?<=a )(?:policy|rule) (?:against|of|to|not"
+    r"|never)|habit of|objection to|restrictions?|sweet tooth|tolerance"
     r"|co?eliac|diabetes|asthma|dyslexia|adhd|(?:motion|sea|car) ?sickness|limited mobility|disability|impairment"
-    r"|(?:sensitive|oily|dry|curly) (?:skin|hair|stomach|ears|scalp)|bad (?:knees?|back)|(?:strict|tight|limited) budget)"
+    r"|(?:sensitive|oily|dry|curly) (?:skin|hair|stomach|ears|scalp)|bad (?:knees?|back)|(?:strict|tight"
+    r"|limited) budget)"
 )
 
 # These need something to follow: "I like" says nothing until it is known what.
@@ -61,19 +63,30 @@ WITH_OBJECT = any_of(
     r"|feel (?:comfortable|safe)|want (?:any|to own|to support|to eat)|ever|work (?:on )?(?:\w+days|weekends))",
     rf"{_I}can not (?:stand|bear|abide|tolerate|stomach|eat|drink|consume|digest|wear|handle|(?:learn|study|focus"
     r"|concentrate|sleep) (?:in|with|from|without|when))",
-    rf"i (?:{_OFTEN}|only|never|rarely|seldom|tend to|no longer|regularly|will (?:only|never|not)|would never"
+    rf"i (?:{_OFTEN}|only|never|rarely|seldom|tend to|no longer|regularly|will (?:only|never)|would (?:only"
+    rf"|never)|will not(?= eat| drink| wear| buy| use| support| consider| watch| fly| purchase| shop| stay)"
     rf"|can only(?= eat| drink| wear| play| travel| study| stay| learn| afford)) (?:ever )?{_CHOOSES}",
     r"i (?:only|always|never) (?:want|need(?= to [a-z]+ing)|like|enjoy)(?! to (?:know|see|ask|say|get))",
     r"i (?:now |currently )?(?:use|(?:code|program|write|develop) in|indent with|speak|work (?:as|remotely))",
     rf"{_I}(?:learn|study|work|focus|think|understand|retain|remember|absorb|concentrate|process|grasp) {_FEW}"
     r"(?:best|better|most \w+|more \w+ly)(?= \w)|i learn (?:by|through|from)",
     r"i would (?:rather|always|prefer)(?: not)?",
+    r"i (?:must|have to|need to|want to|would like to|am trying to) (?:avoid|limit|stay away from|steer clear of)"
+    r"(?! (?:the|a|an|reinstall\w*|reboot\w*|losing|breaking|having) )",
+    r"i (?:require|place (?:a )?(?:\w+ )?(?:value|importance|priority) on|feel (?:uncomfortable|anxious|unsafe) \w+)",
+    rf"{_I}(?:opt for|seek out|reject|disapprove of|resent|cherish|relish|appreciate(?= \w+ (?:that|with|over) ))",
+    r"it is (?:important|essential) (?:to|for) me (?:that|to)",
+    # The subject is said once: "I have small children and avoid long flights".
+    rf"i (?:am|have|find|get|work|live|travel|own|care) {_SOME}(?:and|but|so|who) (?:{_OFTEN} )?"
+    rf"(?:prefers?|dislikes?|avoids?|hates?|loves?|enjoys?|refuses?|can not stand|do not like|only {_CHOOSES})",
     rf"{_AM}(?:not |no longer |only )?(?:allergic|intolerant|sensitive|averse|opposed|committed|dedicated|partial|prone"
-    r"|addicted|drawn|devoted|unwilling|passionate|enthusiastic|particular|picky|conscious|fond|keen|obsessed|fascinated"
+    r"|addicted|drawn|devoted|unwilling|passionate|enthusiastic|particular|picky|conscious|fond|keen|obsessed"
+    r"|fascinated"
     r"|uninterested|uncomfortable|terrified|scared|wary|skeptical|sceptical|strict|crazy) (?:to|of|about|on|with|by|in"
     r"|around|\w+ing)",
     rf"{_AM}(?:(?:not |only )interested in|(?:not )?into|against|afraid of|not comfortable|bored by|put off by"
-    r"|turned off by|(?:a|not a|no) (?:\w+ )?fan of|not one for|easily \w+ed|not big on|unable to (?:eat|drink|digest))",
+    r"|turned off by|(?:a|not a|no) (?:\w+ )?fan of|not one for|easily \w+ed|not big on|unable to (?:eat|drink"
+    r"|digest))",
     rf"i find (?!out|a |an |no )(?={_SOME}{_VERDICTS}\b)(?:it \w+)?",
     rf"my {_FEW}(?:preference|favou?rite \w+|preferred \w+|go ?to \w+|learning style|pet peeve|editor|shell|ide"
     r"|(?:native|first) language|working hours) (?:is|are)(?! not| \w+ing| broken| slow)",
@@ -81,8 +94,10 @@ WITH_OBJECT = any_of(
 COMPLETE = any_of(
     rf"{_AM}(?:not |no longer )?(?:an? )?(?:\w+ )??(?:{_DIETS}|colou?r ?blind|(?:left|right) ?handed|dyslexic|deaf"
     r"|\w+phobic|hard of hearing|(?:eco|health|budget|environmentally) ?conscious)",
-    rf"{_AM}(?:not )?an? (?:(?!of|to|with|for|in|on|bit|little|and)\w+ ){{0,3}}?{_ROLES}",
-    rf"i (?:{_OFTEN} )?(?:have|have developed|maintain|hold) (?:an? |no |zero )?(?:(?!the|problem|question)\w+ ){{0,4}}?{_AILMENTS}"
+    rf"{_AM}(?:not )?an? (?:(?!(?:of|to|with|for|in|on|bit|little|and|the) )\w+ ){{0,3}}?{_ROLES}"
+    r"(?<!a fan)(?<!big fan)(?<!huge fan)(?<!a person)",
+    rf"i (?:{_OFTEN} )?(?:have|have developed|maintain|hold) (?:an? |no |zero )?(?:(?!the|problem"
+    rf"|question)\w+ ){{0,4}}?{_AILMENTS}"
     r"(?! (?:file|window|dialog|menu|panel|error))",
     rf"(?:{_I}(?:follow|keep|eat|maintain|observe|practi[cs]e|live|lead)|{_AM}(?:on|following)) (?:\w+ ){{0,7}}?"
     rf"(?:diet|lifestyle|regimen|philosophy|fasting|minimalism|{_DIETS})",
@@ -90,13 +105,16 @@ COMPLETE = any_of(
     rf"{_I}get (?:easily )?(?:(?:motion|sea|car|air) ?sick\w*|migraines|anxious|overwhelmed|distracted|bored|nauseous)",
     rf"i (?:\w+ )?(?:live|reside) (?:in|on) (?!a world|fear|hope)\w+|{_AM}(?:based|located|living) (?:in|out of) \w+",
     rf"my time ?zone is \w+|{_AM}(?:in|on) (?:the )?(?:{ZONES})|my pronouns are \w+",
-    r"(?:call me|my name is|i go by|address me as|refer to me as) (?!(?:a|an|at|on|in|if|when|back|later|tomorrow|after"
-    r"|before|now|asap|crazy|old|stupid|lazy|paranoid|maybe|please|not|the|that|once|about|today|tonight|and|\d+)\b)\w+",
+    r"(?:do not |never )?(?:call me|my name is|i go by|address me as|refer to me as) (?!(?:a|an|at|on|in|if"
+    r"|when|back|later|tomorrow|after"
+    r"|before|now|asap|crazy|old|stupid|lazy|paranoid|maybe|please|not|the|that|once|about|today|tonight|and"
+    r"|\d+)\b)\w+",
 )
 # The thing comes first, and the person after it.
 VERDICT = any_of(
     r"(?:is|are) (?:a must|essential|important|a priority|a deal ?breaker|non ?negotiable|a turn ?off) (?:for|to) me",
     r"(?:is|are) (?:just )?not (?:my (?:thing|style|cup of tea)|for me)|(?:is|are) my (?:favou?rite|preference|go ?to)",
+    r"(?:is|are) my (?:top|main|number one|highest|first) priority(?= when| in| for)|matters? (?:a lot|most) to me",
     r"(?:do|does) not (?:appeal to|interest) me|works? best for me|helps? me (?:learn|focus|concentrate|remember)",
     r"(?:makes?|gives?) me (?:anxious|uncomfortable|nauseous|sick|migraines|headaches)|(?:bores?|annoys?) me",
 )
@@ -106,8 +124,10 @@ WHEREABOUTS = re.compile(
 )
 
 _SERVES = (
-    r"(?:give|show|send|answer|reply|respond|use|include|add|write|explain|format|put|keep|cite|provide|suggest|recommend"
-    r"|tell|ask|ping|mention|call|address|start|end|list|link|be|assume|convert|summari[sz]e|apologi[sz]e|speak|talk|skip)"
+    r"(?:give|show|send|answer|reply|respond|use|include|add|write|explain|format|put|keep|cite|provide|suggest"
+    r"|recommend"
+    r"|tell|ask|ping|mention|call|address|start|end|list|link|be|assume|convert|summari[sz]e|apologi[sz]e|speak"
+    r"|talk|skip)"
 )
 _LASTING = r"(?:from now on|going forward|in (?:the )?future|by default|from here on)"
 INSTRUCTION = any_of(
@@ -115,34 +135,46 @@ INSTRUCTION = any_of(
     rf"{_LASTING} (?:please )?(?:do not |only |always |never |just )?(?:{_SERVES}|no|i want)",
     rf"(?:do not )?{_SERVES}(?= (?:\w+ ){{1,8}}{_LASTING}\b)",
     r"(?:whenever|every time|any ?time) (?:i ask|you (?:answer|write|give|show|reply))",
-    r"keep (?:all |your |my ){0,2}(?:answers|replies|responses|explanations)|stop (?:using|adding|apologi[sz]ing|calling me)",
+    r"keep (?:all |your |my ){0,2}(?:answers|replies|responses|explanations)|stop (?:using|adding"
+    r"|apologi[sz]ing|calling me)",
     rf"(?:answer|reply to|respond to|talk to|speak to|write to) me (?:only )?in(?= (?:{LANGUAGES}))",
 )
 
 # Before a statement, these make it a question, a supposition or someone else's.
 UNMEANT_BEFORE = re.compile(
-    r"\b(?:(?:if|whether|unless|when|whenever|until|once|while|before|after|should|shall|can|could|would|do|did|does|may"
-    r"|must|will|am|have|how|what|where|why|which|like|wish|maybe|perhaps|mean|one|ones|thing|things|all|time|everything)"
-    r"|(?:said|says|say|wrote|writes|told \w+|thinks|thought|claims?|assumes?|asked|goes|not true)(?: that)?) $"
+    r"\b(?:(?:if|whether|unless|when|whenever|until|once|while|before|after|should|shall|can|could|would|do|did"
+    r"|does|may"
+    r"|must|will|am|have|how|what|where|why|which|like|wish|maybe|perhaps|mean|one|ones|thing|things|all|time"
+    r"|everything)"
+    r"|(?:said|says|say|wrote|writes|told \w+|thinks|thought|claims?|assumes?|asked|goes|not true|not think"
+    r"|doubt)(?: that)?) $"
     r"|\b(?:suppose|supposing|imagine|pretend|hypothetically|lets say|let s say|translate|rephrase|proofread|role ?play"
     r"|for example|if i (?:were|was|had)|yeah right|oh (?:great|sure|yeah|joy)|not that|sentence|said|says|wrote)\b"
 )
 UNMEANT_AFTER = any_of(
-    r"today|tonight|tomorrow|yesterday|right now|for now|for once|at the moment|atm|until \w+day|just kidding|jk|said no ?one"
-    r"|this (?:time|once|week|weekend|morning|afternoon|evening|one|case|pr|ticket|bug|error|task)|next week|s$|not$"
-    r"|sarcasm|yeah right|lol|(?:but|and) (?:it|now it|i get|i got) (?:\w+ )?(?:fails?|failed|crash\w+|errors?|broke)"
+    r"just kidding|jk|said no ?one|s$|(?<!or )not$|sarcasm|yeah right|lol",
+    r"(?:but|and) (?:it|now it|i get|i got) (?:\w+ )?(?:fails?|failed|crash\w+|errors?|broke|an error)",
+)
+PASSING = any_of(
+    r"today|tonight|tomorrow|yesterday|right now|for now|for once|at the moment|atm|(?:until|till) \w+day|next week",
+    r"this (?:time|once|week|weekend|month|morning|afternoon|evening|one|case|pr|ticket|bug|error|task)",
+    r"for (?:a|the|two|three|\d+) (?:few |couple of )?(?:conference|offsite|days?|weeks?|weekend)$"
+    r"|^i am in \w+ on holiday",
 )
 # What follows the verb points into the conversation, and would mean nothing in a profile.
 POINTS = re.compile(
-    r" ?(?:(?:to|with|on|in|for) )?(?:(?:do|use|have|try|see|keep|get) )?(?:it|its|that|thats|this|these|those|them|you|your|ya|him|her"
-    r"|how|what|when|where|which|one|both|either|so|here|there|same|and|but|or|is|i|if|know|say|admit|ask|bother|break it"
+    r" ?(?:(?:to|with|on|in|for) )?(?:(?:do|use|have|try|see|keep|get) )?(?:it|its|that|thats|this|these|those"
+    r"|them|you|your|ya|him|her"
+    r"|how|what|when|where|which|one|both|either|so|here|there|same|and|but|or|is|i|if|know|say|admit|ask"
+    r"|bother|break it|interrupt|be (?:a|the|that)|up|into|out of"
     r"|believe|mondays|the (?:idea|look|sound|way|first|second|third|last|latter|former|other|same|new|old|\w+ one)"
     r"|option \w|(?:be )?able)\b"
 )
 # Where a question or a request begins, with or without a comma before it.
 ASKING = re.compile(
     r" (?:(?:so|and|but) )?(?:(?:can|could|would|will|do) you|(?:can|should|could) i|(?:how|where|what|which|why) "
-    r"(?:do|does|can|should|would|could|to(?= do))|what (?:is|are)|(?:which|what) \w+ (?:should|would|do)|is there|are there"
+    r"(?:do|does|can|should|would|could|to(?= do))|what (?:is|are)|(?:which|what) \w+ (?:should|would|do)"
+    r"|is there|are there"
     r"|any (?:ideas?|suggestions?|tips|recommendations?|advice)|(?:does |can )?any(?:one|body) (?:know|help)"
     r"|please (?:suggest|recommend|help|find)|thanks|thank you|thx)\b"
 )

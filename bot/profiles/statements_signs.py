@@ -7,12 +7,15 @@ from bot.profiles.wording_topics import LANGUAGES, topic_of
 
 _ASKS = r"(?:^|\b(?:please|(?:give|show|send) me|(?:it|that|this|them)|answer|reply|respond|explain|summari[sz]e) )"
 _FORMS = {
-    "Prefers code changes as diffs": r"as an? (?:unified )?(?:diff|patch)|(?:give|show|send) me (?:a|the) diff|just the diff|diff please",
+    "Prefers code changes as diffs": r"as an? (?:unified )?(?:diff|patch)|(?:give|show|send) me (?:a|the) diff"
+    r"|just the diff|diff please",
     "Prefers code changes as whole files": r"(?:give|show|send) me the (?:whole|full|entire) file",
-    "Prefers short answers": rf"{_ASKS}(?:a bit )?(?:shorter|briefly|more concise)|(?:keep|make) (?:it|this|that) (?:short|brief)"
+    "Prefers short answers": rf"{_ASKS}(?:a bit )?(?:shorter|briefly|more concise)|(?:keep|make) (?:it|this"
+    rf"|that) (?:short|brief)"
     r"|be (?:more )?(?:brief|concise)|tl ?dr|in one (?:line|sentence)|short (?:answer|version) please|shorter please",
     "Prefers detailed answers": r"in (?:more )?detail|more details? please|(?:please|you) elaborate",
-    "Prefers bullet points": r"(?:in|as|use|with) (?:a )?bullet(?:s| ?points| list|ed list)|bullet(?:s| ?points) please",
+    "Prefers bullet points": r"(?:in|as|use|with) (?:a )?bullet(?:s| ?points| list|ed list)|bullet(?:s"
+    r"| ?points) please",
     "Prefers tables": rf"as a table|{_ASKS}in a table|in table form",
     "Prefers step-by-step explanations": r"step ?by ?step",
     "Prefers examples": r"(?:with|give me|show me) (?:an example|examples)",
@@ -29,8 +32,9 @@ _NOT_ASKED = re.compile(
 )
 
 _TOOL_NAMES = """
-Python Rust TypeScript JavaScript Java Kotlin Swift Ruby PHP C++ C# Scala Elixir Haskell Perl Go SQL Bash PowerShell React
-Django Rails Terraform Kubernetes Docker Postgres MySQL Linux Ubuntu Debian Fedora NixOS macOS Windows Vim Neovim Emacs
+Python Rust TypeScript JavaScript Java Kotlin Swift Ruby PHP C++ C# Scala Elixir Haskell Perl Go SQL Bash
+PowerShell React Django Rails Terraform Kubernetes Docker Postgres MySQL
+Linux Ubuntu Debian Fedora NixOS macOS Windows Vim Neovim Emacs
 """
 _TOOLS = {name.lower(): name for name in _TOOL_NAMES.split()}
 _TOOLS |= {"golang": "Go", "postgresql": "Postgres", "k8s": "Kubernetes", "mac": "macOS", "macbook": "macOS"}

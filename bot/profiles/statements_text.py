@@ -76,4 +76,6 @@ def read(typed: str) -> Sentence:
             starts.append(at)
             spans.append(token.span())
             at += len(words[-1]) + 1
+    if spans:  # emphasis at the end, as in "entirely", stays in the entry
+        spans[-1] = (spans[-1][0], token.end())
     return Sentence(typed, " ".join(words), starts, spans)

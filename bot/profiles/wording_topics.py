@@ -25,12 +25,11 @@ stand fan big huge strong favourite favorite rather instead without switch going
 """
 _FRAME = frozenset(terms(_FRAMING))
 _SELF = r"^(?:(?:i|user|they|he|she) )?(?:(?:am|is|are|have|has) )?(?:(?:now|currently) )?"
-_PLACE = r"(?:(?:based|located|living|lives?|resides?|works? remotely) (?:in|out of|from)|(?:re(?=l))?(?:moved|located) to|in)"
+_PLACE = r"(?:(?:based|located|living|lives?|resides?|works? remotely) (?:in|out of|from)|(?:moved|relocated) to|in)"
 _END = r"(?= (?:now|and|but|so|from|please|these|with|not|instead|since|for|thanks|btw)\b|$)"
+_ZONE_LEAD = rf"(?:\btime ?zone (?:is )?(?:now )?|\b(?:in|on|uses?) (?=(?:{ZONES})\b))"
 _NAMED = {
-    "time zone": re.compile(
-        rf"(?:\btime ?zone (?:is )?(?:now )?|\b(?:in|on|uses?) (?=(?:{ZONES})\b))(.+?)(?: time.*)?{_END}"
-    ),
+    "time zone": re.compile(rf"{_ZONE_LEAD}(.+?)(?: time.*)?{_END}"),
     "location": re.compile(rf"{_SELF}{_PLACE} (?:the )?(.+?){_END}"),
     "name": re.compile(
         rf"(?<!not )(?<!never )\b(?:call (?:me|them|him|her)|name is|go(?:es)? by|be called|me as) (.+?){_END}"
@@ -48,7 +47,11 @@ _CHOICES = {
     "clock": ({"24-hour": "24 ?h(?:our)?", "12-hour": "12 ?h(?:our)?"}, "clock|times?", False),
     "theme": ({"dark": "dark(?= mode| theme)", "light": "light(?= mode| theme)"}, "mode|themes?", False),
     "spelling": ({"british": "british|uk", "american": "american|us"}, "spelling|english", True),
-    "answer language": ({name: name for name in LANGUAGES.split("|")}, rf"{_ANSWERS}|write|speak|talk|language", True),
+    "answer language": (
+        {name: name for name in LANGUAGES.split("|")},
+        rf"{_ANSWERS}|write|(?:speak|talk) to|language",
+        True,
+    ),
     "answer length": (
         {
             "short": "short(?:er)?|brief(?:ly)?|concise(?:ly)?|terse|succinct",
