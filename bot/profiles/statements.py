@@ -26,6 +26,8 @@ _GREETING = re.compile(
 )
 _JOINER = re.compile(r"(?: (?:and|but|so|please|plus|btw))*$")
 _NEXT_CLAUSE = re.compile(r" (?:and|but|so|because|i)\b")
+_SUBJECT = re.compile(r"\b(?:i|we|they|you|people|who|that|which|to|will|would|should|can|must|not|on) $")
+_WISH = re.compile(r" (?:(?:it )?when (?:people|you|answers|replies)|you to|that you) \w+ \w")
 _DEMONSTRATIVE = says.any_of("it|this|that|these|those|you|which|what")
 
 
@@ -75,7 +77,7 @@ def _openings(plain: str) -> Iterator[_Opening]:
             yield _Opening(*found.span())
     for found in says.INSTRUCTION.finditer(plain):
         before = plain[greeted : found.start()]
-        commands = not before or before.endswith("please ") or (selves and before.endswith(("and ", "so ")))
+        commands = not before or before.endswith("please ") or (selves and not _SUBJECT.search(before))
         if commands and not says.UNMEANT_BEFORE.search(before) and _has_object(plain, found.end(), to_baton=True):
             yield _Opening(*found.span(), instructs=True)
     if verdict := says.VERDICT.search(plain):
@@ -88,8 +90,8 @@ def _has_object(plain: str, at: int, to_baton: bool = False) -> bool:
     rest = plain[at : _before_question(plain, at, len(plain))]
     if to_baton:
         return bool(key_words(rest))
-    if rest.startswith((" it when ", " you to ", " that you ")):
-        return bool(re.match(r" (?:it when (?:people|you|answers|replies)|you to|that you) \w+ \w", rest))
+    if _WISH.match(rest):
+        return True
     return bool(key_words(rest) or exclusive_topic(plain)) and not says.POINTS.match(rest)
 
 

@@ -25,6 +25,7 @@ _VERDICTS = (
     r"(?:boring|dull|tedious|annoying|irritating|distracting|overwhelming|confusing|frustrating|stressful|exhausting"
     r"|draining|tiring|useless|helpful|useful|effective|easier|harder|difficult|hard|challenging|enjoyable|relaxing"
     r"|engaging|appealing|repetitive|pretentious|offputting|off putting|disgusting|repulsive|gross|distasteful|too \w+"
+    r"|grating|bland|cheesy|stale|predictable|noisy|wasteful"
     r"|intimidating|disturbing|impersonal|restrictive|monotonous|creepy|a waste|over(?:rated|priced)|more \w+"
     r"|(?:un|in|dis)(?!stall)\w{3,}(?:ing|ive|able|ible|ful|ant|ent|al|ic))"
 )
@@ -75,6 +76,14 @@ WITH_OBJECT = any_of(
     r"(?! (?:the|a|an|reinstall\w*|reboot\w*|losing|breaking|having) )",
     r"i (?:require|place (?:a )?(?:\w+ )?(?:value|importance|priority) on|feel (?:uncomfortable|anxious|unsafe) \w+)",
     rf"{_I}(?:opt for|seek out|reject|disapprove of|resent|cherish|relish|appreciate(?= \w+ (?:that|with|over) ))",
+    r"i (?:do not|will not) (?:participate in|take part in|engage in|shop|invest in|gamble|read(?! (?:the|man|docs))"
+    r"|stay (?:in|at)|pay for|work (?:for|in)|do(?= \w+s\b)|want to (?:live|wear|buy|travel|work (?:for|in)))",
+    r"i can not (?:play|watch|do|sit|stand|walk|travel|be)(?= (?:\w+ ){0,3}(?:for long|around|flashing|high ?impact))",
+    rf"{_AM}not (?:willing|open) to|i (?:always )?make sure to|i always (?:make sure|try) to|i have switched to",
+    rf"{_I}(?:lose (?:focus|interest)|zone out|retain (?:little|nothing)) (?:in|during|with|from)",
+    rf"{_I}struggle with(?= (?:\w+ ){{0,3}}(?:materials?|texts?|reading|lectures|learning|concepts|theory)\b)",
+    r"i need(?= (?:\w+ ){0,2}(?:hotels|places|food|meals|products|options|accommodations?) (?:that|with|to be)\b)",
+    r"my (?:skin|stomach|body) (?:reacts (?:badly )?to|is sensitive to|can not (?:handle|tolerate))",
     r"it is (?:important|essential) (?:to|for) me (?:that|to)",
     # The subject is said once: "I have small children and avoid long flights".
     rf"i (?:am|have|find|get|work|live|travel|own|care) {_SOME}(?:and|but|so|who) (?:{_OFTEN} )?"
@@ -89,7 +98,8 @@ WITH_OBJECT = any_of(
     r"|digest))",
     rf"i find (?!out|a |an |no )(?={_SOME}{_VERDICTS}\b)(?:it \w+)?",
     rf"my {_FEW}(?:preference|favou?rite \w+|preferred \w+|go ?to \w+|learning style|pet peeve|editor|shell|ide"
-    r"|(?:native|first) language|working hours) (?:is|are)(?! not| \w+ing| broken| slow)",
+    r"|(?:native|first) language|working hours) (?:is|are)"
+    r"(?! (?:not|\w+ing|broken|slow|frozen|stuck|gone|down|dead)\b)",
 )
 COMPLETE = any_of(
     rf"{_AM}(?:not |no longer )?(?:an? )?(?:\w+ )??(?:{_DIETS}|colou?r ?blind|(?:left|right) ?handed|dyslexic|deaf"
@@ -104,6 +114,7 @@ COMPLETE = any_of(
     rf"{_I}(?:do not|never|no longer) (?:drink|smoke|drive|fly|gamble)",
     rf"{_I}get (?:easily )?(?:(?:motion|sea|car|air) ?sick\w*|migraines|anxious|overwhelmed|distracted|bored|nauseous)",
     rf"i (?:\w+ )?(?:live|reside) (?:in|on) (?!a world|fear|hope)\w+|{_AM}(?:based|located|living) (?:in|out of) \w+",
+    r"i work (?:on|in|with) the (?:\w+ ){1,2}(?:team|department|industry)",
     rf"my time ?zone is \w+|{_AM}(?:in|on) (?:the )?(?:{ZONES})|my pronouns are \w+",
     r"(?:do not |never )?(?:call me|my name is|i go by|address me as|refer to me as) (?!(?:a|an|at|on|in|if"
     r"|when|back|later|tomorrow|after"
@@ -132,6 +143,7 @@ _SERVES = (
 _LASTING = r"(?:from now on|going forward|in (?:the )?future|by default|from here on)"
 INSTRUCTION = any_of(
     rf"(?:always|never|do not ever) {_SERVES}",
+    r"do not (?:use|add|include)(?= (?:any )?(?:emojis?|jargon|disclaimers|exclamation marks))",
     rf"{_LASTING} (?:please )?(?:do not |only |always |never |just )?(?:{_SERVES}|no|i want)",
     rf"(?:do not )?{_SERVES}(?= (?:\w+ ){{1,8}}{_LASTING}\b)",
     r"(?:whenever|every time|any ?time) (?:i ask|you (?:answer|write|give|show|reply))",
@@ -156,7 +168,8 @@ UNMEANT_AFTER = any_of(
     r"(?:but|and) (?:it|now it|i get|i got) (?:\w+ )?(?:fails?|failed|crash\w+|errors?|broke|an error)",
 )
 PASSING = any_of(
-    r"today|tonight|tomorrow|yesterday|right now|for now|for once|at the moment|atm|(?:until|till) \w+day|next week",
+    r"today|tonight|tomorrow|yesterday|right now|for now|anyway|for once|at the moment|atm|(?:until"
+    r"|till) \w+day|next week",
     r"this (?:time|once|week|weekend|month|morning|afternoon|evening|one|case|pr|ticket|bug|error|task)",
     r"for (?:a|the|two|three|\d+) (?:few |couple of )?(?:conference|offsite|days?|weeks?|weekend)$"
     r"|^i am in \w+ on holiday",
@@ -165,9 +178,10 @@ PASSING = any_of(
 POINTS = re.compile(
     r" ?(?:(?:to|with|on|in|for) )?(?:(?:do|use|have|try|see|keep|get) )?(?:it|its|that|thats|this|these|those"
     r"|them|you|your|ya|him|her"
-    r"|how|what|when|where|which|one|both|either|so|here|there|same|and|but|or|is|i|if|know|say|admit|ask"
+    r"|how|what|when|where|which|one(?! time| way)|both|either|so|here|there|same|and|but|or|is|i|if|know|say|admit|ask"
     r"|bother|break it|interrupt|be (?:a|the|that)|up|into|out of"
-    r"|believe|mondays|the (?:idea|look|sound|way|first|second|third|last|latter|former|other|same|new|old|\w+ one)"
+    r"|believe|(?:home|usr|etc|dev|var) \w+|the (?:(?:idea|look|sound)(?! of (?!it|th|your)\w)|way|first|second"
+    r"|third|last|latter|former|other|same|new|old|\w+ one)"
     r"|option \w|(?:be )?able)\b"
 )
 # Where a question or a request begins, with or without a comma before it.

@@ -14,6 +14,7 @@ ZONES = (
 _ANSWERS = r"answer\w*|repl\w+|respon\w+|explanations?|messages?|summar\w+"
 _AGAINST = re.compile(
     r"\b(?:not|never|no|non|stop\w*|quit|without|dislikes?|hates?|detests?|loathes?|despises?|abhors?|avoid\w*"
+    r"|afraid|fear|uncomfortable"
     r"|avers\w+|refuses?|allerg\w+|intoleran\w+|steers? clear|stays? away|opposed|against|annoy\w+|boring|skip)\b"
 )
 _RATHER_THAN = re.compile(r" (?:over|than|instead of|not|never|but|because|since|and (?:i|dislike|hate|avoid)) ")
@@ -26,7 +27,7 @@ stand fan big huge strong favourite favorite rather instead without switch going
 _FRAME = frozenset(terms(_FRAMING))
 _SELF = r"^(?:(?:i|user|they|he|she) )?(?:(?:am|is|are|have|has) )?(?:(?:now|currently) )?"
 _PLACE = r"(?:(?:based|located|living|lives?|resides?|works? remotely) (?:in|out of|from)|(?:moved|relocated) to|in)"
-_END = r"(?= (?:now|and|but|so|from|please|these|with|not|instead|since|for|thanks|btw)\b|$)"
+_END = r"(?= (?:now|and|but|so|from|please|these|with|not|instead|since|for|thanks|btw|i|always|never)\b|$)"
 _ZONE_LEAD = rf"(?:\btime ?zone (?:is )?(?:now )?|\b(?:in|on|uses?) (?=(?:{ZONES})\b))"
 _NAMED = {
     "time zone": re.compile(rf"{_ZONE_LEAD}(.+?)(?: time.*)?{_END}"),

@@ -52,6 +52,7 @@ def test_what_is_no_lasting_statement_gives_no_entry(text):
         ("When I travel, I prefer trains.", ["When I travel, I prefer trains"]),
         ("I'm in Lisbon and I use tabs", ["I'm in Lisbon", "I use tabs"]),
         ("don't call me Samuel", ["Don't call me Samuel"]),
+        ("im in lisbon always give me diffs", ["Im in lisbon", "Always give me diffs"]),
         ('please call me "Sam"', ['Call me "Sam"']),
     ],
 )
