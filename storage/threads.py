@@ -189,3 +189,7 @@ class Turns(Numbered[Turn]):
     async def since(self, thread_id: int, time: float) -> list[Turn]:
         c = self.table.c
         return await self._where(c.thread_id == thread_id, c.time >= time, order=[c.id])
+
+    async def of_session(self, thread_id: int, session: int) -> list[Turn]:
+        c = self.table.c
+        return await self._where(c.thread_id == thread_id, c.session == session, order=[c.id])

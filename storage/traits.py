@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
+from storage.entries import LEARNT, Entries
+from storage.messages import Said
 from storage.sql import Numbered, columns, numbered
 
 
@@ -34,6 +36,12 @@ class Traits(Numbered[Trait]):
         """By entry."""
         found = await self._where(self.table.c.workspace == workspace, self.table.c.person == person)
         return {trait.entry_id: trait for trait in found}
+
+    async def phases_before(self, time: float, limit: int) -> list[Trait]:
+        """Those of learnt entries in use that were last seen before then."""
+        c, entry = self.table.c, Entries.table.c
+        in_use = sa.exists().where(entry.id == c.entry_id, entry.active, entry.how.in_(LEARNT))
+        return await self._where(c.is_phase == sa.true(), c.last_seen < time, in_use, limit=limit)
 
     async def erase(self, workspace: str, person: str) -> None:
         for table in (self.table, Sightings.table):
@@ -70,3 +78,7 @@ class Sightings(Numbered[Sighting]):
     async def of(self, workspace: str, person: str) -> list[Sighting]:
         c = self.table.c
         return await self._where(c.workspace == workspace, c.person == person, order=[c.time, c.id])
+
+    async def in_message(self, said: Said) -> list[Sighting]:
+        c = self.table.c
+        return await self._where(c.workspace == said.workspace, c.person == said.author, c.said == said.id)

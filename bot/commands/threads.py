@@ -7,6 +7,7 @@ from bot.commands.call import Call
 from bot.errors import Mistake
 from bot.memory.promotion import offers, promote
 from bot.outbox import Ask, React
+from bot.profiles.learning import end_session
 from bot.sessions.closing import RESULT_LENGTH, Closer
 from bot.sessions.interrupts import Interrupts
 from bot.sessions.listening import TITLE_LENGTH
@@ -42,7 +43,8 @@ class ThreadCommands:
         findings = await self.closer.conclude(thread, call.person.id)
         thread.result = shorten(call.text, RESULT_LENGTH) or thread.result
         async with call.job.commit() as commit:
-            thread.state, thread.active, thread.session = State.DONE, commit.now, thread.session + 1
+            thread.state, thread.active = State.DONE, commit.now
+            await end_session(commit, thread)
             await commit.tx.threads.save_result(thread)
             promoted = await promote(commit, call.job, call.channel, findings)
             text = f"✅ **Closed.** {plain(thread.result)}\n\n_A reply reopens this thread._"

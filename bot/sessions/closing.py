@@ -9,6 +9,7 @@ from bot.inbox import Due
 from bot.jobs import Job
 from bot.memory.promotion import Proposal, supported
 from bot.model.client import Account, Model
+from bot.profiles.learning import end_session
 from bot.prompts import prompt
 from bot.sessions import transcript
 from bot.sessions.listening import TITLE_LENGTH
@@ -57,7 +58,8 @@ class Closer:
             return await job.finish()
         await self.conclude(thread, thread.floor)
         async with job.commit() as commit:
-            thread.state, thread.session = State.IDLE, thread.session + 1
+            thread.state = State.IDLE
+            await end_session(commit, thread)
             await commit.tx.threads.save_result(thread)
         return None
 

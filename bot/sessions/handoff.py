@@ -8,6 +8,7 @@ from bot.inbox import Due
 from bot.jobs import Job
 from bot.outbox import Send
 from bot.platform import Button, Post
+from bot.profiles.learning import end_session
 from bot.sessions.checkpoints import checkpoint
 from bot.sessions.compression import Compressor
 from bot.sessions.summaries import LABELS, POINT_LENGTH, Summariser
@@ -60,7 +61,8 @@ class Handoffs:
         async with job.commit() as commit:
             await checkpoint(commit, thread, "before handoff")
             summary = await commit.tx.summaries.add(written.summary)
-            fresh.summary, thread.context, thread.session = summary.id, fresh, thread.session + 1
+            fresh.summary, thread.context = summary.id, fresh
+            await end_session(commit, thread)
             await commit.tx.threads.save(thread)
             shrinking = Shrinking(thread.id, Relay.HANDOFF, commit.now, context.tokens, fresh.tokens, summary.retained)
             await commit.tx.shrinkings.add(shrinking)

@@ -6,6 +6,7 @@ from bot.directory import Directory
 from bot.events import Deletion, Edit
 from bot.jobs import Commit, Job
 from bot.memory.sources import source_changed
+from bot.profiles.evidence import withdraw
 from bot.sessions.listening import set_goal
 from bot.sessions.unsaying import unsay_message
 from storage.messages import Said
@@ -37,6 +38,7 @@ async def revise(commit: Commit, said: Said, text: str) -> None:
         said.files = []
     await commit.tx.messages.save(said)
     await unsay_message(commit.tx, said, old)
+    await withdraw(commit, said)
     if first := await commit.tx.threads.at(said.place):
         for thread in await commit.tx.threads.of_chain(first):
             if thread.opener == said.id:

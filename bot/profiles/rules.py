@@ -1,0 +1,202 @@
+"""What a session's evidence changes in a profile. The rules change records in memory, and read and store nothing."""
+
+from dataclasses import dataclass, field
+
+from bot.profiles.dossier import (
+    DAY,
+    PHASE_MARK,
+    STRETCH,
+    Belief,
+    Dossier,
+    is_enough,
+    is_one_stretch,
+    sessions,
+    statements,
+    weight,
+)
+from bot.words import keywords
+from storage.entries import Entry, How, Kind
+from storage.traits import Sighting, Trait
+
+MAX_CHANGES = 2
+MAX_ENTRIES = 7
+RECENT = 180 * DAY  # older requests and habits start no entry
+FADES_AFTER = STRETCH
+SESSIONS_TO_RETURN = 2  # for an entry that faded or was retired
+MARGIN = 1.0  # in fresh sessions; without it, two entries of like strength would keep changing places
+
+
+@dataclass
+class Verdict:
+    changes: list[tuple[Belief, str]] = field(default_factory=list)  # each with the action for its history
+    questions: list[tuple[Belief, Sighting]] = field(default_factory=list)  # statements against the owner's entries
+
+
+def learn(dossier: Dossier, fresh: list[Sighting], now: float) -> Verdict:
+    """What does not fit into this session's changes keeps its evidence, and is taken up after the next."""
+    for sighting in fresh:
+        dossier.note(sighting)
+    return _Session(dossier, {each.session for each in fresh}, now).run()
+
+
+def fade(dossier: Dossier, now: float) -> Verdict:
+    verdict = Verdict()
+    for belief in dossier.held:
+        if belief.is_phase and belief.trait and belief.trait.last_seen < now - FADES_AFTER:
+            belief.entry.active, belief.entry.changed = False, now
+            verdict.changes.append((belief, "faded"))
+    return verdict
+
+
+def rest_on(belief: Belief, evidence: list[Sighting], dossier: Dossier) -> None:
+    """Word and place an entry by one of its sightings. Anything private behind an inference keeps it private."""
+    stated = statements(evidence)
+    basis = (stated or [each for each in evidence if not dossier.is_open(each)] or evidence)[-1]
+    entry, source, is_phase = belief.entry, dossier.sources[basis.said], not stated and is_one_stretch(evidence)
+    entry.text = basis.text + (PHASE_MARK if is_phase else "")
+    entry.how, entry.active = How.STATED if stated else How.INFERRED, True
+    entry.channel, entry.thread, entry.message = source.place.channel, source.place.thread, source.message
+    entry.time, entry.link, entry.author = basis.time, "", dossier.person
+    number = belief.trait.id if belief.trait else 0
+    about = dossier.workspace, dossier.person, basis.topic, basis.value
+    belief.trait, belief.evidence = Trait(entry.id, *about, is_phase, evidence[-1].time, number), evidence
+
+
+@dataclass
+class _Session:
+    dossier: Dossier
+    names: set[str]
+    now: float
+    verdict: Verdict = field(default_factory=Verdict)
+
+    def run(self) -> Verdict:
+        claims = self.dossier.claims()
+        for belief in self.dossier.held:
+            found = [each for claim in claims if belief.bearing(claim[-1]) == "same" for each in claim]
+            belief.evidence = sorted(found, key=lambda each: each.time)
+            if belief.trait and found:
+                belief.trait.last_seen = belief.evidence[-1].time
+        ripe = [claim for claim in claims if is_enough(claim)]
+        for claim in sorted(ripe, key=self._urgency, reverse=True):
+            self._consider(claim)
+        while self._room and len(self.dossier.held) > MAX_ENTRIES and (learnt := self._weakest_first()):
+            if len(learnt) == 1 and learnt[0].entry.how == How.STATED:
+                break  # where the owner's own entries fill the profile, their latest statement still counts
+            self._retire(learnt[0], "retired")
+        return self.verdict
+
+    @property
+    def _room(self) -> int:
+        return MAX_CHANGES - len(self.verdict.changes)
+
+    def _just_said(self, claim: list[Sighting]) -> list[Sighting]:
+        return [each for each in statements(claim) if each.session in self.names]
+
+    def _urgency(self, claim: list[Sighting]) -> tuple[bool, bool, bool, float]:
+        """An entry that has become untrue comes before a missing one."""
+        corrects = any(belief.bearing(claim[-1]) == "contradicts" for belief in self.dossier.held)
+        return bool(statements(claim)), corrects, bool(self._just_said(claim)), weight(claim, self.now)
+
+    def _consider(self, claim: list[Sighting]) -> None:
+        bearings = [(belief, belief.bearing(claim[-1])) for belief in self.dossier.held]
+        same = [belief for belief, bearing in bearings if bearing == "same"]
+        against = [belief for belief, bearing in bearings if bearing == "contradicts"]
+        if own := [belief for belief in against if not belief.is_learnt]:
+            said = self._just_said(claim)
+            if said and not same and said[-1].time > own[0].entry.changed:
+                self.verdict.questions.append((own[0], said[-1]))
+            for belief in same:  # the owner has since written otherwise
+                if belief.is_learnt and self._room:
+                    self._retire(belief, "retired")
+        elif same:
+            self._strengthen(same, claim)
+        elif against:
+            self._replace(against, claim)
+        else:
+            self._add(claim)
+
+    def _strengthen(self, same: list[Belief], claim: list[Sighting]) -> None:
+        kept = max(same, key=lambda belief: (not belief.is_learnt, self._is_open(belief), belief.strength(self.now)))
+        for twin in same:
+            if twin is not kept and twin.is_learnt and self._room:
+                self._retire(twin, "merged")
+        if not kept.is_learnt or not self._room or any(belief is kept for belief, _ in self.verdict.changes):
+            return
+        said = statements(claim)
+        in_the_open = [each for each in self._just_said(claim) if self.dossier.is_open(each)]
+        if said and kept.entry.how == How.INFERRED:
+            self._write(kept, claim, "stated")
+        elif in_the_open and not self._is_open(kept):
+            self._write(kept, in_the_open, "stated in the open")
+        elif kept.is_phase and not is_one_stretch(claim):
+            self._write(kept, claim, "lasted")
+        else:
+            self._sharpen(kept, claim)
+
+    def _sharpen(self, belief: Belief, claim: list[Sighting]) -> None:
+        """Take a wording that says the same and more, once it has evidence enough of its own."""
+        entry, words = belief.entry, keywords(belief.wording)
+        usable = [
+            each
+            for each in claim
+            if self.dossier.is_open(each) or self.dossier.sources[each.said].place.channel == entry.channel
+        ]
+        for text in dict.fromkeys(each.text for each in reversed(usable) if each.text != belief.wording):
+            if words < keywords(text) and is_enough([each for each in usable if each.text == text]):
+                entry.text = text + (PHASE_MARK if belief.is_phase else "")
+                return self._record(belief, "sharpened")
+        return None
+
+    def _replace(self, against: list[Belief], claim: list[Sighting]) -> None:
+        last_seen = max(belief.trait.last_seen if belief.trait else belief.entry.time for belief in against)
+        newer = claim if self._just_said(claim) else [each for each in claim if each.time > last_seen]
+        if len(against) > self._room or not is_enough(newer):
+            return
+        if not statements(newer) and is_one_stretch(newer) and not all(belief.is_phase for belief in against):
+            return
+        self._write(against[0], newer, "replaced")
+        for belief in against[1:]:
+            self._retire(belief, "retired")
+
+    def _add(self, claim: list[Sighting]) -> None:
+        past = [each for each in self.dossier.beliefs if each.is_learnt and each.bearing(claim[-1]) == "same"]
+        since = [each for each in claim if each.time > max((belief.entry.changed for belief in past), default=0.0)]
+        if not statements(since):
+            claim = [each for each in claim if each.time > self.now - RECENT or statements([each])]
+            if len(sessions(since)) < SESSIONS_TO_RETURN or not is_enough(claim):
+                return
+        blank = Entry(self.dossier.workspace, "", "", Kind.PROFILE, self.dossier.person, "", How.INFERRED, self.now)
+        rest_on(new := Belief(blank), claim, self.dossier)
+        if new.is_phase and claim[-1].time < self.now - FADES_AFTER:
+            return
+        is_full = len(self.dossier.held) >= MAX_ENTRIES
+        displaced = self._weakest_first()[:1] if is_full else []
+        if is_full and not statements(since):
+            lasting, stated, mass = new.strength(self.now)
+            if not displaced or (lasting, stated, mass - MARGIN) <= displaced[0].strength(self.now):
+                return
+        if self._room > len(displaced):
+            for belief in displaced:
+                self._retire(belief, "retired")
+            returning = next((belief for belief in past if not belief.struck), None)
+            self.dossier.beliefs += [] if returning else [new]
+            self._write(returning or new, claim, "learnt")
+
+    def _weakest_first(self) -> list[Belief]:
+        return sorted((each for each in self.dossier.held if each.is_learnt), key=lambda each: each.strength(self.now))
+
+    def _is_open(self, belief: Belief) -> bool:
+        channel = belief.entry.channel
+        return belief.entry.how != How.INFERRED and (not channel or channel in self.dossier.open_channels)
+
+    def _write(self, belief: Belief, evidence: list[Sighting], action: str) -> None:
+        rest_on(belief, evidence, self.dossier)
+        self._record(belief, action)
+
+    def _retire(self, belief: Belief, action: str) -> None:
+        belief.entry.active = False
+        self._record(belief, action)
+
+    def _record(self, belief: Belief, action: str) -> None:
+        belief.entry.changed = self.now
+        self.verdict.changes.append((belief, action))
