@@ -10,7 +10,7 @@ from pydantic import Field, TypeAdapter
 from bot.clock import Clock
 from bot.directory import Directory
 from bot.events import Message
-from bot.inbox import queued
+from bot.inbox import Due, queued
 from bot.platform import Platform, Post, Refused, Unavailable
 from bot.text import plain, shorten
 from storage.database import Database
@@ -28,6 +28,8 @@ class Send:
     searchable: bool = False  # an answer or a handoff, as against a notice
     drafted: bool = False  # a draft may have been posted under its key
     draft_id: str = ""
+    delivered: Due | None = None  # work that follows once it has been posted
+    refused: Due | None = None  # or once the platform has refused it
     kind: Literal["send"] = "send"
 
 
@@ -79,6 +81,7 @@ class Courier:
         """
         errand, platform = ERRAND.validate_json(item.payload or ""), self._directory.platform(item.workspace)
         outcome: Said | Message | None = None
+        sequel = errand.delivered if isinstance(errand, Send) else None
         pause = 0.5
         while True:
             try:
@@ -86,6 +89,7 @@ class Courier:
                 break
             except Refused as refusal:
                 log.warning("post refused", channel=item.channel, reason=str(refusal))
+                sequel = errand.refused if isinstance(errand, Send) else None
                 break
             except Unavailable as trouble:
                 again = again or trouble.retry_after is None
@@ -97,8 +101,8 @@ class Courier:
                 await tx.blobs.remove(errand.blob)
             if isinstance(outcome, Said):
                 await tx.messages.add_new(outcome)
-            elif outcome:
-                await tx.inbox.add_new(request := queued(outcome, outcome.time))
+            if work := outcome if isinstance(outcome, Message) else sequel:
+                await tx.inbox.add_new(request := queued(work, self._clock.now()))
                 return [Lane(request.place, request.side)]
         return []
 

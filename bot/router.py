@@ -1,6 +1,6 @@
 """Which part of the core handles which work."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from bot.commands.dispatch import Dispatcher
@@ -13,6 +13,8 @@ from bot.reactions import Reactions
 from bot.sessions.listening import Listener
 from bot.sessions.revisions import Revisions
 
+Answer = Callable[[Job, Message], Awaitable[bool]]  # takes a message that answers a question of Baton's, if it does
+
 
 @dataclass(frozen=True)
 class Router:
@@ -22,6 +24,7 @@ class Router:
     reactions: Reactions
     revisions: Revisions
     due: Mapping[str, Callable[[Job, Due], Awaitable[None]]]
+    answers: Sequence[Answer]
 
     async def __call__(self, job: Job, works: list[Work]) -> None:
         match work := works[0]:
@@ -29,7 +32,7 @@ class Router:
                 line = typed_command(work.text)
                 if line and await self.listener.takes_command(work, line):
                     await self.commands.run(job, Command(work.place, work.id, work.author, line), typed=work)
-                else:
+                elif not await self._is_taken(job, work):
                     await self.listener.hear(job, [each for each in works if isinstance(each, Message)])
             case Command():
                 await self.commands.run(job, work)
@@ -42,3 +45,9 @@ class Router:
                 await job.finish()
             case Due():
                 await self.due[work.job](job, work)
+
+    async def _is_taken(self, job: Job, message: Message) -> bool:
+        for answer in self.answers:
+            if await answer(job, message):
+                return True
+        return False

@@ -210,6 +210,12 @@ class Entries(Numbered[Entry]):
         entry.owner = owner
         await self.write(entry, "moved", actor, now)
 
+    async def erase(self, shelf: Shelf) -> None:
+        """Delete a profile's entries and their history outright. Its file is the caller's to empty."""
+        numbers = sa.select(self.table.c.id).where(_on(self.table, shelf))
+        await self._sql.run(Changes.table.delete().where(Changes.table.c.entry_id.in_(numbers)))
+        await self._sql.run(self.table.delete().where(_on(self.table, shelf)))
+
     async def on(self, shelf: Shelf, removed_too: bool = False) -> list[Entry]:
         kept = [] if removed_too else [self.table.c.active == sa.true()]
         return await self._where(_on(self.table, shelf), *kept, order=[self.table.c.id])

@@ -8,6 +8,7 @@ from adapters.terminal.platform import TerminalPlatform, new_id
 from adapters.terminal.text import inert
 from bot.events import Command, Event, File, Message, Reaction
 from bot.platform import Intake, Post, Refused
+from bot.profiles.review_words import read_answer
 from storage.places import Place
 
 _LAST_THREAD = "terminal.last_thread"
@@ -49,8 +50,11 @@ class _Conversation:
         self._pins: dict[str, Message] = {}
 
     async def say(self, text: str, *files: File) -> None:
-        await self._mark_thread()
-        await self._submit(self._platform.write(text, *files))
+        if not files and read_answer(text) and (answer := self._platform.write_privately(text)):
+            await self._submit(answer)
+        else:
+            await self._mark_thread()
+            await self._submit(self._platform.write(text, *files))
 
     async def command(self, name: str, argument: str) -> None:
         match name, argument.lower():

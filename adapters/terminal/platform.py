@@ -41,6 +41,7 @@ class TerminalPlatform:
         self._receipts: set[str] = set()  # responses to commands, which `/pin` passes over
         self._saved: set[str] = set()
         self._working = 0
+        self._latest: Place | None = None  # where Baton last posted
         self.start_thread()
 
     def start_thread(self) -> None:
@@ -59,6 +60,12 @@ class TerminalPlatform:
         self._root_id = ""
         self._messages[message.id] = message
         return message
+
+    def write_privately(self, text: str) -> Message | None:
+        """The person's reply to a private post, such as a review, if that is the last thing on the screen."""
+        if not self._latest or self._latest.channel != _DIRECT:
+            return None
+        return Message(self._latest, new_id(), self.user, text, time.time(), to_baton=True)
 
     def last_message(self, from_baton: bool) -> Message | None:
         said = (m for m in reversed(self._messages.values()) if m.place == self.place and m.id not in self._receipts)
@@ -130,7 +137,7 @@ class TerminalPlatform:
 
     async def edit(self, post: Post, message_id: str) -> None:
         before = self._posts.get(message_id)
-        self._posts[message_id] = post
+        self._posts[message_id], self._latest = post, post.place
         known = self._messages.get(message_id) or Message(
             post.place, message_id, "baton", "", time.time(), author_name="Baton", from_bot=True, from_baton=True
         )

@@ -14,4 +14,10 @@ def inert(text: str) -> str:
 
 def as_commands(buttons: tuple[Button, ...]) -> list[str]:
     """What to type in place of pressing each button."""
-    return [inert(f"{button.label}: /{button.command}{' TEXT' if button.opens_form else ''}") for button in buttons]
+    return [inert(f"{button.label}: /{_typed(button)}{' TEXT' if button.opens_form else ''}") for button in buttons]
+
+
+def _typed(button: Button) -> str:
+    """A profile's buttons name an entry's id. People type the number that they see, which holds until the next list."""
+    position = re.search(r" \(?([0-9]+)\)?$", button.label)
+    return re.sub(r"^(profile \w+) #[0-9]+$", rf"\1 {position[1]}", button.command) if position else button.command

@@ -1,95 +1,156 @@
 """`profile`. Every reply is private, and people reach only their own entries."""
 
-from dataclasses import dataclass
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from bot.commands.call import Call
-from bot.commands.parsing import nearest, number, split
+from bot.commands.parsing import nearest, split
+from bot.commands.profile_desk import Desk
+from bot.directory import Directory
 from bot.errors import Mistake
+from bot.jobs import Commit
+from bot.memory.layout import path_of
 from bot.platform import Field, Form
-from bot.profiles.listing import items
+from bot.profiles import review
+from bot.profiles.listing import listed, numbering
+from bot.profiles.review_timing import is_open, plan
+from bot.profiles.review_words import read_answer
 from bot.text import plain
 from storage.database import Database
 from storage.entries import Entry, How, Kind, Shelf
-from storage.listfile import normalise
 from storage.places import Place
-
-MAX_LENGTH = 500
+from storage.profiles import Profile
 
 
 @dataclass(frozen=True)
 class ProfileCommands:
     db: Database
+    directory: Directory
+    home: Path
 
     async def profile(self, call: Call) -> None:
         action, text = split(call.text)
         actions = {
+            **dict.fromkeys(("show", "list"), self._show),
+            **dict.fromkeys(("edit", "remove", "keep", "share", "accept"), self._change),
+            **dict.fromkeys(("on", "off"), self._switch),
             "add": self._add,
-            "edit": self._edit,
-            "remove": self._remove,
-            "keep": self._keep,
-            "review": self._show,
+            "erase": self._erase,
+            "review": self._review,
+            "snooze": self._answer,
         }
         try:
-            if action and action not in actions:
+            if action and action not in actions and not read_answer(call.text):
                 raise Mistake(f"Did you mean {call.spelled(f'profile {nearest(action, actions)}')}?")
-            await actions.get(action, self._show)(call, text)
+            await actions.get(action or "show", self._answer)(call, text)
         except Mistake as mistake:
             await call.job.finish(call.reply(str(mistake), private=True))
 
     async def form(self, place: Place, user: str, text: str) -> Form | None:
-        entry = await self._own(place.workspace, user, split(text)[1])
+        entry = (await Desk.of(self.db.read, place.workspace, user)).named(split(text)[1])
         return Form("Edit your profile", (Field("Entry", entry.text),)) if entry else None
 
     async def _show(self, call: Call, _: str) -> None:
-        entries = await self.db.read.entries.on(Shelf(call.place.workspace, Kind.PROFILE, call.person.id))
-        if not entries:
-            raise Mistake(f"Your profile is empty. Start it with {call.spelled('profile add TEXT')}.")
-        await call.job.finish(call.reply("**Your profile**", private=True, items=items(entries, keep=bool(call.text))))
+        seen, now = await Desk.of(self.db.read, call.place.workspace, call.person.id), call.job.now()
+        off = f" Learning is off, and I use only what you wrote or kept; {call.spelled('profile on')} resumes it."
+        state = "" if seen.profile.learning else off
+        if not seen.entries:
+            raise Mistake(_empty(call) + state)
+        order = numbering(seen.profile.shown if is_open(seen.profile, now) else [], seen.entries)
+        items = await listed(self.db.read, self.directory, seen.entries, order, now)
+        async with _at_desk(call) as (commit, desk):
+            desk.profile.shown = order
+            commit.post(call.reply(f"**Your profile.**{state}", private=True, items=items))
 
     async def _add(self, call: Call, text: str) -> None:
-        entry = Entry(*call.place.parts, Kind.PROFILE, call.person.id, _checked(text), How.COMMAND, call.job.now())
-        if any(other.text == entry.text for other in await self.db.read.entries.on(entry.shelf)):
-            raise Mistake("Your profile says that already.")
-        entry.added_by = call.person.id
-        await self._write(call, entry, "added", "Added to your profile")
+        async with _at_desk(call) as (commit, desk):
+            entry = Entry(*call.place.parts, Kind.PROFILE, call.person.id, desk.checked(text), How.COMMAND, commit.now)
+            entry.added_by = call.person.id
+            await commit.tx.entries.write(entry, "added", call.person.id, commit.now)
+            commit.post(call.reply(f"Added to your profile: {plain(entry.text)}", private=True))
 
-    async def _edit(self, call: Call, text: str) -> None:
-        which, *words = text.split(maxsplit=1) or [""]
-        entry = await self._named(call, which)
-        entry.text = _checked("".join(call.command.values or words))
-        await self._write(call, entry, "edited", "Changed to")
+    async def _change(self, call: Call, text: str) -> None:
+        action = split(call.text)[0]
+        which, *words = (text.split(maxsplit=1) or [""]) if action == "edit" else [text]
+        async with _at_desk(call) as (commit, desk):
+            # A button's `#12` is an id, so it never reads as a position.
+            steps = read_answer(call.text) if action != "edit" and not which.startswith("#") else []
+            if steps:
+                told = await desk.answer(commit, steps)
+            elif entry := desk.named(which):
+                told = await desk.change(commit, action, entry, "".join(call.command.values or words))
+            else:
+                raise Mistake(f"Your profile has no such entry. {call.spelled('profile')} lists them with numbers.")
+            commit.post(call.reply(told, private=True))
 
-    async def _remove(self, call: Call, text: str) -> None:
-        entry = await self._named(call, text)
-        entry.active = False
-        await self._write(call, entry, "removed", "Removed")
+    async def _answer(self, call: Call, _: str) -> None:
+        if not (steps := read_answer(call.text)):
+            raise Mistake(f"{call.spelled('profile snooze')} puts a review off by a week.")
+        async with _at_desk(call) as (commit, desk):
+            commit.post(call.reply(await desk.answer(commit, steps), private=True))
 
-    async def _keep(self, call: Call, text: str) -> None:
-        await self._write(call, await self._named(call, text), "confirmed", "Kept")
+    async def _switch(self, call: Call, _: str) -> None:
+        async with _at_desk(call) as (commit, desk):
+            desk.profile.learning = split(call.text)[0] == "on"
+            told = "Learning is on: I'll learn from what you say to me, and send you a review each quarter."
+            if not desk.profile.learning:
+                told = (
+                    "Learning is off: I'll learn nothing about you, send no reviews, and use only the entries that you "
+                    f"wrote or kept. {call.spelled('profile erase')} deletes everything."
+                )
+            commit.post(call.reply(told, private=True))
 
-    async def _write(self, call: Call, entry: Entry, action: str, confirmation: str) -> None:
+    async def _erase(self, call: Call, text: str) -> None:
+        if text.lower() not in ("", "all", "everything", "yes", "confirm"):
+            whole, one = call.spelled("profile erase"), call.spelled("profile remove N")
+            raise Mistake(f"{whole} deletes your whole profile. For one entry, use {one}.")
+        shelf = Shelf(call.place.workspace, Kind.PROFILE, call.person.id)
         async with call.job.commit() as commit:
-            await commit.tx.entries.write(entry, action, call.person.id, commit.now)
-            commit.post(call.reply(f"{confirmation}: {plain(entry.text)}", private=True))
+            old = await commit.tx.profiles.of(shelf.workspace, shelf.owner)
+            new = Profile(shelf.workspace, shelf.owner, learning=old.learning, told=old.told, erased=commit.now)
+            await commit.tx.profiles.put(new)
+            await commit.tx.entries.erase(shelf)
+            await commit.tx.traits.erase(shelf.workspace, shelf.owner)
+            # Within the commit, so that no tick finds the file's lines without their entries and adopts them.
+            await asyncio.to_thread(_empty_file, path_of(self.home, shelf))
+            more = f" I'll learn afresh from now on, unless you use {call.spelled('profile off')}."
+            told = "Erased your profile, its history and its evidence." + (more if new.learning else "")
+            commit.post(call.reply(told, private=True))
 
-    async def _named(self, call: Call, which: str) -> Entry:
-        if entry := await self._own(call.place.workspace, call.person.id, which):
-            return entry
-        raise Mistake(f"Your profile has no such entry. {call.spelled('profile')} lists them with their numbers.")
+    async def _review(self, call: Call, _: str) -> None:
+        is_here = call.channel.partner == call.person.id
+        direct = None if is_here else await review.direct_place(call.job, call.place.workspace, call.person.id)
+        async with _at_desk(call) as (commit, desk):
+            if not desk.entries:
+                raise Mistake(_empty(call))
+            if direct:
+                told = f"Your review follows in our DM. If DMs are closed, {call.spelled('profile')} works here."
+                commit.post(call.reply(told, private=True))
+                await review.start(commit, desk.profile, direct)
+                plan(desk.profile, desk.profile.due)  # they asked for it, and need no reminder
+            else:
+                post = await review.begin(commit, desk.profile, call.place)
+                commit.post(replace(post, only_for=call.person.id, reply_token=call.command.reply_token))
 
-    async def _own(self, workspace: str, person: str, which: str) -> Entry | None:
-        entries, wanted = await self.db.read.entries.on(Shelf(workspace, Kind.PROFILE, person)), number(which)
-        if which.startswith("#"):
-            return next((entry for entry in entries if entry.id == wanted), None)
-        if wanted is not None:
-            return entries[wanted - 1] if 1 <= wanted <= len(entries) else None
-        matching = [entry for entry in entries if which and which.casefold() in entry.text.casefold()]
-        return matching[0] if len(matching) == 1 else None
+
+@asynccontextmanager
+async def _at_desk(call: Call) -> AsyncIterator[tuple[Commit, Desk]]:
+    async with call.job.commit() as commit:
+        desk = await Desk.of(commit.tx, call.place.workspace, call.person.id)
+        yield commit, desk
+        await commit.tx.profiles.put(desk.profile)
 
 
-def _checked(text: str) -> str:
-    if not (text := normalise(text)):
-        raise Mistake("Say what the entry should be, such as “prefers metric units”.")
-    if len(text) > MAX_LENGTH:
-        raise Mistake(f"A profile entry holds at most {MAX_LENGTH} characters, and that has {len(text):,}.")
-    return text
+def _empty(call: Call) -> str:
+    return f"Your profile is empty. Start it with {call.spelled('profile add TEXT')}."
+
+
+def _empty_file(path: Path) -> None:
+    try:
+        if path.exists():
+            path.write_bytes(b"")
+    except OSError as error:
+        raise Mistake(f"I erased nothing: your USER.md cannot be written ({error.strerror}). Tell an admin.") from None

@@ -32,7 +32,11 @@ COMMANDS = {
         CommandSpec("forget", "NUMBER or WORDS", "Take an entry out of MEMORY.md"),
         CommandSpec("memory", "[PAGE | edit N TEXT | history N | undo]", "List or change what Baton remembers here"),
         CommandSpec("search", "WORDS", "Search messages, results and memory; add in:, from:, after: or before:"),
-        CommandSpec("profile", "[add TEXT | edit N TEXT | remove N | review]", "See or change your own USER.md"),
+        CommandSpec(
+            "profile",
+            "[add TEXT | edit N TEXT | remove N | keep N | share N | review | snooze | off | on | erase]",
+            "See or change what Baton knows about you",
+        ),
         CommandSpec("help", "[COMMAND]", "Show what Baton can do", jumps_queue=True),
     )
 }

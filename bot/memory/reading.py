@@ -6,7 +6,7 @@ from bot.audience import may_use, may_use_profile, shelves_read
 from bot.directory import Directory
 from bot.text import tokens
 from storage.database import Database
-from storage.entries import Entry, Kind, Shelf
+from storage.entries import LEARNT, Entry, Kind, Shelf
 from storage.places import Channel
 
 ENTRY_OVERHEAD = 20  # tokens for an entry's tag
@@ -45,6 +45,9 @@ class Reader:
 
     async def profile(self, here: Channel, person: str) -> list[Entry]:
         found = await self.db.read.entries.latest(Shelf(here.workspace, Kind.PROFILE, person), MAX_PROFILE_ENTRIES)
+        own = [entry for entry in found if entry.how not in LEARNT]
+        if len(own) < len(found) and not (await self.db.read.profiles.of(here.workspace, person)).learning:
+            found = own
         return sorted(await self.readable(found, here), key=lambda entry: entry.id)
 
     async def readable(self, entries: list[Entry], here: Channel) -> list[Entry]:

@@ -1,20 +1,91 @@
-"""A profile as its owner sees it."""
+"""A profile as its owner sees it. People type an entry's position; buttons name its id, and so stay right."""
 
+from bot.audience import may_use, whole_workspace
+from bot.directory import Directory
 from bot.platform import Button, Item
-from bot.text import plain
-from storage.entries import Entry
+from bot.text import plain, shorten
+from storage.entries import LEARNT, Entry, How
+from storage.places import Channel
+from storage.store import Store
+from storage.traits import Sighting
+
+_ORIGINS: dict[str, str] = {
+    How.STATED: "You said so",
+    How.INFERRED: "I noticed this",
+    How.FILE: "Written in your USER.md",
+    How.IMPORT: "Imported",
+}
+_UNITS = (("year", 365, 2), ("month", 30, 2), ("week", 7, 2), ("day", 1, 2))
+QUOTED = 100
 
 
-def items(entries: list[Entry], keep: bool) -> tuple[Item, ...]:
-    """People type an entry's position. Buttons name its id, so that they stay right when the list changes."""
-    return tuple(
-        Item(
-            f"**{position}.** {plain(entry.text)}",
-            (
-                *([Button(f"Keep {position}", f"profile keep #{entry.id}")] if keep else []),
-                Button(f"Edit {position}", f"profile edit #{entry.id}", opens_form=True),
-                Button(f"Remove {position}", f"profile remove #{entry.id}"),
-            ),
-        )
-        for position, entry in enumerate(entries, 1)
-    )
+def numbering(shown: list[int], entries: list[Entry]) -> list[int]:
+    """Entries keep the positions that their owner last saw, even after removals. Newer ones follow."""
+    seen = set(shown)
+    return [*shown, *(entry.id for entry in entries if entry.id not in seen)]
+
+
+def button(label: str, position: int, entry: Entry, action: str = "") -> Button:
+    action = action or label.lower()
+    return Button(f"{label} {position}", f"profile {action} #{entry.id}", opens_form=action == "edit")
+
+
+def ago(time: float, now: float) -> str:
+    days = int((now - time) // 86_400)
+    for unit, length, least in _UNITS:
+        if days >= length * least:
+            return f"{days // length} {unit}s ago"
+    return "yesterday" if days == 1 else "today"
+
+
+async def listed(
+    store: Store, directory: Directory, entries: list[Entry], order: list[int], now: float
+) -> tuple[Item, ...]:
+    """One person's entries, each with its age, its evidence and where it applies."""
+    workspace, person = entries[0].workspace, entries[0].owner
+    traits, sightings = await store.traits.of(workspace, person), await store.sightings.of(workspace, person)
+    history = await store.changes.of_all([entry.id for entry in entries])
+    positions, items = {number: position for position, number in enumerate(order, 1)}, []
+    for entry in sorted(entries, key=lambda entry: positions[entry.id]):
+        position, everywhere = positions[entry.id], whole_workspace(workspace)
+        source = await directory.channel(workspace, entry.channel) if entry.channel else everywhere
+        is_private = not may_use(source, everywhere)
+        behind = [sighting for sighting in sightings if sighting.entry_id == entry.id]
+        origin = _ORIGINS.get(entry.how, "You confirmed this" if entry.id in traits else "You wrote this")
+        is_phase = entry.how in LEARNT and entry.id in traits and traits[entry.id].is_phase
+        notes = [
+            f"{origin}; added {ago(history[entry.id][0].time, now)}.",
+            "It fades when the work stops." if is_phase else "",
+            await _evidence(store, directory, behind, now),
+            _reach(entry, source, is_private),
+        ]
+        buttons = [button("Edit", position, entry), button("Remove", position, entry)]
+        if is_private:
+            buttons.append(Button(f"Use everywhere ({position})", f"profile share #{entry.id}"))
+        elif entry.how in LEARNT:
+            buttons.insert(0, button("Keep", position, entry))
+        items.append(Item(f"**{position}.** {plain(entry.text)}\n{' '.join(filter(None, notes))}", tuple(buttons)))
+    return tuple(items)
+
+
+async def _evidence(store: Store, directory: Directory, sightings: list[Sighting], now: float) -> str:
+    if not sightings:
+        return ""
+    sessions = len({sighting.session for sighting in sightings})
+    seen = f"Seen in {sessions} sessions, last {ago(sightings[-1].time, now)}" if sessions > 1 else "Seen once"
+    messages = await store.messages.many([sighting.said for sighting in sightings])
+    said = max((said for said in messages.values() if said.text), key=lambda said: said.time, default=None)
+    if not said:
+        return f"{seen}."
+    link = directory.platform(said.workspace).link(said.place, said.message)
+    return f"{seen}: “{plain(shorten(said.text, QUOTED))}”" + (f" ([message]({link}))." if link else ".")
+
+
+def _reach(entry: Entry, source: Channel, is_private: bool) -> str:
+    if source.partner == entry.owner:
+        return "Used only in our DM."
+    if entry.how == How.INFERRED:
+        return "Used only in our DM until you keep it."
+    if is_private:
+        return f"Used only in {'#' + plain(source.name) if source.name else 'the chat it came from'} and our DM."
+    return "Used everywhere."

@@ -1,25 +1,27 @@
-"""The quarterly review: each person gets their USER.md privately, once a calendar quarter."""
+"""The quarterly review's delivery: one DM, one reminder, and a retry for whoever's DM was refused."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
 from bot.clock import Clock
 from bot.directory import Directory
 from bot.inbox import Due
-from bot.jobs import Job
-from bot.platform import Post, Refused
-from bot.profiles.listing import items
+from bot.jobs import Commit, Job
+from bot.outbox import Send, new_key
+from bot.platform import Button, Post, Refused
+from bot.profiles import review_timing as timing
+from bot.profiles.review_post import compose
+from bot.times import zone
 from storage.database import Database
+from storage.directory import Mark
 from storage.entries import Kind, Shelf
 from storage.places import Place
 from storage.profiles import Profile
 
-HEADING = "**Your quarterly review.** This is what I know about you. Is each line still true?"
-
-
-def quarter_start(time: float) -> float:
-    now = datetime.fromtimestamp(time, UTC)
-    return datetime(now.year, now.month - (now.month - 1) % 3, 1, tzinfo=UTC).timestamp()
+WAKE, DELIVERED, REFUSED = "review", "review delivered", "review refused"
+MAX_A_TICK = 20
+ENROLLED_AT_ONCE = 500
+ENROLLED = "profiles.enrolled"  # the last entry whose owner has been given a review date
+REMINDER = "Your profile's review is still waiting above. It takes two minutes, and I won't ask again."
 
 
 @dataclass(frozen=True)
@@ -27,20 +29,118 @@ class Reviews:
     db: Database
     directory: Directory
     clock: Clock
+    timezone: str  # for people whose platform tells none
 
     async def due(self) -> list[Due]:
-        start = quarter_start(self.clock.now())
-        people = await self.db.read.profiles.unreviewed_since(start)
-        return [Due(Place(workspace, "", person), "review", f"{start:.0f}") for workspace, person in people]
+        await self._enrol()
+        now, unserved = self.clock.now(), set[str]()
+        while True:
+            found = await self.db.read.profiles.waking(now, unserved, MAX_A_TICK)
+            if not (others := {each.workspace for each in found if not self.directory.serves(each.workspace)}):
+                # With the hour in its id, a job that was set aside is not the last.
+                return [Due(_lane(each), WAKE, f"{each.wake}/{now // timing.HOUR}") for each in found]
+            unserved |= others
 
-    async def send(self, job: Job, due: Due) -> None:
+    async def wake(self, job: Job, due: Due) -> None:
         workspace, person = due.place.workspace, due.place.thread
-        entries = await self.db.read.entries.on(Shelf(workspace, Kind.PROFILE, person))
-        try:
-            direct = await job.platform.direct(workspace, person)
-        except Refused:
-            direct = None
+        seen, now = await self.db.read.profiles.of(workspace, person), job.now()
+        if not 0 < seen.wake <= now:
+            return await job.finish()
+        is_reminder = bool(seen.remind) and now < seen.due
+        their_zone = zone(await self.directory.person(workspace, person), self.timezone)
+        at = timing.send_at(seen, seen.remind if is_reminder else seen.due, now, their_zone)
+        is_wanted = seen.learning and await self.db.read.entries.count([Shelf(workspace, Kind.PROFILE, person)])
+        direct = await direct_place(job, workspace, person) if is_wanted and at <= now else None
         async with job.commit() as commit:
-            await commit.tx.profiles.put(Profile(workspace, person, commit.now))
-            if direct and entries:
-                commit.post(Post(direct, HEADING, items=items(entries, keep=True)))
+            profile = await commit.tx.profiles.of(workspace, person)
+            if (profile.wake, profile.learning) != (seen.wake, seen.learning):  # they have just acted on it
+                return None
+            if not is_wanted:
+                timing.plan(profile, timing.quarter_after(profile, now))
+            elif at > now:
+                profile.wake = at
+            elif is_reminder:
+                timing.plan(profile, profile.due)
+                if direct:
+                    profile.opened = now
+                    buttons = Button("Show it again", "profile review"), Button("Snooze", "profile snooze")
+                    commit.post(Post(direct, REMINDER, buttons=buttons))
+            elif direct:
+                await start(commit, profile, direct)
+            else:
+                _back_off(profile, now)
+            await commit.tx.profiles.put(profile)
+        return None
+
+    async def delivered(self, job: Job, due: Due) -> None:
+        async with job.commit() as commit:
+            profile = await commit.tx.profiles.of(due.place.workspace, due.place.thread)
+            profile.refusals = 0
+            if profile.remind:  # unless it has been answered already
+                timing.plan(profile, profile.due, commit.now + timing.REMIND_AFTER)
+            await commit.tx.profiles.put(profile)
+
+    async def refused(self, job: Job, due: Due) -> None:
+        async with job.commit() as commit:
+            profile = await commit.tx.profiles.of(due.place.workspace, due.place.thread)
+            profile.reviewed, profile.opened, profile.shown = profile.reviewed_before, 0.0, []
+            _back_off(profile, commit.now)
+            await commit.tx.profiles.put(profile)
+
+    async def _enrol(self) -> None:
+        """Entries come from commands, files, imports and learning, so their owners are found by reading on."""
+        last = int(await self.db.read.marks.get(ENROLLED) or 0)
+        while written := await self.db.read.profiles.written_after(last, ENROLLED_AT_ONCE):
+            last = written[-1][0]
+            first = {(workspace, owner): time for _, workspace, owner, time in reversed(written) if owner}
+            async with self.db.write() as tx:
+                for (workspace, owner), time in first.items():
+                    if not (profile := await tx.profiles.of(workspace, owner)).due:
+                        timing.plan(profile, timing.quarter_after(profile, time))
+                        await tx.profiles.put(profile)
+                await tx.marks.put(Mark(ENROLLED, str(last)))
+
+
+async def direct_place(job: Job, workspace: str, person: str) -> Place | None:
+    try:
+        return await job.platform.direct(workspace, person)
+    except Refused:
+        return None
+
+
+async def start(commit: Commit, profile: Profile, direct: Place) -> None:
+    """Send a review to the person's DM."""
+    post, lane, key = await begin(commit, profile, direct), _lane(profile), new_key()
+    commit.send(Send(post, delivered=Due(lane, DELIVERED, key), refused=Due(lane, REFUSED, key)))
+    profile.remind = profile.due  # a reminder is owed, and delivery sets its time
+
+
+async def begin(commit: Commit, profile: Profile, place: Place) -> Post:
+    """Open a review, for the caller to post. One that is still open is shown again, with the same changes."""
+    if timing.is_open(profile, commit.now):
+        profile.reviewed = profile.reviewed_before
+    post, profile.shown = await compose(commit.tx, profile, place, commit.now)
+    profile.reviewed_before, profile.reviewed, profile.opened = profile.reviewed, commit.now, commit.now
+    timing.plan(profile, timing.quarter_after(profile, commit.now))
+    return post
+
+
+def snooze(profile: Profile, now: float) -> None:
+    if profile.opened:
+        profile.reviewed, profile.opened = profile.reviewed_before, 0.0
+        timing.plan(profile, now + timing.SNOOZE)
+    else:
+        timing.plan(profile, max(profile.due or timing.quarter_after(profile, now), now + timing.SNOOZE))
+
+
+def _back_off(profile: Profile, now: float) -> None:
+    if profile.refusals < len(timing.RETRIES):
+        timing.plan(profile, now + timing.RETRIES[profile.refusals])
+        profile.refusals += 1
+    else:
+        timing.plan(profile, timing.quarter_after(profile, now))
+        profile.refusals = 0
+
+
+def _lane(profile: Profile) -> Place:
+    return Place(profile.workspace, "", profile.person)

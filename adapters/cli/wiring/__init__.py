@@ -56,7 +56,7 @@ async def assemble(
         commands = Dispatcher(directory, parts.commands, parts.forms)
         reactions = Reactions(db, Pins(directory), settings)
         listener = Listener(db, directory, settings)
-        router = Router(directory, listener, commands, reactions, Revisions(directory), parts.due)
+        router = Router(directory, listener, commands, reactions, Revisions(directory), parts.due, parts.answers)
         files = MarkdownFiles(settings.home, db, clock)
         runner = Runner(db, directory, Courier(db, directory, clock), files, router, clock)
         stack.push_async_callback(runner.close, grace=0)

@@ -11,6 +11,7 @@ from bot.inbox import Due
 from bot.jobs import Job
 from bot.memory.reading import Reader
 from bot.model.client import Model
+from bot.router import Answer
 from bot.scheduler import Duty
 from bot.settings import Settings
 from bot.tools.toolbox import Toolbox
@@ -30,4 +31,5 @@ class Parts:
     commands: dict[str, Handler] = field(default_factory=dict)
     forms: dict[str, FormMaker] = field(default_factory=dict)
     due: dict[str, Callable[[Job, Due], Awaitable[None]]] = field(default_factory=dict)
+    answers: list[Answer] = field(default_factory=list)
     duties: list[Duty] = field(default_factory=list)

@@ -1,13 +1,18 @@
 """Profiles and their reviews."""
 
+from functools import partial
+
 from adapters.cli.wiring.parts import Parts
 from bot.commands.profile import ProfileCommands
-from bot.profiles.review import Reviews
+from bot.commands.profile_answers import answer_review
+from bot.profiles.review import DELIVERED, REFUSED, WAKE, Reviews
 
 
 async def wire(parts: Parts) -> None:
-    profile, reviews = ProfileCommands(parts.db), Reviews(parts.db, parts.directory, parts.clock)
+    profile = ProfileCommands(parts.db, parts.directory, parts.settings.home)
+    reviews = Reviews(parts.db, parts.directory, parts.clock, parts.settings.timezone)
     parts.commands.update(profile=profile.profile)
     parts.forms.update(profile=profile.form)
-    parts.due.update(review=reviews.send)
+    parts.due.update({WAKE: reviews.wake, DELIVERED: reviews.delivered, REFUSED: reviews.refused})
     parts.duties.append(reviews.due)
+    parts.answers.append(partial(answer_review, parts.directory))
