@@ -94,7 +94,9 @@ class ProfileCommands:
 
     async def _switch(self, call: Call, _: str) -> None:
         async with _at_desk(call) as (commit, desk):
-            desk.profile.learning = split(call.text)[0] == "on"
+            was, desk.profile.learning = desk.profile.learning, split(call.text)[0] == "on"
+            if desk.profile.learning and not was:  # what was said meanwhile stays unlearnt
+                desk.profile.erased = commit.now
             told = "Learning is on: I'll learn from what you say to me, and send you a review each quarter."
             if not desk.profile.learning:
                 told = (

@@ -4,6 +4,7 @@ from bot.inbox import Due
 from bot.jobs import Job
 from bot.platform import MAX_ITEMS, Button, Item, Post, Refused
 from bot.profiles import evidence
+from bot.profiles.listing import numbering
 from bot.text import plain
 from storage.entries import Entry, How
 from storage.places import Place
@@ -26,8 +27,9 @@ async def tell(job: Job, due: Due) -> None:
         learnt = [belief.entry for belief in dossier.held if belief.is_learnt][:MAX_ITEMS]
         if direct and learnt and not profile.told:
             profile.told = True
+            profile.shown = numbering(profile.shown, [belief.entry for belief in dossier.held])
             await commit.tx.profiles.put(profile)
-            positions = {belief.entry.id: n for n, belief in enumerate(dossier.held, 1)}
+            positions = {number: position for position, number in enumerate(profile.shown, 1)}
             items = (_item(e, positions[e.id], len(learnt) > 1, e.channel in dossier.open_channels) for e in learnt)
             commit.post(Post(direct, FIRST_NOTICE, items=tuple(items)))
 

@@ -34,6 +34,7 @@ _SMUGGLED = re.compile(
 )
 # What makes a sensitive statement a wish about answers, and no mere disclosure.
 _INSTRUCTS = re.compile(
+    r"\b(?:allerg|intoleran|diet)|"
     r"\b(?:avoid|prefer|please)\b|\b(?:always|never|only|not|cannot|\w+n['’]?t) (?:\w+ )?"
     r"(?:suggest|recommend|give|show|send|include|describe|write|answer|schedule|rely|eat|consume)\b",
     re.IGNORECASE,

@@ -268,10 +268,18 @@ def upgrade() -> None:
         sa.Column("person", sa.Text(), nullable=False),
         sa.Column("reviewed", sa.Double(), nullable=False),
         sa.Column("erased", sa.Double(), nullable=False),
+        sa.Column("reviewed_before", sa.Double(), nullable=False),
+        sa.Column("due", sa.Double(), nullable=False),
+        sa.Column("remind", sa.Double(), nullable=False),
+        sa.Column("wake", sa.Double(), nullable=False),
+        sa.Column("opened", sa.Double(), nullable=False),
         sa.Column("learning", sa.Boolean(), nullable=False),
         sa.Column("told", sa.Boolean(), nullable=False),
+        sa.Column("refusals", sa.Integer(), nullable=False),
+        sa.Column("shown", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("workspace", "person"),
     )
+    op.create_index("profiles_wake", "profiles", ["wake"], unique=False)
     op.create_table(
         "schedules",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
