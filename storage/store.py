@@ -1,5 +1,6 @@
 """The repositories, over one way to the database."""
 
+from storage.analysis import Analysis
 from storage.approvals import Approvals
 from storage.backing import Amendments, Backers
 from storage.blobs import Blobs
@@ -7,12 +8,14 @@ from storage.calls import Calls
 from storage.checkpoints import Checkpoints
 from storage.directory import Channels, Marks, People
 from storage.entries import Changes, Entries, ShelfFiles
+from storage.experiments import Experiments
 from storage.history import History
 from storage.messages import Messages
 from storage.profiles import Profiles
 from storage.queues import Inbox, Outbox
 from storage.schedules import Schedules
 from storage.search import Search
+from storage.signals import Signals
 from storage.sql import Sql
 from storage.subtasks import Subtasks
 from storage.summaries import Shrinkings, Summaries
@@ -52,3 +55,6 @@ class Store:
         self.approvals = Approvals(sql)
         self.schedules = Schedules(sql)
         self.transcripts = Transcripts(sql)
+        self.analysis = Analysis(sql)
+        self.experiments = Experiments(sql)
+        self.signals = Signals(sql)

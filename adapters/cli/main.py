@@ -8,7 +8,7 @@ from importlib.metadata import version
 
 from cyclopts import App
 
-from adapters.cli import importing, memory, profile, search
+from adapters.cli import experiment, importing, insights, memory, profile, search
 from bot.errors import SetupError
 from storage.errors import StorageTrouble
 
@@ -62,6 +62,8 @@ app.command(importing.import_, name="import")
 app.command(search.search)
 app.command(memory.app, name="memory")
 app.command(profile.profile)
+app.command(insights.insights)
+app.command(experiment.app, name="experiment")
 app.default(chat)
 
 

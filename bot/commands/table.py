@@ -37,6 +37,8 @@ COMMANDS = {
             "[add TEXT | edit N TEXT | remove N | keep N | share N | review | snooze | off | on | erase]",
             "See or change what Baton knows about you",
         ),
+        CommandSpec("guide", "[open | context | correct]", "Start or steer a thread from a template that has worked"),
+        CommandSpec("insights", "[here]", "Show how sessions go: errors, corrections and cost"),
         CommandSpec("help", "[COMMAND]", "Show what Baton can do", jumps_queue=True),
     )
 }

@@ -5,7 +5,18 @@ from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from dataclasses import dataclass
 
 from adapters.cli.stored import database_of
-from adapters.cli.wiring import attachments, delegation, integrations, learning, memory, profiles, search, sessions
+from adapters.cli.wiring import (
+    attachments,
+    delegation,
+    guidance,
+    insights,
+    integrations,
+    learning,
+    memory,
+    profiles,
+    search,
+    sessions,
+)
 from adapters.cli.wiring.parts import Parts
 from bot.clock import Clock
 from bot.commands.dispatch import Dispatcher
@@ -49,7 +60,7 @@ async def assemble(
         model = await stack.enter_async_context(aclosing(Model(endpoint, db, settings, clock)))
         directory = Directory(db, platforms, clock)
         parts = Parts(settings, clock, db, directory, model, Reader(db, directory), Toolbox(settings), stack)
-        for feature in (search, memory, profiles, learning, attachments, delegation, integrations):
+        for feature in (search, memory, profiles, learning, attachments, delegation, integrations, insights, guidance):
             await feature.wire(parts)
         status = sessions.wire(parts)
 

@@ -1,0 +1,5 @@
+"""`baton insights`."""
+
+
+def insights() -> None:
+    """Show how sessions go."""

@@ -1,0 +1,7 @@
+"""The `insights` command."""
+
+from adapters.cli.wiring.parts import Parts
+
+
+async def wire(parts: Parts) -> None:
+    pass

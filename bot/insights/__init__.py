@@ -1,0 +1,1 @@
+"""Measuring how sessions go, and what helps."""

@@ -1,0 +1,32 @@
+"""A live thread or an imported transcript, in the one form that every analysis reads."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+from storage.transcripts import ToolResult
+
+
+class Role(StrEnum):
+    PERSON = "person"
+    ASSISTANT = "assistant"
+    TOOL = "tool"
+
+
+class Moment(NamedTuple):
+    """One message. Its position is its index plus one."""
+
+    role: Role
+    text: str = ""  # only a person's
+    results: tuple[ToolResult, ...] = ()
+    signals: tuple[str, ...] = ()  # on an answer: how people objected to it without words (`storage.signals.Sign`)
+
+
+@dataclass(slots=True)
+class Session:
+    workspace: str
+    channel: str
+    time: float
+    moments: list[Moment]
+    thread_id: int = 0  # 0 if it was imported
+    closed: bool = False  # by `done` or ✅

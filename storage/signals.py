@@ -1,0 +1,43 @@
+"""How people objected to an answer without words."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from enum import StrEnum
+
+import sqlalchemy as sa
+
+from storage.sql import Numbered, columns, numbered
+
+
+class Sign(StrEnum):
+    THUMBS_DOWN = "thumbs down"
+    STOP = "stop"
+    ROLLBACK = "rollback"
+
+
+@dataclass(slots=True)
+class Signal:
+    thread_id: int
+    turn_id: int
+    kind: str
+    person: str
+    time: float
+    id: int = 0
+
+
+class Signals(Numbered[Signal]):
+    record = Signal
+    table = numbered(
+        "signals",
+        *columns(sa.BigInteger, "thread_id turn_id"),
+        *columns(sa.Text, "kind person"),
+        *columns(sa.Double, "time"),
+        sa.Index("signals_key", "thread_id", "turn_id", "kind", "person", unique=True),
+    )
+
+    async def of(self, thread_ids: Collection[int]) -> list[Signal]:
+        return await self._where(self.table.c.thread_id.in_(thread_ids))
+
+    async def withdraw(self, signal: Signal) -> None:
+        same = (self.table.c[name] == getattr(signal, name) for name in ("thread_id", "turn_id", "kind", "person"))
+        await self._sql.run(self.table.delete().where(*same))
