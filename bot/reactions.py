@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from bot.events import Command, Reaction
+from bot.insights.corrections_signals import THUMBS_DOWN, note_thumbs_down
 from bot.jobs import Job
 from bot.memory.pins import Pins
 from bot.platform import Refused
@@ -20,6 +21,8 @@ class Reactions:
     settings: Settings
 
     async def handle(self, job: Job, reaction: Reaction) -> None:
+        if reaction.emoji in THUMBS_DOWN:
+            await note_thumbs_down(self.db, job, reaction)
         pin_emoji = self.settings.of(reaction.place.channel).pin_emoji
         if reaction.emoji != pin_emoji and not (reaction.emoji == DONE_EMOJI and reaction.added):
             return await job.finish()

@@ -38,6 +38,11 @@ class Signals(Numbered[Signal]):
     async def of(self, thread_ids: Collection[int]) -> list[Signal]:
         return await self._where(self.table.c.thread_id.in_(thread_ids))
 
+    async def withdraw_rollbacks(self, thread_id: int, turn_ids: Collection[int]) -> None:
+        c = self.table.c
+        undone = c.thread_id == thread_id, c.turn_id.in_(turn_ids), c.kind == Sign.ROLLBACK
+        await self._sql.run(self.table.delete().where(*undone))
+
     async def withdraw(self, signal: Signal) -> None:
         same = (self.table.c[name] == getattr(signal, name) for name in ("thread_id", "turn_id", "kind", "person"))
         await self._sql.run(self.table.delete().where(*same))

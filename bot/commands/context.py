@@ -6,6 +6,7 @@ from bot.commands.call import Call
 from bot.commands.parsing import number, split
 from bot.commands.threads import start
 from bot.errors import Mistake
+from bot.insights.corrections_signals import note_rollback
 from bot.platform import Button
 from bot.sessions.checkpoints import checkpoint, dropped_by, restore
 from bot.sessions.compression import Compressor
@@ -69,6 +70,7 @@ class ContextCommands:
             return await call.answer(question, buttons=(Button("Roll back anyway", f"rollback #{target.id} yes"),))
         async with call.job.commit() as commit:
             undo = await checkpoint(commit, thread, BEFORE_ROLLBACK)
+            await note_rollback(commit, thread, target, call.person.id, undoes=target.name == BEFORE_ROLLBACK)
             changed = await restore(commit, thread, target)
             lines = [f"⏪ Back at {_called(target)}."]
             lines += [f"- {'Put back' if e.active else 'Took out'} memory entry #{e.id}" for e in changed]

@@ -1,0 +1,1 @@
+"""Templates for opening a task, setting context and correcting."""

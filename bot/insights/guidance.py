@@ -1,0 +1,131 @@
+"""How people open and correct in sessions that end well, against those that don't."""
+
+from collections import Counter
+from dataclasses import dataclass
+from math import hypot
+
+from bot.insights.corrections import Correction, ended_well
+from bot.insights.corrections_cues import BARE_NO, GIVES_VALUE, NAMES_MISTAKE, REPEATS
+from bot.insights.guidance_openings import OPENINGS, habits_in
+from bot.insights.report import Cell, Estimate, Section
+from bot.insights.session import Role, Session
+
+CORRECTING = (NAMES_MISTAKE, GIVES_VALUE, REPEATS, BARE_NO)
+ENOUGH = 20  # sessions with a habit, and as many without
+COLUMNS = ["Habit", "Sessions with", "Ended well", "Sessions without", "Ended well without", "Difference"]
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    habit: str
+    sessions: int
+    well: int
+    others: int
+    others_well: int
+
+    @property
+    def is_enough(self) -> bool:
+        return min(self.sessions, self.others) >= ENOUGH
+
+    @property
+    def difference(self) -> float:
+        return self.well / self.sessions - self.others_well / self.others
+
+    def effect(self, comparisons: int = 1) -> Estimate:
+        """The difference in ending well, with Newcombe's interval, widened if it is one of several looked at."""
+        if not self.is_enough:
+            return Estimate(None, is_difference=True)
+        share, low, high = _wilson(self.well, self.sessions, comparisons)
+        other, other_low, other_high = _wilson(self.others_well, self.others, comparisons)
+        below, above = hypot(share - low, other_high - other), hypot(high - share, other - other_low)
+        return Estimate(share - other, share - other - below, share - other + above, is_difference=True)
+
+    def is_clear(self, comparisons: int) -> bool:
+        effect = self.effect(comparisons)
+        return (effect.low or 0) * (effect.high or 0) > 0
+
+
+class _Tally:
+    def __init__(self, habits: tuple[str, ...]) -> None:
+        self._habits, self.sessions, self._well = habits, 0, 0
+        self._with: Counter[str] = Counter()
+        self._well_with: Counter[str] = Counter()
+
+    def add(self, habits: list[str] | tuple[str, ...], well: bool) -> None:
+        self.sessions += 1
+        self._well += well
+        for habit in habits:
+            self._with[habit] += 1
+            self._well_with[habit] += well
+
+    def evidence(self) -> list[Evidence]:
+        counts = ((habit, self._with[habit], self._well_with[habit]) for habit in self._habits)
+        return [Evidence(habit, n, well, self.sessions - n, self._well - well) for habit, n, well in counts]
+
+
+class Miner:
+    """A session counts once in each comparison, so the intervals need no allowance for clustering."""
+
+    def __init__(self) -> None:
+        self._openings, self._corrections = _Tally(tuple(OPENINGS)), _Tally(CORRECTING)
+
+    def add(self, session: Session, corrections: list[Correction | None]) -> None:
+        opening = []
+        for moment in session.moments:
+            if moment.role is Role.ASSISTANT and opening:
+                break
+            if moment.role is Role.PERSON:
+                opening.append(moment.text)
+        else:
+            return  # nobody asked, or nothing was answered
+        well = ended_well(session, corrections)
+        self._openings.add(habits_in("\n".join(opening)), well)
+        # Only the first: a session with many corrections would show every habit, and tends to end badly.
+        if first := next((each for each in corrections if each and each.kinds[0] in CORRECTING), None):
+            self._corrections.add(first.kinds, well)
+
+    def evidence(self) -> list[Evidence]:
+        return [*self._openings.evidence(), *self._corrections.evidence()]
+
+    def sections(self) -> list[Section]:
+        opened = "Share of answered sessions that ended well, by what was said before the first answer."
+        corrected = "Share of sessions with a correction in words that ended well, by the wording of the first one."
+        return [
+            _section("openings", "How people open", opened, self._openings),
+            _section("correcting", "How people correct", corrected, self._corrections),
+        ]
+
+
+def _section(key: str, title: str, definition: str, tally: _Tally) -> Section:
+    evidence = tally.evidence()
+    rows: list[list[Cell]] = [
+        [e.habit, e.sessions, _share(e.well, e.sessions), e.others, _share(e.others_well, e.others), e.effect()]
+        for e in evidence
+    ]
+    return Section(key, title, definition, COLUMNS, rows if tally.sessions else [], _finding(evidence))
+
+
+def _share(well: int, sessions: int) -> Estimate:
+    if sessions < ENOUGH:
+        return Estimate(well / sessions if sessions else None)
+    return Estimate(*_wilson(well, sessions))
+
+
+def _wilson(well: int, sessions: int, comparisons: int = 1) -> tuple[float, float, float]:
+    from scipy.stats import binomtest
+
+    low, high = binomtest(well, sessions).proportion_ci(1 - 0.05 / comparisons, method="wilson")
+    return well / sessions, float(low), float(high)
+
+
+def _finding(evidence: list[Evidence]) -> str:
+    if not (compared := [each for each in evidence if each.is_enough]):
+        return f"Too little data: a comparison needs {ENOUGH} sessions with a habit and {ENOUGH} without."
+    clear = []
+    for each in compared:
+        if each.is_clear(len(compared)):
+            way = "more" if each.difference > 0 else "less"
+            clear.append(f"{abs(each.difference) * 100:.0f} points {way} often with “{each.habit}”")
+    if not clear:
+        return "No habit with enough data has a clear association with ending well."
+    return f"Sessions ended well {', and '.join(clear)}. This is association, not cause."
