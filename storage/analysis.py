@@ -1,8 +1,133 @@
-"""Bulk reads for insights."""
+"""Bulk reads for insights. They leave out the columns that no analysis needs, and who did what."""
 
-from storage.sql import Sql
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from storage.calls import Calls
+from storage.directory import Channels
+from storage.messages import Messages, Voice
+from storage.sql import Condition, Sql, batches
+from storage.summaries import Shrinkings
+from storage.threads import Step, Threads, Turns
+from storage.transcripts import Step as TranscriptStep
+from storage.transcripts import Transcripts
+
+Scope = Collection[tuple[str, str]] | None  # (workspace, channel id) pairs, or everything
+_INPUT = Calls.table.c.fresh_tokens + Calls.table.c.cache_writes + Calls.table.c.cache_reads
+
+
+class TranscriptOutline(NamedTuple):
+    id: int
+    workspace: str
+    channel: str
+    time: float
+    steps: list[TranscriptStep]
+
+
+class ThreadOutline(NamedTuple):
+    id: int
+    workspace: str
+    channel: str
+    state: str
+
+
+class TurnOutline(NamedTuple):
+    id: int
+    thread_id: int
+    time: float
+    asked: list[int]
+    steps: list[Step]
+    outcome: str
+
+
+class Shrunk(NamedTuple):
+    thread_id: int
+    kind: str
+    tokens_before: int
+    tokens_after: int
+    retained: float
+
+
+class Spending(NamedTuple):
+    """All calls to the model for one thread."""
+
+    workspace: str
+    channel: str
+    name: str | None
+    partner: str | None
+    calls: int
+    input_tokens: int
+    cache_reads: int
+    dollars: float
+
+
+def _within(table: sa.Table, channels: Scope) -> Condition:
+    return sa.true() if channels is None else sa.tuple_(table.c.workspace, table.c.channel).in_(list(channels))
 
 
 class Analysis:
     def __init__(self, sql: Sql) -> None:
         self._sql = sql
+
+    async def transcripts(self, channels: Scope, after: int, limit: int) -> list[TranscriptOutline]:
+        table = Transcripts.table
+        query = sa.select(table.c[TranscriptOutline._fields]).where(table.c.id > after, _within(table, channels))
+        return [TranscriptOutline(*row) for row in await self._all(query.order_by(table.c.id).limit(limit))]
+
+    async def threads(self, channels: Scope, after: int, limit: int) -> list[ThreadOutline]:
+        query = self._threads(channels).where(Threads.table.c.id > after).limit(limit)
+        return [ThreadOutline(*row) for row in await self._all(query)]
+
+    async def threads_among(self, channels: Scope, numbers: Collection[int]) -> list[ThreadOutline]:
+        query = self._threads(channels).where(Threads.table.c.id.in_(numbers))
+        return [ThreadOutline(*row) for row in await self._all(query)]
+
+    async def turns(self, thread_ids: Collection[int]) -> list[TurnOutline]:
+        c = Turns.table.c
+        query = sa.select(c[TurnOutline._fields]).where(c.thread_id.in_(thread_ids)).order_by(c.id)
+        return [TurnOutline(*row) for row in await self._all(query)]
+
+    async def words(self, message_ids: list[int]) -> dict[int, str]:
+        """The text of those messages that are a person's own words."""
+        c, found = Messages.table.c, dict[int, str]()
+        query = sa.select(c.id, c.text).where(c.id.in_(sa.bindparam("ids", expanding=True)), c.voice == Voice.PERSON)
+        for batch in batches(message_ids):
+            found.update((await self._sql.run(query, {"ids": batch})).tuples().all())
+        return found
+
+    async def turn_times(self, thread_ids: Collection[int]) -> dict[int, list[float]]:
+        c, times = Turns.table.c, defaultdict(list)
+        query = sa.select(c.thread_id, c.time).where(c.thread_id.in_(thread_ids)).order_by(c.time)
+        for thread_id, time in await self._all(query):
+            times[thread_id].append(time)
+        return times
+
+    async def requests(self, thread_ids: Collection[int]) -> Sequence[tuple[int, float, int]]:
+        """The thread, time and input tokens of each request for an answer."""
+        thread, call = Threads.table.c, Calls.table.c
+        same = (call[name] == thread[name] for name in ("workspace", "channel", "thread"))
+        query = sa.select(thread.id, call.time, _INPUT).where(*same, thread.id.in_(thread_ids), call.purpose == "turn")
+        return await self._all(query)
+
+    async def shrinkings(self, thread_ids: Collection[int]) -> list[Shrunk]:
+        c = Shrinkings.table.c
+        query = sa.select(c[Shrunk._fields]).where(c.thread_id.in_(thread_ids))
+        return [Shrunk(*row) for row in await self._all(query)]
+
+    async def spending(self, channels: Scope) -> list[Spending]:
+        call, channel, total = Calls.table.c, Channels.table.c, sa.func.sum
+        known = (channel.workspace == call.workspace) & (channel.id == call.channel)
+        where = call.workspace, call.channel, channel.name, channel.partner
+        query = sa.select(*where, sa.func.count(), total(_INPUT), total(call.cache_reads), total(call.dollars))
+        query = query.select_from(Calls.table.outerjoin(Channels.table, known)).where(_within(Calls.table, channels))
+        return [Spending(*row) for row in await self._all(query.group_by(*where, call.thread))]
+
+    def _threads(self, channels: Scope) -> sa.Select[Any]:
+        table = Threads.table
+        return sa.select(table.c[ThreadOutline._fields]).where(_within(table, channels)).order_by(table.c.id)
+
+    async def _all(self, query: sa.Executable) -> Sequence[Any]:
+        return (await self._sql.run(query)).all()

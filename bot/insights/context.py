@@ -1,0 +1,121 @@
+"""What live threads' contexts hold and cost. Imported transcripts record none of this."""
+
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+
+import numpy as np
+
+from bot.insights.errors_counts import Rows
+from bot.insights.loading import thread_pages
+from bot.insights.report import Cell, Chart, Section
+from bot.insights.statistics import ratio
+from bot.insights.statistics_words import spoken, too_little
+from storage.analysis import Scope, Shrunk, Spending
+from storage.store import Store
+from storage.summaries import Relay
+
+LAST_TURNS = (1, 2, 5, 10, 20, 50)
+TURNS = ("1", "2", "3-5", "6-10", "11-20", "21-50", "51+")
+DIRECT = "Direct messages"  # together, since a figure for one would be a figure for a person
+
+
+class ContextUse:
+    def __init__(self) -> None:
+        self._sizes = Rows(2 * len(TURNS))  # for each thread and span of turns: tokens, and turns
+        self._shrunk: list[Shrunk] = []
+        self._spending: list[Spending] = []
+
+    async def read(self, store: Store, channels: Scope) -> None:
+        async for page in thread_pages(store, channels):
+            numbers = [thread.id for thread in page]
+            times = await store.analysis.turn_times(numbers)
+            largest: defaultdict[int, dict[int, int]] = defaultdict(dict)
+            for thread, time, tokens in await store.analysis.requests(numbers):
+                turn = max(1, bisect_right(times.get(thread, ()), time))
+                largest[thread][turn] = max(tokens, largest[thread].get(turn, 0))
+            for turns in largest.values():
+                row = [0] * 2 * len(TURNS)
+                for turn, tokens in turns.items():
+                    span = 2 * bisect_left(LAST_TURNS, turn)
+                    row[span] += tokens
+                    row[span + 1] += 1
+                self._sizes.add(row)
+            self._shrunk += await store.analysis.shrinkings(numbers)
+        self._spending = await store.analysis.spending(channels)
+
+    def sections(self) -> list[Section]:
+        return [self._tokens(), self._shrinkings(), self._costs()]
+
+    def _tokens(self) -> Section:
+        table = self._sizes.table()
+        rows: list[list[Cell]] = []
+        means: dict[str, float] = {}
+        sure = []
+        for label, tokens, turns in zip(TURNS, table.T[::2], table.T[1::2], strict=True):
+            if (mean := ratio(tokens, turns)).value is not None:
+                means[label] = round(mean.value, 0)
+                bounds: list[Cell] = ["" if each is None else round(each, 0) for each in (mean.low, mean.high)]
+                rows.append([label, int(np.count_nonzero(turns)), int(turns.sum()), means[label], *bounds])
+                if mean.low is not None:
+                    sure.append(f"{mean.value:,.0f} tokens at turn {label}")
+        finding = f"A request averages {' and '.join(sure[:1] + sure[1:][-1:])}."
+        return Section(
+            "tokens_by_turn",
+            "Tokens by turn",
+            "The input tokens of a turn's largest request, by the turn's number in its live thread.",
+            ["Turn", "Threads", "Turns", "Mean tokens", "Low tokens (95%)", "High tokens (95%)"],
+            rows,
+            finding if sure else too_little("tokens", "that Baton answered itself"),
+            chart=Chart("lines", "Turn", "Tokens", list(means), {"Mean tokens": [*means.values()]}) if rows else None,
+        )
+
+    def _shrinkings(self) -> Section:
+        rows: list[list[Cell]] = []
+        findings = []
+        for kind in Relay:
+            if not (own := [each for each in self._shrunk if each.kind == kind]):
+                continue
+            _, thread = np.unique([each.thread_id for each in own], return_inverse=True)
+            values = np.array([(1, each.retained, each.tokens_before, each.tokens_after) for each in own])
+            count, kept, before, after = (np.bincount(thread, column) for column in values.T)
+            retained, saved = ratio(kept, count, high=1), ratio(before - after, before, low=-np.inf, high=1)
+            rows.append([kind.value, len(count), len(own), retained, saved, float((before - after).sum())])
+            if retained.low is not None:
+                findings.append(f"A {kind} retains {spoken(retained)} of facts and saves {spoken(saved)} of tokens.")
+        return Section(
+            "shrinkings",
+            "Compressions and handoffs",
+            "The share of checked facts that a summary retained, and the share of the context's tokens that it saved.",
+            ["Kind", "Threads", "Times", "Retained", "Saved", "Saved tokens"],
+            rows,
+            " ".join(findings) or too_little("compressions and handoffs", "with one"),
+        )
+
+    def _costs(self) -> Section:
+        channels: defaultdict[tuple[str, str], list[Spending]] = defaultdict(list)
+        for each in self._spending:
+            channels[("", "") if each.partner else (each.workspace, each.channel)].append(each)
+        several = len({workspace for workspace, _ in channels if workspace}) > 1
+        rows = []
+        for (workspace, channel), own in sorted(channels.items(), key=lambda item: -sum(e.dollars for e in item[1])):
+            name = f"#{own[0].name or channel}" + (f" ({workspace})" if several else "")
+            rows.append(_cost_row(name if workspace else DIRECT, own))
+        everything = self._spending
+        hits = ratio([each.cache_reads for each in everything], [each.input_tokens for each in everything], high=1)
+        finding = f"The model cost ${sum(each.dollars for each in everything):,.2f}, "
+        finding += f"and {spoken(hits)} of its input came from the cache."
+        return Section(
+            "cost",
+            "Cache hits and cost by channel",
+            "The share of input tokens read from the cache, and what all calls to the model cost.",
+            ["Channel", "Threads", "Calls", "Input tokens", "Cache hits", "Dollars"],
+            [*rows, _cost_row("All", everything)] if len(rows) > 1 else rows,
+            too_little("cache hits", "that Baton answered itself") if hits.low is None else finding,
+        )
+
+
+def _cost_row(name: str, threads: list[Spending]) -> list[Cell]:
+    tokens = [each.input_tokens for each in threads]
+    hits = ratio([each.cache_reads for each in threads], tokens, high=1)
+    calls, dollars = sum(each.calls for each in threads), sum(each.dollars for each in threads)
+    return [name, len(threads), calls, float(sum(tokens)), hits, float(dollars)]

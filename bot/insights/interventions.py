@@ -1,0 +1,87 @@
+"""How often people correct the assistant, and how often that works."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from bot.insights.corrections import Correction, worked
+from bot.insights.errors_counts import Rows
+from bot.insights.report import Cell, Chart, Estimate, Section
+from bot.insights.session import Session
+from bot.insights.statistics import share
+from bot.insights.statistics_words import spoken, too_little
+from storage.signals import Sign
+
+ANY, IN_WORDS = "any", "in words"
+_SIGNS = frozenset(sign.value for sign in Sign)
+
+
+class Interventions:
+    def __init__(self) -> None:
+        self._answers = Rows(2)  # for each session: those that were corrected, and all
+        # By kind, for each session that has one: how many, those whose effect is known, and those that worked.
+        self._kinds: defaultdict[str, Rows] = defaultdict(lambda: Rows(3))
+
+    def add(self, session: Session, corrections: Sequence[Correction | None], corrected: int, answers: int) -> None:
+        self._answers.add((corrected, answers))
+        kinds: defaultdict[str, list[int]] = defaultdict(lambda: [0, 0, 0])
+        for index, correction in enumerate(corrections):
+            if correction:
+                outcome = worked(session, corrections, index)
+                in_words = () if _SIGNS.issuperset(correction.kinds) and correction.kinds else (IN_WORDS,)
+                for kind in {ANY, *in_words, *correction.kinds}:
+                    counts = kinds[kind]
+                    counts[0] += 1
+                    counts[1] += outcome is not None
+                    counts[2] += bool(outcome)
+        for kind, counts in kinds.items():
+            self._kinds[kind].add(counts)
+
+    def frequency(self) -> Section:
+        corrected, answers = self._answers.table().T
+        rate, touched = share(corrected, answers), share(corrected > 0, answers > 0)
+        rows: list[list[Cell]] = [
+            ["Answers", int(corrected.sum()), int(answers.sum()), rate],
+            ["Sessions", int((corrected > 0).sum()), int((answers > 0).sum()), touched],
+        ]
+        finding = f"People corrected {corrected.sum():,} of {answers.sum():,} answers: {spoken(rate)}."
+        return Section(
+            "interventions",
+            "How often people correct",
+            "Answers, and sessions, that drew a correction in words, a thumbs down, a stop or a rollback.",
+            ["Of", "Corrected", "All", "Rate"],
+            rows,
+            too_little("corrections", "with an answer") if rate.low is None else finding,
+        )
+
+    def success(self) -> Section:
+        tables = {kind: rows.table() for kind, rows in self._kinds.items()}
+        rates = {kind: share(table[:, 2], table[:, 1]) for kind, table in tables.items()}
+        order = sorted(rates, key=lambda kind: (kind != ANY, kind != IN_WORDS, -(rates[kind].low or 0), kind))
+        rows: list[list[Cell]] = [
+            [kind, len(tables[kind]), *tables[kind].sum(axis=0).tolist(), rates[kind]] for kind in order
+        ]
+        ranked = [kind for kind in order if kind not in (ANY, IN_WORDS) and rates[kind].low is not None]
+        chart = Chart("bars", "Kind of correction", "Share", ranked, {"Worked": [rates[kind] for kind in ranked]})
+        return Section(
+            "correction_success",
+            "Which corrections work",
+            "Corrections after which the trouble stopped, of those whose effect can be seen. One may be of two kinds.",
+            ["Kind", "Sessions", "Corrections", "Effect seen", "Worked", "Rate"],
+            rows,
+            _finding(rates, ranked),
+            chart=chart if ranked else None,
+        )
+
+
+def _finding(rates: dict[str, Estimate], ranked: list[str]) -> str:
+    if ANY not in rates or rates[ANY].low is None:
+        return too_little("whether corrections work", "with a correction whose effect can be seen")
+    finding = f"Of corrections whose effect can be seen, {spoken(rates[ANY])} worked."
+    if len(ranked) < 2:
+        return f"{finding} There are too few to compare kinds."
+    # The best and the worst are picked after the fact, so their intervals must not even touch.
+    best, worst = ranked[0], min(ranked, key=lambda kind: rates[kind].high or 0)
+    if (rates[best].low or 0) <= (rates[worst].high or 0):
+        return f"{finding} No kind clearly works better than another."
+    contrast = f"“{best}” works more often than “{worst}”, {rates[best].value:.0%} against {rates[worst].value:.0%}"
+    return f"{finding} {contrast}: an association, not a proven cause."

@@ -1,0 +1,117 @@
+"""Whether long sessions only look reliable because troubled ones end early."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bot.insights.errors_counts import ErrorCounts
+from bot.insights.report import Cell, Chart, Estimate, Section
+from bot.insights.statistics import MIN_SESSIONS, difference, direction, paired, quantile, share, wilson
+from bot.insights.statistics_words import spoken, too_little
+
+CURVE_POINTS = 12
+
+
+def survivorship(counts: ErrorCounts, key: str) -> Section:
+    halves = counts.halves.table()
+    tried = halves.any(axis=1)
+    halves, lengths = halves[tried], counts.spans.table()[tried, 0]
+    rows: list[list[Cell]] = []
+    rates: list[Estimate] = []
+    for chosen in _thirds(lengths):
+        shortest, longest = lengths[chosen].min(), lengths[chosen].max()
+        label = f"{shortest}-{longest}" if shortest < longest else str(shortest)
+        errors, trials = halves[chosen, ::2].sum(axis=1), halves[chosen, 1::2].sum(axis=1)
+        rates.append(share(errors, trials))
+        rows.append([label, len(trials), int(errors.sum()), int(trials.sum()), rates[-1], paired(halves[chosen])])
+    pooled = difference(rates[0], rates[-1]) if len(rates) > 1 else Estimate(None)
+    within, subject = paired(halves), counts.subject.capitalize()
+    labels = [str(row[0]) for row in rows]
+    return Section(
+        key,
+        f"Survivorship: {counts.subject}",
+        "The pooled rate in the shortest, middle and longest third of sessions, beside the change within them.",
+        ["Messages", "Sessions", subject, counts.trials.capitalize(), "Pooled rate", "Change within a session"],
+        rows,
+        _finding(counts, pooled, within),
+        is_warning=direction(pooled) * direction(within) < 0,
+        chart=Chart("bars", "Messages in the session", "Pooled rate", labels, {subject: [*rates]}) if rows else None,
+    )
+
+
+def _thirds(lengths: NDArray[Any]) -> list[NDArray[np.bool_]]:
+    """Sessions of one length stay together, so there may be fewer than three groups."""
+    if not len(lengths):
+        return []
+    edges = np.quantile(lengths, [1 / 3, 2 / 3], method="lower")
+    group = np.searchsorted(np.minimum(edges, lengths.max() - 1), lengths)
+    return [group == each for each in np.unique(group)]
+
+
+def _finding(counts: ErrorCounts, pooled: Estimate, within: Estimate) -> str:
+    if pooled.low is None or within.low is None:
+        return too_little("survivorship", f"with {counts.trials} among both the short and the long ones")
+    across, inside = direction(pooled), direction(within)
+    level = ("no clearly different", "a higher", "a lower")[across]
+    trend = ("shows no clear change", "rises", "falls")[inside]
+    facts = f"Long sessions have {level} rate of {counts.subject} {'than' if across else 'from'} short ones, "
+    facts += f"{spoken(pooled)}. Within a session the rate {trend}, {spoken(within)}."
+    if across < 0 < inside:
+        return f"Survivorship warning: long sessions only look reliable, as if troubled ones end early. {facts}"
+    if inside < 0 < across:
+        return f"Warning: long sessions look worse, but sessions do not get worse as they go on. {facts}"
+    if across < 0 and not inside:
+        return f"{facts} So this does not show that sessions improve as they go on."
+    return facts
+
+
+def curve(tools: ErrorCounts, corrections: ErrorCounts) -> Section:
+    spans = tools.spans.table()
+    lengths, count = spans[:, 0], len(spans)
+    firsts = np.stack([spans[:, 1], corrections.spans.table()[:, 1]])
+    troubled = firsts.any(axis=0)
+    ends = np.where(firsts > 0, firsts, lengths).min(axis=0)
+    # A few very long sessions would squeeze all the others into the first step.
+    last = int(np.quantile(lengths, 0.99, method="higher")) if count else 0
+    positions: list[int] = np.unique(np.linspace(1, last, CURVE_POINTS).round().astype(int)).tolist() if last else []
+    running = [share(lengths >= position, np.ones(count)) for position in positions]
+    clean = _kaplan_meier(ends, troubled, positions)
+    rows: list[list[Cell]] = [
+        [position, int((lengths >= position).sum()), *shares]
+        for position, *shares in zip(positions, running, clean, strict=True)
+    ]
+    finding = too_little("how long sessions last", "in all")
+    if count >= MIN_SESSIONS:
+        finding = f"Half of the sessions end by message {int(np.quantile(lengths, 0.5, method='lower')):,}. "
+        finding += f"{int(troubled.sum()):,} of {count:,} meet a tool error or a correction."
+    series: dict[str, list[Estimate | float]] = {"Still running": [*running], "No trouble yet": [*clean]}
+    return Section(
+        "survival",
+        "Survival",
+        "The share of sessions that reach a message, and the chance of no tool error or correction up to it.",
+        ["Message", "Sessions", *series],
+        rows,
+        finding,
+        chart=Chart("steps", "Position in the session", "Share of sessions", positions, series) if rows else None,
+    )
+
+
+def _kaplan_meier(ends: NDArray[Any], failed: NDArray[Any], positions: list[int]) -> list[Estimate]:
+    """A session that ends without trouble counts for as long as it ran. The variance is Greenwood's."""
+    if not positions:
+        return []
+    size = positions[-1] + 1
+    at_risk = np.bincount(ends, minlength=size)[::-1].cumsum()[::-1]
+    events = np.bincount(ends, failed, minlength=size)
+    surviving = np.cumprod(1 - events / np.maximum(at_risk, 1))
+    spread = np.cumsum(events / np.maximum(at_risk * (at_risk - events), 1))
+
+    def at(position: int) -> Estimate:
+        value, watched = float(surviving[position]), int(at_risk[position])
+        if watched < MIN_SESSIONS:
+            return Estimate(value if watched or not value else None)
+        size = (1 - value) / (value * float(spread[position])) if 0 < value < 1 else watched
+        return wilson(value, size, quantile(watched))
+
+    return [at(position) for position in positions]
