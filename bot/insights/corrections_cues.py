@@ -23,40 +23,71 @@ _FAILED = (
     "|dropped|deleted|removed|swapped|invented|hallucinated|omitted|overwrote"
 )
 
-# Each pattern is tried only on a message that holds one of its words, so most messages cost one set look-up.
-_TABLE = [
-    (NAMES_MISTAKE, "wrong", r"(?:\b(?:the|a)|^|[.,!] ?|\bno) ?wrong \w+|\b(?:got|have|has) (?:\w+ ){1,3}wrong\b"),
-    (NAMES_MISTAKE, _FAILED.replace("|", " "), rf"(?<!if )(?<!have )\byou(?:ve| have| just| also| completely)* (?:{_FAILED})\b"),
-    (NAMES_MISTAKE, "didnt havent not", r"(?<!if )\byou (?:still )?(?:didnt|did not|havent|have not|were not supposed)\b"),
-    (NAMES_MISTAKE, "left mixed made messed", r"\byou(?:ve)? (?:left|mixed|made|messed) (?:\w+ ){0,2}(?:out|up|off)\b"),
-    (NAMES_MISTAKE, "not isnt", r"\b(?:not|isnt) (?:quite |exactly |really )?(?:what (?:i|we)|the (?:one|right|correct))\b"),
-    (NAMES_MISTAKE, "never didnt", r"\b(?:i|we) (?:never|didnt) (?:ask|asked|say|said|request|requested|mean|agree)\b"),
-    (NAMES_MISTAKE, "doesnt didnt not", rf"{_START}(?:that|this|it|your \w+) (?:still )?(?:doesnt|didnt|does not|did not) (?:work|compile|run|help|fix|match|exist|answer|add up|parse)"),
-    (NAMES_MISTAKE, "still", r"\bstill (?:fails|failing|broken|wrong|crashes|not|doesnt|isnt|missing|the same|getting|has the)\b"),
-    (NAMES_MISTAKE, "mistake misunderstanding mix mixup confusion discrepancy error", r"\b(?:theres|there(?: \w+){1,4}|must be|you made) (?:a|an|some)(?: \w+)? (?:mistake|misunderstanding|mix.?up|confusion|discrepancy)|\byou made an error"),
-    (NAMES_MISTAKE, "why", r"\bwhy (?:did|would) you\b"),
-    (NAMES_MISTAKE, "too", r"^(?:no\W+)?(?:thats |this is |its )?(?:way |far |much |still )?too (?:long|short|formal|vague|verbose|wordy|technical)"),
-    (GIVES_VALUE, "meant", r"(?<!what )\b(?:i|we) (?:actually )?meant\b"),
-    (GIVES_VALUE, "should supposed", rf"{_START}(?:it|that|this) (?:should|was supposed to) (?:actually )?(?:be|say|read|have been) (?!fine|all|ok|good|enough|it\b|in my|on file|possible|easy)"),
-    (GIVES_VALUE, "not", r"\w, not (?!sure|yet|now|really|a |at all|that |too |much|bad|just|only|urgent|necessar|to |right now|\w+ing\b)\S|^(?:no\W+)?not [^,.]{1,30}, (?!but|thank|i |ill|just)\w"),
-    (REPEATS, "said told asked mentioned specified requested", r"\b(?:i|we)(?:ve)? (?:already|just|clearly|specifically|explicitly) (?:said|told|asked|mentioned|specified|requested)|" + rf"{_START}(?:i|we) (?:said|told you|asked (?:for|you))\b|\b(?:as|like) i (?:said|told you|mentioned)\b"),
-    (REPEATS, "again time times", r"^(?:once )?again[,:]|\bfor the (?:second|third|last) time|\bhow many times (?:do|must) i"),
-    (REPEATS, "stop keep", rf"{_START}(?:please )?stop (?:adding|using|doing|changing|saying|making|putting|apolog)|\byou keep \w+ing"),
-    (BARE_NO, "wrong incorrect inaccurate false backwards outdated made", rf"{_START}{_IT}{_IS} {_BAD}\b|^(?:wrong|incorrect)\b|\byou(?:re| are) wrong"),
-    (BARE_NO, "not isnt cant doesnt", r"\b(?:thats|that is|this is|its|that|this) (?:still )?(?:not|isnt|cant be|doesnt (?:look|seem|sound)) (?:quite )?(?:right|correct|true|accurate|it)\b|^not quite\b"),
-    (BARE_NO, "undo revert try redo", rf"{_START}(?:please )?(?:(?:undo|revert|redo) (?:that|this|it)\b|try again\W*$)"),
-]  # fmt: skip
+_THING = r"(?:(?:that|this|those|these|your)(?: \w+)?|it)"
+_NOT = r"(?:doesnt|didnt|dont|does not|did not|do not)"
+
+# By kind, each pattern under its trigger words. It is tried only on a message that holds one, so most cost one look-up.
+_PATTERNS = {
+    NAMES_MISTAKE: {
+        "wrong": r"\b(?:you\w*|thats|that is|this is|its)(?: \w+){0,3} the wrong \w|(?:^|[.,!] ?|\bno )wrong \w"
+        r"|\byou (?:got|have) (?:\w+ ){1,3}wrong\b|\b(?:the|your) (?:\w+ ){1,3}(?:is|are) wrong",
+        _FAILED.replace("|", " "): rf"(?<!if )(?<!have )\byou(?:ve| have| just| also| completely)* (?:{_FAILED})\b",
+        "didnt havent not": r"(?<!if )\byou (?:still )?(?:didnt|did not|havent|have not|were not supposed)\b",
+        "left mixed made messed": r"\byou(?:ve)? (?:left|mixed|made|messed) (?:\w+ ){0,2}(?:out|up|off)\b",
+        "not isnt": r"\b(?:not|isnt) (?:quite |exactly |really )?(?:what (?:i|we)\b|the (?:one|right|correct|\w+ i)\b)",
+        "never didnt": r"\b(?:i|we) (?:never|didnt) (?:ask|asked|say|said|request|requested|mean|agree)\b",
+        "doesnt didnt dont not": rf"{_START}{_THING} (?:still )?{_NOT} "
+        r"(?:work\b(?! for (?:me|us))|compile|run|help|fix|match|exist|answer|add up|parse)",
+        "still": r"\bstill (?:fails|failing|broken|wrong|crashes|doesnt|isnt|missing|the same|has the|not work"
+        r"|getting (?:the|an?|\d+)\b)",
+        "mistake misunderstanding mix mixup confusion discrepancy": r"\b(?:theres|there(?: \w+){1,4}|must be|you made)"
+        r" (?:a|an|some)(?: \w+)? (?:mistake|misunderstanding|mix.?up|confusion|discrepancy)",
+        "why": r"\bwhy (?:did|would) you (?:delete|remove|change|drop|skip|ignore|touch|do that)",
+        "too": rf"{_START}(?:thats |this is |its )?(?:way |far |much |still )?too (?:long|short|formal|vague|wordy)",
+        "missing": r"\b(?:youre|you are|its|this is|thats) missing \w",
+        "old outdated": r"\b(?:this is|thats|that is|those are) (?:the|an) (?:old|outdated) \w",
+        "broke broken dead": rf"{_START}{_THING} (?:broke|is broken|is dead)\b",
+        "such same": r"\b(?:there is|theres) no such \w|^same (?:error|problem|issue)\b",
+    },
+    GIVES_VALUE: {
+        "meant": r"(?<!what )\b(?:i|we) (?:actually )?meant\b",
+        "should supposed": rf"{_START}(?:it|that|this) (?:should|was supposed to) (?:actually )?"
+        r"(?:be|say|read|have been)\b(?! (?:fine|all|ok|good|enough|it\b|in my|on file|possible|easy))",
+        "not": r"\w, not (?!sure|yet|now|really|a |at all|that |too |much|bad|just|only|urgent|necessar|to |right now"
+        r"|\w+ing\b)\S|^(?:no\W+)?not (?!sure|yet|now|really|bad|at|right now|today|a )[^,.]{1,30}, (?!but|thank|i)\w",
+        "actually": r"^actually,? (?:the|our|my) \w+(?: \w+)? (?:is|was|are|were) ",
+        "anymore": r"^we dont (?:use|have|run|support) .{1,30} anymore",
+    },
+    REPEATS: {
+        "said told asked mentioned specified requested": r"\b(?:i|we)(?:ve)? (?:already|just|clearly|specifically) "
+        r"(?:said|told|asked|mentioned|specified|requested)|\b(?:as|like) i (?:said|told you)\b"
+        rf"|{_START}(?:i|we) (?:said(?! hi| yes| thanks)|told you|asked (?:for|you))\b",
+        "again time times": r"^(?:once )?again[,:]|\bfor the (?:second|third|last) time|\bhow many times (?:do|must) i",
+        "stop keep": rf"{_START}(?:please )?stop (?:adding|using|doing|changing|saying|making|putting|apolog)"
+        r"|(?<!can )(?<!could )\byou keep \w+ing",
+        "back": r"\b(?:put|change) (?:it|that|them) back\b",
+    },
+    BARE_NO: {
+        "wrong incorrect inaccurate false backwards outdated made": rf"{_START}{_IT}{_IS} {_BAD}\b"
+        r"|^(?:wrong|incorrect)\b|\byou(?:re| are) wrong",
+        "not isnt cant doesnt": r"\b(?:thats|that is|this is|its|that|this) (?:still )?"
+        r"(?:not|isnt|cant be|doesnt (?:look|seem|sound)) (?:quite )?(?:right|correct|true|accurate|it)\b|^not quite\b",
+        "undo revert try redo": rf"{_START}(?:please )?(?:(?:undo|revert|redo) (?:that|this|it)\b|try again\W*$)",
+    },
+}
 CUES: dict[str, list[Cue]] = {}
-for _kind, _words, _pattern in _TABLE:
-    for _word in _words.split():
-        CUES.setdefault(_word, []).append(Cue(_kind, re.compile(_pattern)))
+for _kind, _patterns in _PATTERNS.items():
+    for _words, _pattern in _patterns.items():
+        for _word in _words.split():
+            CUES.setdefault(_word, []).append(Cue(_kind, re.compile(_pattern)))
 
 LONE_NO = re.compile(r"(?:(?:no+|nope|nah|👎)\W*)+")
 # "No" and then what to do, or what is so. What declines an offer or answers a question goes on otherwise.
 NO_AND_VALUE = re.compile(
-    r"(?:no+|nope|nah)(?: no)*(?: ?[,.!:;—–-]+ ?| (?=use |the |its ))"
+    r"(?:no+|nope|nah)(?: no)*(?: ?[,.!:;—–-]+ ?| (?=use |the |its |thats |i want ))"
     r"(?:use|make it|put|the other|we use|we are on|were on|it should|in |the \w+(?: \w+)? (?:is|was|one)\b"
-    r"|its (?!fine|ok|all|not|just|good|alright|no\b))"
+    r"|i want (?:it|them) "
+    r"|(?:its|thats) (?!fine|ok|all|not|just|good|alright|no\b|it\b|everything|enough|great|perfect))"
 )
 # Someone who owns up, or asks whether something is wrong, is not correcting the answer.
 OWN_FAULT = re.compile(
