@@ -190,7 +190,8 @@ async def test_when_memory_and_kept_turns_alone_are_too_much_it_hands_off_and_do
     await small.say(prose(4000, 2), root)
     await small.tick()
     assert len(small.posts("Handoff")) == 1 and not small.posts("Compressed")
-    assert len(small.model.side_calls) == 1
+    shapes = [call["output_config"]["format"]["schema"]["title"] for call in small.model.side_calls]
+    assert shapes.count("Points") == 1 and "Digest" not in shapes
 
 
 async def test_japanese_stays_within_the_budget_of_a_model_that_counts_each_character(small):
