@@ -74,7 +74,7 @@ class Analysis:
 
     async def transcripts(self, channels: Scope, after: int, limit: int) -> list[TranscriptOutline]:
         table = Transcripts.table
-        query = sa.select(table.c[TranscriptOutline._fields]).where(table.c.id > after, _within(table, channels))
+        query = sa.select(*table.c[TranscriptOutline._fields]).where(table.c.id > after, _within(table, channels))
         return [TranscriptOutline(*row) for row in await self._all(query.order_by(table.c.id).limit(limit))]
 
     async def threads(self, channels: Scope, after: int, limit: int) -> list[ThreadOutline]:
@@ -87,16 +87,18 @@ class Analysis:
 
     async def turns(self, thread_ids: Collection[int]) -> list[TurnOutline]:
         c = Turns.table.c
-        query = sa.select(c[TurnOutline._fields]).where(c.thread_id.in_(thread_ids)).order_by(c.id)
+        query = sa.select(*c[TurnOutline._fields]).where(c.thread_id.in_(thread_ids)).order_by(c.id)
         return [TurnOutline(*row) for row in await self._all(query)]
 
     async def words(self, message_ids: list[int]) -> dict[int, str]:
         """The text of those messages that are a person's own words."""
-        c, found = Messages.table.c, dict[int, str]()
-        query = sa.select(c.id, c.text).where(c.id.in_(sa.bindparam("ids", expanding=True)), c.voice == Voice.PERSON)
-        for batch in batches(message_ids):
-            found.update((await self._sql.run(query, {"ids": batch})).tuples().all())
-        return found
+        c = Messages.table.c
+        return await self._by_id(sa.select(c.id, c.text).where(c.voice == Voice.PERSON), message_ids)
+
+    async def questions(self, message_ids: list[int]) -> Collection[int]:
+        """Those messages that end in a question mark."""
+        c = Messages.table.c
+        return await self._by_id(sa.select(c.id, sa.null()).where(c.text.like("%?")), message_ids)
 
     async def turn_times(self, thread_ids: Collection[int]) -> dict[int, list[float]]:
         c, times = Turns.table.c, defaultdict(list)
@@ -114,7 +116,7 @@ class Analysis:
 
     async def shrinkings(self, thread_ids: Collection[int]) -> list[Shrunk]:
         c = Shrinkings.table.c
-        query = sa.select(c[Shrunk._fields]).where(c.thread_id.in_(thread_ids))
+        query = sa.select(*c[Shrunk._fields]).where(c.thread_id.in_(thread_ids))
         return [Shrunk(*row) for row in await self._all(query)]
 
     async def spending(self, channels: Scope) -> list[Spending]:
@@ -125,9 +127,15 @@ class Analysis:
         query = query.select_from(Calls.table.outerjoin(Channels.table, known)).where(_within(Calls.table, channels))
         return [Spending(*row) for row in await self._all(query.group_by(*where, call.thread))]
 
+    async def _by_id(self, query: sa.Select[Any, Any], message_ids: list[int]) -> dict[int, Any]:
+        query, found = query.where(Messages.table.c.id.in_(sa.bindparam("ids", expanding=True))), dict[int, Any]()
+        for batch in batches(message_ids):
+            found.update((await self._sql.run(query, {"ids": batch})).all())
+        return found
+
     def _threads(self, channels: Scope) -> sa.Select[Any]:
         table = Threads.table
-        return sa.select(table.c[ThreadOutline._fields]).where(_within(table, channels)).order_by(table.c.id)
+        return sa.select(*table.c[ThreadOutline._fields]).where(_within(table, channels)).order_by(table.c.id)
 
     async def _all(self, query: sa.Executable) -> Sequence[Any]:
         return (await self._sql.run(query)).all()

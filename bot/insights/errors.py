@@ -70,7 +70,11 @@ def by_tool(counts: ToolCounts) -> Section:
         rows.append(row(names[tool] or "(unnamed)", own, change))
     adjusted = stratified(sessions, tools, halves)
     if comparable.any():
-        rows.append(row("All that can be compared, tool for tool", comparable[tools], adjusted))
+        early_errors, early, late_errors, late = sums[comparable].sum(axis=0).tolist()
+        # Pooled rates would bring back the shift in tools.
+        rows.append(["Tool for tool", early_errors, early, "", late_errors, late, "", adjusted])
+    failing = sums[tools, ::2].any(axis=1)
+    is_thin = failing.any() and stratified(sessions[failing], tools[failing], halves[failing]).low is None
     columns = [f"{half.capitalize()}-half {what}" for half in HALVES for what in ("errors", "calls", "rate")]
     return Section(
         "within_tools",
@@ -78,11 +82,12 @@ def by_tool(counts: ToolCounts) -> Section:
         "Each tool's error rate in second halves less that in first halves, so that a shift in tools does not count.",
         ["Tool", *columns, "Change"],
         rows,
-        _within_tools(paired(counts.halves.table()), adjusted, sums),
+        _within_tools(paired(counts.halves.table()), adjusted, sums, bool(is_thin)),
     )
 
 
-def _within_tools(overall: Estimate, adjusted: Estimate, sums: NDArray[Any]) -> str:
+def _within_tools(overall: Estimate, adjusted: Estimate, sums: NDArray[Any], is_thin: bool) -> str:
+    """`is_thin` says that the comparison rests on tools that never fail."""
     if adjusted.low is None:
         finding = too_little("errors within a tool", "in each half, with tools that are used in both")
     elif trend := direction(adjusted):
@@ -94,6 +99,10 @@ def _within_tools(overall: Estimate, adjusted: Estimate, sums: NDArray[Any]) -> 
         if trend := direction(overall):
             moved, reading = ("rise", "degradation") if trend > 0 else ("fall", "improvement")
             finding += f" So the overall {moved} may come from which tools are used later, and does not show {reading}."
+    if is_thin and adjusted.low is not None:
+        _, early, _, late = sums[sums[:, ::2].any(axis=1)].sum(axis=0)
+        finding += f" The tools that ever fail have {early:,} calls in first halves and {late:,} in second ones:"
+        finding += " too little overlap to tell whether they get worse."
     if count := len(lone := sums[~in_both(sums)]):
         tools = "1 tool is" if count == 1 else f"{count} tools are"
         held = f"{lone[:, ::2].sum():,} of the {sums[:, ::2].sum():,} errors"

@@ -1,7 +1,6 @@
 """How often people correct the assistant, and how often that works."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 
 from bot.insights.corrections import Correction, worked
 from bot.insights.errors_counts import Rows
@@ -21,7 +20,7 @@ class Interventions:
         # By kind, for each session that has one: how many, those whose effect is known, and those that worked.
         self._kinds: defaultdict[str, Rows] = defaultdict(lambda: Rows(3))
 
-    def add(self, session: Session, corrections: Sequence[Correction | None], corrected: int, answers: int) -> None:
+    def add(self, session: Session, corrections: list[Correction | None], corrected: int, answers: int) -> None:
         self._answers.add((corrected, answers))
         kinds: defaultdict[str, list[int]] = defaultdict(lambda: [0, 0, 0])
         for index, correction in enumerate(corrections):

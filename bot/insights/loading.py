@@ -2,17 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import AsyncIterator, Collection, Iterator
+from itertools import pairwise, starmap
 
 from bot.insights.session import Moment, Role, Session
-from storage.analysis import Scope, ThreadOutline, TurnOutline
+from storage.analysis import Scope, ThreadOutline, TranscriptOutline, TurnOutline
 from storage.signals import Sign
 from storage.store import Store
 from storage.threads import Outcome, State
+from storage.transcripts import ToolResult
 
 TRANSCRIPTS_A_PAGE = 200
 THREADS_A_PAGE = 50  # their turns hold whole tool outputs
 INTERRUPTED = "Error: interrupted."  # stands in for the result of a call whose turn broke off: no fault of the tool
-_ASSISTANT = Moment(Role.ASSISTANT)
+_ASSISTANT, _QUESTION = Moment(Role.ASSISTANT), Moment(Role.ASSISTANT, "?")
 
 
 async def sessions(
@@ -22,17 +24,8 @@ async def sessions(
     after = 0
     while threads is None and (page := await store.analysis.transcripts(channels, after, TRANSCRIPTS_A_PAGE)):
         after = page[-1].id
-        words = await store.analysis.words([row for each in page for role, row, _ in each.steps if role == "user"])
-        for each in page:
-            moments = [
-                Moment(Role.PERSON, words.get(row, ""), results)
-                if role == "user"
-                else Moment(Role.ASSISTANT if role == "assistant" else Role.TOOL, "", results)
-                if results or role != "assistant"
-                else _ASSISTANT
-                for role, row, results in each.steps
-            ]
-            yield Session(each.workspace, each.channel, each.time, moments)
+        for session in await _imported(store, page):
+            yield session
     async for outlines in thread_pages(store, channels, threads):
         for session in await _live(store, outlines):
             yield session
@@ -50,6 +43,22 @@ async def thread_pages(
     while page := await store.analysis.threads(channels, after, THREADS_A_PAGE):
         after = page[-1].id
         yield page
+
+
+async def _imported(store: Store, page: list[TranscriptOutline]) -> list[Session]:
+    words = await store.analysis.words([row for each in page for role, row, _ in each.steps if role == "user"])
+    answers = [step[1] for each in page for step, reply in pairwise(each.steps) if reply[0] == "user"]
+    questions = await store.analysis.questions(answers)
+
+    def moment(role: str, row: int, results: tuple[ToolResult, ...]) -> Moment:
+        if role == "user":
+            return Moment(Role.PERSON, words.get(row, ""), results)
+        if role != "assistant":
+            return Moment(Role.TOOL, "", results)
+        answer = _QUESTION if row in questions else _ASSISTANT
+        return answer._replace(results=results) if results else answer
+
+    return [Session(each.workspace, each.channel, each.time, list(starmap(moment, each.steps))) for each in page]
 
 
 async def _live(store: Store, threads: list[ThreadOutline]) -> list[Session]:
@@ -80,7 +89,8 @@ def _steps(turn: TurnOutline) -> Iterator[Moment]:
         blocks = step["content"]
         if step["role"] == "assistant":
             names |= {block["id"]: block["name"] for block in blocks if block["type"] == "tool_use"}
-            yield _ASSISTANT
+            said = "".join(block["text"] for block in blocks if block["type"] == "text")
+            yield _QUESTION if said.rstrip().endswith("?") else _ASSISTANT
         elif results := tuple(
             (names.get(block["tool_use_id"], ""), bool(block.get("is_error")))
             for block in blocks
@@ -93,5 +103,5 @@ def _signed(steps: list[Moment], signs: set[str]) -> list[Moment]:
     """Objections go on the turn's answer. A turn that failed has a notice for an answer."""
     if not signs:
         return steps
-    before = steps[:-1] if steps and steps[-1].role is Role.ASSISTANT else steps
-    return [*before, Moment(Role.ASSISTANT, signals=tuple(sorted(signs)))]
+    answer = steps.pop() if steps and steps[-1].role is Role.ASSISTANT else _ASSISTANT
+    return [*steps, answer._replace(signals=tuple(sorted(signs)))]

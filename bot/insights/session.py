@@ -17,7 +17,7 @@ class Moment(NamedTuple):
     """One message. Its position is its index plus one."""
 
     role: Role
-    text: str = ""  # only a person's
+    text: str = ""  # a person's words, or "?" for an answer that ends in a question
     results: tuple[ToolResult, ...] = ()
     signals: tuple[str, ...] = ()  # on an answer: how people objected to it without words (`storage.signals.Sign`)
 

@@ -53,10 +53,10 @@ def _finding(counts: ErrorCounts, pooled: Estimate, within: Estimate) -> str:
     if pooled.low is None or within.low is None:
         return too_little("survivorship", f"with {counts.trials} among both the short and the long ones")
     across, inside = direction(pooled), direction(within)
-    level = ("no clearly different", "a higher", "a lower")[across]
+    level = ("not clearly higher or lower", "higher", "lower")[across]
     trend = ("shows no clear change", "rises", "falls")[inside]
-    facts = f"Long sessions have {level} rate of {counts.subject} {'than' if across else 'from'} short ones, "
-    facts += f"{spoken(pooled)}. Within a session the rate {trend}, {spoken(within)}."
+    facts = f"The rate of {counts.subject} is {level} in long sessions than in short ones: {spoken(pooled)}. "
+    facts += f"Within a session it {trend}: {spoken(within)}."
     if across < 0 < inside:
         return f"Survivorship warning: long sessions only look reliable, as if troubled ones end early. {facts}"
     if inside < 0 < across:
@@ -70,7 +70,7 @@ def curve(tools: ErrorCounts, corrections: ErrorCounts) -> Section:
     spans = tools.spans.table()
     lengths, count = spans[:, 0], len(spans)
     firsts = np.stack([spans[:, 1], corrections.spans.table()[:, 1]])
-    troubled = firsts.any(axis=0)
+    troubled = firsts.max(axis=0) > 0
     ends = np.where(firsts > 0, firsts, lengths).min(axis=0)
     # A few very long sessions would squeeze all the others into the first step.
     last = int(np.quantile(lengths, 0.99, method="higher")) if count else 0
