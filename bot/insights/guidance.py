@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from math import hypot
+from statistics import NormalDist
 
 from bot.insights.corrections import Correction, ended_well
 from bot.insights.corrections_cues import BARE_NO, GIVES_VALUE, NAMES_MISTAKE, REPEATS
@@ -35,10 +35,10 @@ class Evidence:
         """The difference in ending well, with Newcombe's interval, widened if it is one of several looked at."""
         if not self.is_enough:
             return Estimate(None, is_difference=True)
-        share, low, high = _wilson(self.well, self.sessions, comparisons)
-        other, other_low, other_high = _wilson(self.others_well, self.others, comparisons)
-        below, above = hypot(share - low, other_high - other), hypot(high - share, other - other_low)
-        return Estimate(share - other, share - other - below, share - other + above, is_difference=True)
+        from bot.insights.statistics import difference
+
+        without = _share(self.others_well, self.others, comparisons)
+        return difference(without, _share(self.well, self.sessions, comparisons))
 
     def is_clear(self, comparisons: int) -> bool:
         effect = self.effect(comparisons)
@@ -105,17 +105,12 @@ def _section(key: str, title: str, definition: str, tally: _Tally) -> Section:
     return Section(key, title, definition, COLUMNS, rows if tally.sessions else [], _finding(evidence))
 
 
-def _share(well: int, sessions: int) -> Estimate:
+def _share(well: int, sessions: int, comparisons: int = 1) -> Estimate:
     if sessions < ENOUGH:
         return Estimate(well / sessions if sessions else None)
-    return Estimate(*_wilson(well, sessions))
+    from bot.insights.statistics import wilson  # SciPy takes a second to load
 
-
-def _wilson(well: int, sessions: int, comparisons: int = 1) -> tuple[float, float, float]:
-    from scipy.stats import binomtest
-
-    low, high = binomtest(well, sessions).proportion_ci(1 - 0.05 / comparisons, method="wilson")
-    return well / sessions, float(low), float(high)
+    return wilson(well / sessions, sessions, NormalDist().inv_cdf(1 - 0.025 / comparisons))
 
 
 def _finding(evidence: list[Evidence]) -> str:
