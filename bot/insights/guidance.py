@@ -70,7 +70,7 @@ class Miner:
         self._openings, self._corrections = _Tally(tuple(OPENINGS)), _Tally(CORRECTING)
 
     def add(self, session: Session, corrections: list[Correction | None]) -> None:
-        opening = []
+        opening: list[str] = []
         for moment in session.moments:
             if moment.role is Role.ASSISTANT and opening:
                 break
