@@ -91,14 +91,16 @@ class Analysis:
         return [TurnOutline(*row) for row in await self._all(query)]
 
     async def words(self, message_ids: list[int]) -> dict[int, str]:
-        """The text of those messages that are a person's own words."""
-        c = Messages.table.c
-        return await self._by_id(sa.select(c.id, c.text).where(c.voice == Voice.PERSON), message_ids)
-
-    async def questions(self, message_ids: list[int]) -> Collection[int]:
-        """Those messages that end in a question mark."""
-        c = Messages.table.c
-        return await self._by_id(sa.select(c.id, sa.null()).where(c.text.like("%?")), message_ids)
+        """By id, a person's own words, and "?" for anyone else's question. Neighbouring messages may come along."""
+        c, found = Messages.table.c, dict[int, str]()
+        is_person = c.voice == Voice.PERSON
+        query = sa.select(c.id, sa.case((is_person, c.text), else_="?")).where(is_person | c.text.like("%?"))
+        # An import stores its messages side by side, and a range is much quicker to ask for than a list.
+        if message_ids and (last := max(message_ids)) - (first := min(message_ids)) < 2 * len(message_ids):
+            return dict(await self._all(query.where(c.id.between(first, last))))
+        for batch in batches(message_ids):
+            found.update(await self._all(query.where(c.id.in_(batch))))
+        return found
 
     async def turn_times(self, thread_ids: Collection[int]) -> dict[int, list[float]]:
         c, times = Turns.table.c, defaultdict(list)
@@ -126,12 +128,6 @@ class Analysis:
         query = sa.select(*where, sa.func.count(), total(_INPUT), total(call.cache_reads), total(call.dollars))
         query = query.select_from(Calls.table.outerjoin(Channels.table, known)).where(_within(Calls.table, channels))
         return [Spending(*row) for row in await self._all(query.group_by(*where, call.thread))]
-
-    async def _by_id(self, query: sa.Select[Any, Any], message_ids: list[int]) -> dict[int, Any]:
-        query, found = query.where(Messages.table.c.id.in_(sa.bindparam("ids", expanding=True))), dict[int, Any]()
-        for batch in batches(message_ids):
-            found.update((await self._sql.run(query, {"ids": batch})).all())
-        return found
 
     def _threads(self, channels: Scope) -> sa.Select[Any]:
         table = Threads.table

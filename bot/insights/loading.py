@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import AsyncIterator, Collection, Iterator
-from itertools import pairwise, starmap
+from functools import lru_cache
 
 from bot.insights.session import Moment, Role, Session
 from storage.analysis import Scope, ThreadOutline, TranscriptOutline, TurnOutline
@@ -46,19 +46,22 @@ async def thread_pages(
 
 
 async def _imported(store: Store, page: list[TranscriptOutline]) -> list[Session]:
-    words = await store.analysis.words([row for each in page for role, row, _ in each.steps if role == "user"])
-    answers = [step[1] for each in page for step, reply in pairwise(each.steps) if reply[0] == "user"]
-    questions = await store.analysis.questions(answers)
+    words = await store.analysis.words([row for each in page for _, row, _ in each.steps if row])
+    person, loaded = Role.PERSON, []
+    for each in page:
+        moments = [
+            Moment(person, words.get(row, ""), results) if role == "user" else _wordless(role, row in words, results)
+            for role, row, results in each.steps
+        ]
+        loaded.append(Session(each.workspace, each.channel, each.time, moments))
+    return loaded
 
-    def moment(role: str, row: int, results: tuple[ToolResult, ...]) -> Moment:
-        if role == "user":
-            return Moment(Role.PERSON, words.get(row, ""), results)
-        if role != "assistant":
-            return Moment(Role.TOOL, "", results)
-        answer = _QUESTION if row in questions else _ASSISTANT
-        return answer._replace(results=results) if results else answer
 
-    return [Session(each.workspace, each.channel, each.time, list(starmap(moment, each.steps))) for each in page]
+@lru_cache(maxsize=1024)  # the same few recur millions of times
+def _wordless(role: str, is_question: bool, results: tuple[ToolResult, ...]) -> Moment:
+    if role == "assistant":
+        return Moment(Role.ASSISTANT, "?" if is_question else "", results)
+    return Moment(Role.TOOL, "", results)
 
 
 async def _live(store: Store, threads: list[ThreadOutline]) -> list[Session]:

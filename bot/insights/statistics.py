@@ -122,7 +122,7 @@ def stratified(sessions: NDArray[Any], strata: NDArray[Any], counts: NDArray[Any
 
 def in_both(counts: NDArray[Any]) -> NDArray[np.bool_]:
     """Which rows have trials in both halves."""
-    return np.logical_and(counts[:, 1], counts[:, 3])
+    return np.asarray((counts[:, 1] > 0) & (counts[:, 3] > 0))
 
 
 def direction(change: Estimate) -> int:
