@@ -1,5 +1,45 @@
 """`baton insights`."""
 
+import asyncio
+from pathlib import Path
+from typing import Annotated
 
-def insights() -> None:
-    """Show how sessions go."""
+from cyclopts import Parameter
+
+Destination = Annotated[list[Path] | None, Parameter(consume_multiple=(0, 1), negative="", allow_repeating=False)]
+
+
+def insights(
+    *,
+    workspace: str | None = None,
+    channel: str | None = None,
+    html: Destination = None,
+    csv: Destination = None,
+    json: Destination = None,
+) -> None:
+    """Show how sessions go: errors, corrections, context and cost, private channels included.
+
+    Parameters
+    ----------
+    workspace
+        Only this workspace. By default, all that are stored.
+    channel
+        Only this channel: its name or id.
+    html
+        Write one self-contained page with charts, to the path that follows or to standard output.
+    csv
+        Write one table for a spreadsheet, to the path that follows or to standard output.
+    json
+        Write JSON, to the path that follows or to standard output.
+    """
+    from adapters.cli.insights_output import destinations, report_on, write
+    from bot.settings import load_settings
+
+    wanted = destinations({"html": html, "csv": csv, "json": json})
+    report = asyncio.run(report_on(load_settings(), workspace, channel))
+    for form, path in wanted.items():
+        write(report, form, path)
+    if not wanted:
+        from adapters.cli.insights_view import show
+
+        show(report)

@@ -1,7 +1,8 @@
 """The `insights` command."""
 
 from adapters.cli.wiring.parts import Parts
+from bot.commands.insights import InsightsCommand
 
 
 async def wire(parts: Parts) -> None:
-    pass
+    parts.commands["insights"] = InsightsCommand(parts.directory).run
