@@ -16,6 +16,33 @@ Step = dict[str, Any]  # one message in the form of the Messages API
 
 
 @dataclass(slots=True)
+class Bearings:
+    """What a context refresh would restate, and how long ago the goal was last stated."""
+
+    goal: int = 0  # a message, as are the rules and corrections
+    rules: list[int] = field(default_factory=list)
+    corrections: list[int] = field(default_factory=list)
+    summary: int = 0  # the last one seen
+    turns: int = 0  # since the goal was stated
+    tokens: int = 0  # in the context then
+    refreshed: int = 0  # the last turn with a refresh
+    counted_from: int = 0  # trouble before this turn is dealt with
+    troubled_in: int = 0  # the session, if trouble caused that refresh
+    offered_in: int = 0  # the last session in which a handoff was offered
+
+    def carried_over(self) -> "Bearings":
+        """For a new thread that continues this one."""
+        return Bearings(self.goal, self.rules, self.corrections)
+
+
+@dataclass(frozen=True, slots=True)
+class Enrolment:
+    experiment: int
+    arm: str
+    until: float
+
+
+@dataclass(slots=True)
 class Context:
     """What the model sees of a thread. It holds ids and no text, so what is deleted elsewhere is gone from here."""
 
@@ -36,6 +63,8 @@ class Context:
     messages: int = 0  # people's and Baton's, since the last handoff
     compressions: int = 0  # since the last handoff
     preparing: bool = False  # a summary is being written in another lane
+    bearings: Bearings = field(default_factory=Bearings)
+    enrolment: Enrolment | None = None
 
 
 class State(StrEnum):
@@ -118,6 +147,19 @@ class Threads(Numbered[Thread]):
         return await self._prepared(query, workspace=place.workspace, channel=place.channel, limit=limit)
 
 
+@dataclass(frozen=True, slots=True)
+class Restated:
+    """The messages that a context refresh quotes."""
+
+    goal: int
+    rules: list[int]
+    corrections: list[int]
+
+    @property
+    def messages(self) -> list[int]:
+        return [self.goal, *self.rules, *self.corrections]
+
+
 @dataclass(slots=True)
 class Notes:
     """What rides along with a turn, so that the prompt before it need not change."""
@@ -128,6 +170,10 @@ class Notes:
     references: list[str] = field(default_factory=list)  # such as "handoff:12"; these outlast a reset
     unshown: int = 0  # earlier messages that did not fit
     recalled: list[int] = field(default_factory=list)  # messages of this thread that have left the context
+    corrects: bool = False  # someone corrects the answer before
+    restated: Restated | None = None
+    offers_handoff: bool = False
+    guided: list[str] = field(default_factory=list)  # on a guided thread's first turn: a template's fields
 
 
 @dataclass(slots=True)

@@ -52,6 +52,11 @@ def _notes(material: Material, exchange: Exchange) -> list[str]:
             lines.append(marked("profile", "\n".join(f"- {entry.text}" for entry in entries), id=person))
     for said, text in material.recalled_for(exchange):
         lines.append(marked("recalled", text, author=said.author_name, on=day(said.time)))
+    if restated := material.restated_for(exchange):
+        lines.append(marked("notes", prompt("refresh")))
+        lines += [marked("recalled", text, kind=kind, author=said.author_name) for kind, said, text in restated]
+    if notes.guided:
+        lines.append(marked("notes", prompt("guided")))
     if notes.unshown:
         lines.append(marked("notes", f"{notes.unshown} earlier messages are not shown. search_history finds them."))
     return lines

@@ -34,6 +34,7 @@ def lay_out_simply(material: Material, few: int = 6) -> Request:
             lines += [f"About me: {entry.text}" for ids in turn.notes.profiles.values() for entry in material.held(ids)]
             lines += [f"Fact: {fact}" for fact in most_related(asked, facts, 3)]
             lines += [f"Fact: {text}" for _, text in material.recalled_for(exchange)]
+            lines += [f"{kind.capitalize()}: {text}" for kind, _, text in material.restated_for(exchange)]
         text = "\n".join(lines) + f"\n\nQuestion: {asked}" if lines else asked
         messages += [user_turn(text or "(deleted)"), *material.steps(exchange)]
     return Request([text_block("\n\n".join(parts))], messages)

@@ -8,6 +8,7 @@ from bot.commands.parsing import split, typed_command
 from bot.commands.table import COMMANDS
 from bot.directory import Directory
 from bot.events import Message
+from bot.experiments.arms import enrol
 from bot.inbox import Due
 from bot.jobs import Commit, Job
 from bot.outbox import new_key
@@ -143,7 +144,8 @@ async def _join(commit: Commit, place: Place, asking: Said) -> Thread:
         if summary and source and (source.workspace, source.channel) == (place.workspace, place.channel):
             thread.title, thread.goal, thread.opener = source.title, source.goal, source.opener
             thread.continues, thread.context.summary = source.chain, summary.id
-    return await commit.tx.threads.add(thread)
+            thread.context.bearings = source.context.bearings.carried_over()
+    return await enrol(commit, await commit.tx.threads.add(thread), asking)
 
 
 async def _open_turn(commit: Commit, thread: Thread, asked: list[Said], askers: list[str]) -> None:

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from bot.model.client import Block
 from bot.search.excerpts import excerpt
+from bot.sessions.refresh import quotes
 from bot.sessions.transcript import Exchange, within
 from bot.text import tokens
 from storage.entries import Entry
@@ -44,7 +45,7 @@ class Material:
     exchanges: list[Exchange]
     files: dict[int, list[Block]]  # by message
     references: dict[str, str]
-    recalled: dict[int, Said]
+    recalled: dict[int, Said]  # and those that a refresh restates
 
     def held(self, ids: list[int]) -> list[Entry]:
         return [self.entries[number] for number in ids if number in self.entries]
@@ -52,6 +53,10 @@ class Material:
     def recalled_for(self, exchange: Exchange) -> list[tuple[Said, str]]:
         found = [self.recalled[number] for number in exchange.turn.notes.recalled if number in self.recalled]
         return [(said, _excerpt(said.text[:RECALLED_FROM], exchange.asked, RECALLED_LENGTH)) for said in found]
+
+    def restated_for(self, exchange: Exchange) -> list[tuple[str, Said, str]]:
+        restated = exchange.turn.notes.restated
+        return list(quotes(restated, self.recalled)) if restated else []
 
     def has_notes(self, exchange: Exchange) -> bool:
         return exchange.turn.id >= self.context.reset_at[0]

@@ -1,5 +1,6 @@
 """Builds a turn's request. Between resets it only grows, which keeps the cache warm and thinking blocks valid."""
 
+import asyncio
 import hashlib
 import json
 from dataclasses import dataclass, replace
@@ -7,6 +8,8 @@ from datetime import datetime
 
 from bot.attachments.blocks import FILES_SHARE, file_blocks
 from bot.clock import Clock
+from bot.experiments.arms import Arm, is_in
+from bot.guides.templates import best_opening
 from bot.memory.instructions import instructions
 from bot.memory.reading import Reader
 from bot.model.client import Reply, Request
@@ -19,14 +22,16 @@ from bot.sessions.material import Material
 from bot.sessions.provenance import as_shown
 from bot.sessions.recall import Recall
 from bot.sessions.references import References
+from bot.sessions.refresh import steer
 from bot.sessions.summaries import Summariser
-from bot.sessions.transcript import within
+from bot.sessions.transcript import Exchange, within
 from bot.settings import Settings
 from bot.text import tokens
 from bot.times import zone
 from bot.tools.tool import Scene
 from bot.tools.toolbox import Toolbox
 from storage.database import Database
+from storage.messages import Said
 from storage.places import Channel
 from storage.threads import Context, Thread, Turn
 
@@ -74,6 +79,7 @@ class Prompter:
         if is_new:
             _leave_out_old_chatter(scene, material)
             await self._add_references(scene, material)
+            await self._add_steering(scene, material)
         if not context.digest or digest(self.lay_out(material, scene.channel), context.length) != context.digest:
             await self._reset(scene, material)
         elif is_new:
@@ -104,7 +110,8 @@ class Prompter:
         entries = await self.reader.readable(list((await store.entries.many(ids)).values()), here)
         ledger = await store.threads.many(context.ledger)
         summary = await self.summariser.current(thread, context.summary)
-        recalled = await store.messages.many([number for note in notes for number in note.recalled])
+        quoted = [number for note in notes for number in note.recalled]
+        quoted += [number for note in notes if note.restated for number in note.restated.messages]
         files = {}
         for exchange in exchanges:
             attaching = [said for said in exchange.said if said.files]
@@ -121,8 +128,24 @@ class Prompter:
             exchanges,
             files,
             await self.references.read({key for each in exchanges for key in each.turn.notes.references}, here),
-            {number: said for number, said in recalled.items() if said.text and not said.withheld},
+            await self._quotable(quoted, exchanges),
         )
+
+    async def _quotable(self, ids: list[int], exchanges: list[Exchange]) -> dict[int, Said]:
+        wanted = set(ids)
+        found = {said.id: said for each in exchanges for said in each.said if said.id in wanted} if wanted else {}
+        found |= await self.db.read.messages.many(wanted - found.keys())
+        return {number: said for number, said in found.items() if said.text and not said.withheld}
+
+    async def _add_steering(self, scene: Scene, material: Material) -> None:
+        thread, turn = scene.thread, scene.turn
+        is_first = not (thread.context.bearings.goal or thread.continues)
+        if is_first and await is_in(Arm.GUIDED, thread, self.db.read, turn.time):
+            template = await asyncio.to_thread(best_opening, self.settings.home)
+            turn.notes.guided = [blank.label for blank in template.blanks]
+        await steer(thread, material.exchanges, self.db.read)
+        if turn.notes.restated:
+            material.recalled |= await self._quotable(turn.notes.restated.messages, material.exchanges)
 
     async def _reset(self, scene: Scene, material: Material) -> None:
         context, turn = scene.thread.context, scene.turn

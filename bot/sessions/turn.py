@@ -13,6 +13,7 @@ from bot.sessions.draft import Draft
 from bot.sessions.handoff import Handoffs
 from bot.sessions.interrupts import Interrupts, Stopped
 from bot.sessions.material import TURN_SHARE, text_block
+from bot.sessions.offers import offer_in
 from bot.sessions.prompting import record
 from bot.sessions.transcript import answer_of
 from bot.text import tokens
@@ -139,8 +140,9 @@ def _conclude(commit: Commit, scene: Scene, draft: Draft, reply: Reply, remark: 
     text = f"{answer_of(turn)}\n\n{ENDINGS.get(reply.stop_reason, '')}".strip()
     turn.outcome = Outcome.ANSWERED if text else Outcome.FAILED
     footer = f"_Context {min(1, context.tokens / scene.budget):.0%} full_" if context.tokens > scene.budget / 2 else ""
-    parts = text or f"The model gave no answer. {KEPT}", remark, footer
-    commit.send(draft.final("\n\n".join(filter(None, parts)), searchable=bool(text)))
+    offer, buttons = offer_in(turn)
+    parts = text or f"The model gave no answer. {KEPT}", remark, offer, footer
+    commit.send(draft.final("\n\n".join(filter(None, parts)), searchable=bool(text), buttons=buttons))
     context.messages += 1
 
 
