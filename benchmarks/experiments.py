@@ -19,7 +19,7 @@ from storage.places import Place
 BASELINE, TARGET = 0.327, 0.268
 CORRELATION, TURNS = 0.1, 5  # between two turns of a thread; a thread's mean length
 INDEPENDENT = plan_for("trouble", BASELINE, TARGET, 0.8, design_effect=1, turns_per_thread=1, days=7)
-CLUSTERED = plan_for("trouble", BASELINE, TARGET, 0.8, design_effect=1.7, turns_per_thread=TURNS, days=7)
+CLUSTERED = plan_for("trouble", BASELINE, TARGET, 0.8, design_effect=1.8, turns_per_thread=TURNS, days=7)
 
 
 def simulate(plan: Plan, treated_rate: float, correlation: float, runs: int, seed: int) -> tuple[float, float]:

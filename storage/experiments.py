@@ -82,12 +82,13 @@ class Experiments(Numbered[Experiment]):
 
     async def assignments(self, experiment_id: int) -> list[Assignment]:
         query = assignments.select().where(assignments.c.experiment_id == experiment_id)
-        return [Assignment(*row) for row in await self._sql.run(query.order_by(assignments.c.thread_id))]
+        rows = await self._sql.run(query.order_by(assignments.c.thread_id))
+        return [Assignment(**row) for row in rows.mappings()]
 
     async def continuations(self, thread_ids: list[int]) -> dict[int, list[int]]:
         """For each of these threads, those that continue it after a handoff."""
         c, found = Threads.table.c, {number: list[int]() for number in thread_ids}
         for batch in batches(thread_ids):
-            for number, first in await self._sql.run(sa.select(c.id, c.continues).where(c.continues.in_(batch))):
-                found[first].append(number)
+            for row in await self._sql.run(sa.select(c.id, c.continues).where(c.continues.in_(batch))):
+                found[row.continues].append(row.id)
         return found

@@ -17,7 +17,7 @@ def start(
     baseline: float = 0.327,
     target: float = 0.268,
     power: float = 0.8,
-    design_effect: float = 1.7,
+    design_effect: float = 1.8,
     turns_per_thread: float = 5,
     days: float = 7,
 ) -> None:

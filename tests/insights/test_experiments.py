@@ -88,7 +88,7 @@ async def test_the_command_runs_an_experiment_beside_a_serving_baton(slack, bato
 
     assert "942 independent turns an arm" in await run("start", "guidance")
     await slack.ask(GOAL)
-    assert "1 of 642 threads" in await run("status")
+    assert "1 of 680 threads" in await run("status")
     with pytest.raises(SetupError, match="still running"):
         await begin(slack, "refresh")
     assert "Stopped experiment 1" in await run("stop")
