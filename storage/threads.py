@@ -13,6 +13,7 @@ from storage.prepared import Prepared
 from storage.sql import Json, Numbered, by_id, columns, given, numbered, where_is
 
 Step = dict[str, Any]  # one message in the form of the Messages API
+INTERRUPTED = "Error: interrupted."  # the result of a call whose turn broke off: no fault of the tool
 
 
 @dataclass(slots=True)

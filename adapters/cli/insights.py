@@ -1,6 +1,7 @@
 """`baton insights`."""
 
 import asyncio
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -36,6 +37,7 @@ def insights(
     from bot.settings import load_settings
 
     wanted = destinations({"html": html, "csv": csv, "json": json})
+    gc.set_threshold(50_000)  # a page holds many young objects and no cycles
     report = asyncio.run(report_on(load_settings(), workspace, channel))
     for form, path in wanted.items():
         write(report, form, path)

@@ -8,12 +8,11 @@ from bot.insights.session import Moment, Role, Session
 from storage.analysis import Scope, ThreadOutline, TranscriptOutline, TurnOutline
 from storage.signals import Sign
 from storage.store import Store
-from storage.threads import Outcome, State
+from storage.threads import INTERRUPTED, Outcome, State
 from storage.transcripts import ToolResult
 
 TRANSCRIPTS_A_PAGE = 200
 THREADS_A_PAGE = 50  # their turns hold whole tool outputs
-INTERRUPTED = "Error: interrupted."  # stands in for the result of a call whose turn broke off: no fault of the tool
 _ASSISTANT, _QUESTION = Moment(Role.ASSISTANT), Moment(Role.ASSISTANT, "?")
 
 

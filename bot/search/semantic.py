@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import structlog
 
 from bot.search.candidates import Interest
-from bot.search.ranking import Conversation
+from bot.search.ranking import QUESTION_MARKS, Conversation
 from bot.settings import Settings
 from storage.criteria import Scope
 from storage.database import Database
@@ -27,10 +27,12 @@ BATCH = 64
 COMPARED = 20_000  # the latest messages in scope; older ones are found by keywords, then reranked
 NEAREST = 30
 ALIKE = 0.3  # the cosine below which a message with none of the words is no hit
-RERANKED = 24
+RERANKED = 32
 LIKENESS_WEIGHT = 1.5  # beside the best keyword score, which counts as 1
-FAVOUR_WEIGHT = 0.3
-RERANK_WEIGHT = 0.08
+FAVOUR_WEIGHT = 0.4
+RERANK_WEIGHT = 0.1
+LENT_LIKENESS, LENT_RANK = 2, 0.6  # what a message gains from a neighbour that is a better match
+ASKING = 0.1  # what a question loses
 
 
 @dataclass(frozen=True)
@@ -117,7 +119,8 @@ class Semantic:
                 around = conversation.context(number)
                 lent = max((weight * (likeness.cosines.get(other, 0) - own) for other, weight in around), default=0)
                 favour = math.log(interest.favour(messages[number].author_name, messages[number].time))
-                mixed[number] = score / top + LIKENESS_WEIGHT * max(own + max(lent, 0), 0) + FAVOUR_WEIGHT * favour
+                mixed[number] = score / top + LIKENESS_WEIGHT * max(own + LENT_LIKENESS * max(lent, 0), 0)
+                mixed[number] += FAVOUR_WEIGHT * favour - ASKING * messages[number].text.endswith(QUESTION_MARKS)
 
         def with_lead_in(number: int) -> str:
             before = messages.get(conversation.beside[number].get(-1, 0))
@@ -125,8 +128,10 @@ class Semantic:
 
         best = heapq.nlargest(RERANKED, mixed, mixed.__getitem__)
         logits = await asyncio.to_thread(self._encoders.relevance, query, list(map(with_lead_in, best)))
-        for number, logit in zip(best, logits, strict=True):
-            mixed[number] += RERANK_WEIGHT * (logit - min(logits))
+        gains = {number: RERANK_WEIGHT * (logit - min(logits)) for number, logit in zip(best, logits, strict=True)}
+        for number in mixed:
+            lent = max((weight * gains.get(other, 0) for other, weight in conversation.context(number)), default=0)
+            mixed[number] += gains.get(number, 0) + LENT_RANK * lent
         scale = top / (max(mixed.values(), default=0) or 1)
         return {number: score * scale for number, score in mixed.items()}
 

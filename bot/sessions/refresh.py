@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from bot.experiments.arms import Arm, is_in
 from bot.insights.corrections import correction_in
-from bot.sessions.retention import _RULE
+from bot.sessions.retention import RULE
 from bot.sessions.transcript import Exchange, answer_of
 from bot.text import sentences, shorten
 from storage.messages import Said, Voice
@@ -104,4 +104,4 @@ def quotes(restated: Restated, messages: Mapping[int, Said]) -> Iterator[tuple[s
 @lru_cache(maxsize=256)  # every request lays out all earlier refreshes again
 def _rules_in(text: str) -> tuple[str, ...]:
     stated = (sentence for sentence in sentences(text) if not sentence.endswith(("?", "？")))
-    return tuple(shorten(sentence, QUOTE_LENGTH) for sentence in stated if _RULE.search(sentence))
+    return tuple(shorten(sentence, QUOTE_LENGTH) for sentence in stated if RULE.search(sentence))

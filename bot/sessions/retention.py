@@ -41,7 +41,7 @@ _IDENTIFIER = re.compile(
 )
 # A capital in the middle of a sentence, among plain words: a person, a place or a product.
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{2,}\b(?! [A-Z][a-z]+ [A-Z])")
-_RULE = re.compile(
+RULE = re.compile(
     r"""\b(?:always|never|must(?:n['’]t)?|from\ now\ on|going\ forward|make\ sure|only\ ever|under\ no|no\ more
     |rule[ds]?\ out|rejected?|vetoed|decided|agreed|off\ the\ table|off[- ]limits|not\ an\ option|no[- ]go|is\ out\b
     |instead\ of|rather\ than|not\ allowed|forbidden|stick\ (?:to|with)|going\ with|already\ tried
@@ -120,7 +120,7 @@ def _is_held(fact: Fact, held: set[str], lines: list[set[str]]) -> bool:
 def _facts(author: str, text: str, rank: int) -> Iterator[Fact]:
     for sentence in sentences(text[:SCANNED_LENGTH]):
         stated = rank <= OVERHEARD and not sentence.endswith(("?", "？"))
-        if stated and (_RULE.search(sentence) or (len(sentence) <= NAMING_LENGTH and _NAME.search(sentence))):
+        if stated and (RULE.search(sentence) or (len(sentence) <= NAMING_LENGTH and _NAME.search(sentence))):
             yield Fact((), f"{author}: {shorten(sentence, QUOTE_LENGTH)}", rank)
             if len(sentence) <= QUOTE_LENGTH:
                 continue

@@ -21,7 +21,7 @@ from bot.tools.tool import Scene
 from bot.tools.toolbox import Toolbox, result, run_tools
 from storage.database import Database
 from storage.directory import Mark
-from storage.threads import Outcome, Thread, Turn
+from storage.threads import INTERRUPTED, Outcome, Thread, Turn
 
 MAX_ROUNDS = 16
 FEW_CALLS = 4
@@ -156,7 +156,7 @@ async def _break_off(scene: Scene, draft: Draft, outcome: Outcome, notice: str, 
         if rejected:  # a file that the service cannot read would fail every later turn too
             thread.context.cleared = (turn.id + 1, 0)
         if calls := _calls(turn.steps[-1:]):
-            results = [result(call, "Error: interrupted.", failed=True) for call in calls]
+            results = [result(call, INTERRUPTED, failed=True) for call in calls]
             turn.steps.append({"role": "user", "content": results})
         if outcome == Outcome.STOPPED:
             notice = f"{draft.text}\n\n{notice}".strip()

@@ -25,6 +25,14 @@ def upgrade() -> None:
     )
     op.create_index("approvals_call", "approvals", ["turn_id", "call_id"], unique=True)
     op.create_table(
+        "assignments",
+        sa.Column("thread_id", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("experiment_id", sa.BigInteger(), nullable=False),
+        sa.Column("arm", sa.Text(), nullable=False),
+        sa.Column("time", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("thread_id"),
+    )
+    op.create_table(
         "blobs",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("workspace", sa.Text(), nullable=False),
@@ -160,6 +168,20 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index("entry_changes_entry", "entry_changes", ["entry_id"], unique=False)
+    op.create_table(
+        "experiments",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("salt", sa.Text(), nullable=False),
+        sa.Column("plan", sa.Text(), nullable=False),
+        sa.Column("final", sa.Text(), nullable=False),
+        sa.Column("assigned", sa.BigInteger(), nullable=False),
+        sa.Column("started", sa.Double(), nullable=False),
+        sa.Column("filled", sa.Double(), nullable=False),
+        sa.Column("stopped", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
     op.create_table(
         "inbox",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
