@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import replace
 from typing import Generic, TypeVar
 
@@ -43,8 +43,8 @@ class _Cache(Generic[T]):
 
 
 class Directory:
-    def __init__(self, db: Database, platforms: Sequence[Platform], clock: Clock) -> None:
-        self._db, self._platforms, self._clock = db, platforms, clock
+    def __init__(self, db: Database, platforms: Sequence[Platform], clock: Clock, admins: Collection[str] = ()) -> None:
+        self._db, self._platforms, self._clock, self._admins = db, platforms, clock, admins
         self._channels = _Cache(self._fetch_channel, CHANNEL_SECONDS, clock)
         self._people = _Cache(self._fetch_person, PERSON_SECONDS, clock)
 
@@ -63,7 +63,8 @@ class Directory:
         return await self._channels.get(workspace, channel_id)
 
     async def person(self, workspace: str, user_id: str) -> Person:
-        return await self._people.get(workspace, user_id)
+        person = await self._people.get(workspace, user_id)
+        return replace(person, is_admin=True) if user_id in self._admins else person
 
     async def with_names(self, workspace: str, text: str) -> str:
         users = list(dict.fromkeys(MENTION.findall(text)))[:MAX_NAMES]
@@ -93,7 +94,7 @@ class Directory:
         try:
             person = await self.platform(workspace).person(workspace, user_id)
         except Refused:
-            return replace(stored, is_admin=False) if stored else Person(workspace, user_id, user_id)
+            return Person(workspace, user_id, stored.name if stored else user_id, is_outsider=True)
         except Unavailable:
             if not stored:
                 raise

@@ -30,6 +30,7 @@ class Send:
     draft_id: str = ""
     delivered: Due | None = None  # work that follows once it has been posted
     refused: Due | None = None  # or once the platform has refused it
+    owed_to: str = ""  # who is told privately if it cannot be posted
     kind: Literal["send"] = "send"
 
 
@@ -109,7 +110,12 @@ class Courier:
     async def _attempt(self, platform: Platform, errand: Errand, again: bool) -> Said | Message | None:
         match errand:
             case Send(post):
-                message = await _send(platform, post, errand.draft_id, again or errand.drafted)
+                try:
+                    message = await _send(platform, post, errand.draft_id, again or errand.drafted)
+                except Refused as refusal:
+                    if errand.owed_to:
+                        await _say_why_not(platform, errand, refusal, again)
+                    raise
                 if errand.searchable and message:
                     return Said(*post.place.parts, message, "", "Baton", post.text, self._clock.now(), Voice.BATON)
             case React():
@@ -159,3 +165,12 @@ async def _send(platform: Platform, post: Post, draft_id: str, look_first: bool)
         # Someone deleted the draft. Discord would take its key for a repeat, and post nothing.
         return await _send(platform, replace(post, key=post.key + "#anew"), "", False)
     return earlier
+
+
+async def _say_why_not(platform: Platform, errand: Send, refusal: Refused, again: bool) -> None:
+    """The answer itself stays out of the DM, since the person may have lost their right to read it."""
+    place = errand.post.place
+    where = f"[your thread]({link})" if (link := platform.link(place, place.thread)) else "our conversation"
+    text = f"I couldn't post my answer in {where}: {plain(str(refusal))}. Ask again once that is mended, or ask here."
+    direct = await platform.direct(place.workspace, errand.owed_to)
+    await _send(platform, Post(direct, text, errand.post.key + "#why", time=errand.post.time), "", again)

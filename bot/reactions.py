@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from bot.access import Access
 from bot.events import Command, Reaction
 from bot.insights.corrections_signals import THUMBS_DOWN, note_thumbs_down
 from bot.jobs import Job
@@ -17,6 +18,7 @@ DONE_EMOJI = "white_check_mark"
 @dataclass(frozen=True)
 class Reactions:
     db: Database
+    access: Access
     pins: Pins
     settings: Settings
 
@@ -26,7 +28,7 @@ class Reactions:
         pin_emoji = self.settings.of(reaction.place.channel).pin_emoji
         if reaction.emoji != pin_emoji and not (reaction.emoji == DONE_EMOJI and reaction.added):
             return await job.finish()
-        if (await self.pins.directory.person(reaction.place.workspace, reaction.user)).is_outsider:
+        if await self.access.refusal(reaction.place, reaction.user):
             return await job.finish()
         try:
             message = await job.platform.message(reaction.place, reaction.message)

@@ -1,8 +1,10 @@
 """Works through the inbox: in order within a lane, side by side across lanes."""
 
 import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from itertools import takewhile
-from typing import Protocol
+from typing import Literal, Protocol
 
 import structlog
 
@@ -15,9 +17,11 @@ from bot.jobs import Commit, Job
 from bot.memory.files import MarkdownFiles
 from bot.outbox import Courier
 from bot.platform import Post, Unavailable
+from bot.sessions.addressing import is_for_baton
 from storage.database import Database
 from storage.errors import StorageTrouble, Superseded
 from storage.queues import Lane, Queued
+from storage.threads import Thread
 
 log = structlog.get_logger()
 MAX_FAILURES = 3
@@ -76,22 +80,17 @@ class Runner:
             await self._deliver(left, again=True)
         previous = 0
         while not self._closed and (items := await self._db.read.inbox.waiting(lane)):
-            batch = list(takewhile(lambda item: _is_talk(decode(item)), items)) or items[:1]
+            # After a failure each message is tried by itself, so that only the one at fault is set aside.
+            batch = list(takewhile(lambda item: not item.failures and _is_talk(decode(item)), items)) or items[:1]
             works = [decode(item) for item in batch]
             platform = self._directory.platform(lane.place.workspace)
             again, previous = batch[0].id != previous, batch[0].id  # the same item is a job's next step
             job = Job(lane, batch, again, platform, self._db, self._clock.now, self._aftermath)
             if batch[0].failures >= MAX_FAILURES:
-                await job.finish(_apology(works[-1]))
+                await job.finish(_apology(works[0], await self._db.read.threads.at(lane.place)))
                 continue
-            try:
+            async with self._counting_failure(batch[0], "inbox"):
                 await self._handle(job, works)
-            except (Unavailable, StorageTrouble, Superseded):
-                raise
-            except Exception:
-                async with self._db.write() as tx:
-                    await tx.inbox.count_failure(batch[0])
-                raise
 
     async def _work(self, lane: Lane) -> None:
         try:
@@ -116,19 +115,39 @@ class Runner:
 
     async def _deliver(self, items: list[Queued], again: bool) -> None:
         for item in items:
-            for lane in await self._courier.deliver(item, again):
-                self.wake(lane)
+            if item.failures >= MAX_FAILURES:
+                log.error("a post was set aside", channel=item.channel)
+                async with self._db.write() as tx:
+                    await tx.outbox.remove(item.id)
+                continue
+            async with self._counting_failure(item, "outbox"):
+                for lane in await self._courier.deliver(item, again):
+                    self.wake(lane)
+
+    @asynccontextmanager
+    async def _counting_failure(self, item: Queued, queue: Literal["inbox", "outbox"]) -> AsyncIterator[None]:
+        """Trouble that passes by itself does not count."""
+        try:
+            yield
+        except (Unavailable, StorageTrouble, Superseded):
+            raise
+        except Exception:
+            async with self._db.write() as tx:
+                await (tx.inbox if queue == "inbox" else tx.outbox).count_failure(item)
+            raise
 
 
 def _is_talk(work: Work) -> bool:
     return isinstance(work, Message) and typed_command(work.text) is None
 
 
-def _apology(work: Work) -> Post | None:
+def _apology(work: Work, thread: Thread | None) -> Post | None:
     text = "Something went wrong on my side, and I had to set that aside. The cause is in the operator's log."
     match work:
         case Command():
             return Post(work.place, text, only_for=work.user, reply_token=work.reply_token)
-        case Message(to_baton=True) | Due(job="answer"):
+        case Message() if is_for_baton(work, thread):
+            return Post(work.place, text)
+        case Due(job="answer"):
             return Post(work.place, text)
     return None

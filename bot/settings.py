@@ -68,6 +68,7 @@ def _token(value: SecretStr) -> SecretStr:
 
 Address = Annotated[str, AfterValidator(_address)]
 Names = Annotated[frozenset[str], BeforeValidator(_listed)]
+Dollars = Annotated[float, Field(ge=0)]
 Token = Annotated[SecretStr, AfterValidator(_token)]
 
 
@@ -80,6 +81,10 @@ class ChannelSettings(BaseModel):
     handoff_messages: int = Field(100, ge=6)
     pin_emoji: Annotated[str, AfterValidator(_emoji_name)] = "pushpin"
     tools_off: Names = frozenset()  # web, code, files, delegation, schedule, or an MCP server's name
+    mention_only: bool = False
+    allow_outsiders: bool = False
+    channel_daily_cap: Dollars = 50
+    channel_monthly_cap: Dollars = 500
 
 
 class McpServer(BaseModel):
@@ -120,6 +125,19 @@ class Settings(ChannelSettings):
     channels: dict[str, ChannelSettings] = Field(default_factory=dict)
     mcp: dict[str, McpServer] = Field(default_factory=dict)
     prices: dict[str, Price] = Field(default_factory=dict)
+
+    workspace_daily_cap: Dollars = 100
+    workspace_monthly_cap: Dollars = 1_000
+    person_daily_cap: Dollars = 25
+    person_monthly_cap: Dollars = 200
+    turns_at_once: int = Field(100, ge=2)  # in one process
+
+    # An empty list allows all.
+    allow_workspaces: Names = frozenset()
+    allow_channels: Names = frozenset()
+    allow_roles: Names = frozenset()
+    allow_people: Names = frozenset()
+    admins: Names = frozenset()  # beside the platform's own
 
     model: str = "claude-sonnet-5-6"
     helper_model: str = "claude-haiku-5-5"

@@ -7,6 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from storage.places import Place, Placed
+from storage.spending import Spending, purses
 from storage.sql import Numbered, at, columns, numbered
 
 
@@ -44,6 +45,11 @@ class Calls(Numbered[Call]):
         *columns(sa.Integer, "fresh_tokens cache_writes cache_reads output_tokens"),
         sa.Index("calls_thread", "workspace", "channel", "thread"),
     )
+
+    async def add(self, record: Call) -> Call:
+        if record.dollars:
+            await Spending(self._sql).add(purses(record.place, record.person, record.time), record.dollars)
+        return await super().add(record)
 
     async def totals(self, place: Place) -> Totals:
         c, total = self.table.c, sa.func.sum

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from storage.places import Channel, Person, Visibility
-from storage.sql import Repository, columns, metadata
+from storage.prepared import Prepared
+from storage.sql import Json, Repository, columns, given, metadata
 
 _VISIBILITY = sa.Enum(Visibility, native_enum=False, length=16, values_callable=lambda kind: list(map(str, kind)))
 
@@ -37,6 +38,7 @@ class People(Repository[Person]):
         metadata,
         *columns(sa.Text, "workspace id name timezone"),
         *columns(sa.Boolean, "is_admin is_outsider"),
+        *columns(Json(tuple[str, ...]), "roles"),
         sa.PrimaryKeyConstraint("workspace", "id"),
     )
 
@@ -56,7 +58,7 @@ class Mark:
 class Marks(Repository[Mark]):
     record = Mark
     table = sa.Table("marks", metadata, *columns(sa.Text, "name value"), sa.PrimaryKeyConstraint("name"))
+    _NAMED = Prepared(table.select().where(*given(table, "name")))
 
     async def get(self, name: str) -> str | None:
-        mark = await self._first(self.table.c.name == name)
-        return mark.value if mark else None
+        return next((mark.value for mark in await self._prepared(self._NAMED, name=name)), None)

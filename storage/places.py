@@ -47,6 +47,7 @@ class Person:
     timezone: str = ""  # an IANA name, where the platform tells
     is_admin: bool = False
     is_outsider: bool = False
+    roles: tuple[str, ...] = ()  # the ids and names of their Discord roles or Slack user groups
 
 
 @dataclass(slots=True)

@@ -53,6 +53,10 @@ class Queue(Numbered[Queued]):
     async def waiting(self, lane: Lane) -> list[Queued]:
         return await self._prepared(self._WAITING, side=lane.side, **where_is(lane.place))
 
+    async def count_failure(self, item: Queued) -> None:
+        c = self.table.c
+        await self._sql.run(self.table.update().where(c.id == item.id).values(failures=c.failures + 1))
+
     async def lanes(self) -> list[Lane]:
         c = self.table.c
         query = sa.select(c.workspace, c.channel, c.thread, c.side).where(c.payload.is_not(None)).distinct()
@@ -74,10 +78,6 @@ class Inbox(Queue):
         rewritten = await self._sql.rows(self._REWRITE, {"numbers": [item.id for item in items], "payload": payload})
         if len(rewritten) != len(items):
             raise Superseded
-
-    async def count_failure(self, item: Queued) -> None:
-        c = self.table.c
-        await self._sql.run(self.table.update().where(c.id == item.id).values(failures=c.failures + 1))
 
 
 class Outbox(Queue):

@@ -16,6 +16,7 @@ from storage.queues import Inbox, Outbox
 from storage.schedules import Schedules
 from storage.search import Search
 from storage.signals import Signals
+from storage.spending import Spending
 from storage.sql import Sql
 from storage.subtasks import Subtasks
 from storage.summaries import Shrinkings, Summaries
@@ -47,6 +48,7 @@ class Store:
         self.traits = Traits(sql)
         self.sightings = Sightings(sql)
         self.calls = Calls(sql)
+        self.spending = Spending(sql)
         self.search = Search(sql)
         self.vectors = Vectors(sql)
         self.checkpoints = Checkpoints(sql)

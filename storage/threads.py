@@ -88,6 +88,7 @@ class Thread(Placed):
     floor: str = ""  # the last asker, until someone else writes
     context: Context = field(default_factory=Context)
     continues: int = 0  # the first thread of the handoffs that led here
+    muted: bool = False
     revisions: int = 0  # edits and deletions of its messages
     claim: int = 0
     id: int = 0
@@ -104,6 +105,7 @@ class Threads(Numbered[Thread]):
         *columns(sa.Text, "workspace channel thread title goal state result floor"),
         *columns(sa.BigInteger, "opener heard session continues revisions claim"),
         *columns(sa.Double, "active"),
+        *columns(sa.Boolean, "muted"),
         *columns(Json(list[str]), "writers"),
         *columns(Json(Context), "context"),
         sa.Index("threads_place", "workspace", "channel", "thread", unique=True),

@@ -54,6 +54,7 @@ class Team:
     async def restart(self, **settings):
         self.settings |= settings
         await self.stop()
+        self.world.changes = {name: value for name, value in self.settings.items() if name == "allow_roles"}
         await self.world.restart()
         await self.start()
 

@@ -68,6 +68,7 @@ app.default(chat)
 
 
 def main() -> None:
+    os.umask(0o077)  # everything that Baton stores is for its owner alone
     try:
         app()
     except (SetupError, StorageTrouble) as error:

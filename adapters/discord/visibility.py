@@ -41,9 +41,8 @@ class Audiences:
         if member is None:
             user = await self._client.fetch_user(int(user_id))
             return Person(workspace, user_id, user.display_name, is_outsider=True)
-        return Person(
-            workspace, user_id, member.display_name, is_admin=_is_admin(member), is_outsider=self._is_outsider(member)
-        )
+        roles = tuple(name for role in member.roles for name in (str(role.id), role.name))
+        return Person(workspace, user_id, member.display_name, "", _is_admin(member), self._is_outsider(member), roles)
 
     def _everyone(self, guild: discord.Guild) -> discord.Role:
         """The role of a full member. A name that fits no role or several means @everyone, which shares the least."""

@@ -11,6 +11,7 @@ from storage.places import Channel, Person, Visibility
 USER_EVENTS = {"team_join", "user_change"}
 
 _KEEP_SECONDS = 6 * 3600  # events keep people current; this bounds the harm of one that was missed
+_GROUPS_SECONDS = 300
 _FEW = 10  # more unknown people than this are cheaper to list than to look up
 _SHARED = ("is_ext_shared", "is_pending_ext_shared", "pending_shared", "is_shared")
 
@@ -23,6 +24,8 @@ class Directory:
         self._expiry = time.monotonic() + _KEEP_SECONDS
         self._listing = asyncio.Lock()
         self._listed = False
+        self._groups: list[Json] = []
+        self._groups_expiry = 0.0
         self._cursor: str | None = None
         self._judged: dict[str, dict[str, bool]] = {}  # by channel and member: whether they counted as an outsider
 
@@ -34,6 +37,14 @@ class Directory:
             return self._learn((await self._api.call("users.info", user=user_id))["user"])
         except SlackRefused:
             return Person(self._workspace, user_id, user_id, is_outsider=True)
+
+    async def groups(self, user_id: str) -> tuple[str, ...]:
+        """The ids and handles of a person's user groups."""
+        if time.monotonic() > self._groups_expiry:
+            self._groups = (await self._api.call("usergroups.list", include_users=True))["usergroups"]
+            self._groups_expiry = time.monotonic() + _GROUPS_SECONDS
+        own = [group for group in self._groups if user_id in group.get("users", [])]
+        return tuple(name for group in own for name in (group["id"], group["handle"]))
 
     async def channel(self, channel_id: str) -> Channel:
         try:

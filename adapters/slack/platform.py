@@ -58,7 +58,8 @@ class SlackPlatform:
                 "OAuth & Permissions page."
             ) from None
         granted = answer.headers.get("X-OAuth-Scopes")
-        if granted and (missing := bot_scopes() - {scope.strip() for scope in granted.split(",")}):
+        needed = bot_scopes() | ({"usergroups:read"} if self._settings.allow_roles else set())
+        if granted and (missing := needed - {scope.strip() for scope in granted.split(",")}):
             raise SetupError(
                 f"SLACK_BOT_TOKEN lacks these scopes: {', '.join(sorted(missing))}. Add them on the app's "
                 "OAuth & Permissions page, then reinstall the app."
@@ -106,7 +107,8 @@ class SlackPlatform:
         return await self._directory.channel(channel_id)
 
     async def person(self, workspace: str, user_id: str) -> Person:
-        return await self._directory.person(user_id)
+        person = await self._directory.person(user_id)
+        return replace(person, roles=await self._directory.groups(user_id)) if self._settings.allow_roles else person
 
     async def direct(self, workspace: str, user_id: str) -> Place:
         return Place(workspace, (await self._api.call("conversations.open", users=user_id))["channel"]["id"])

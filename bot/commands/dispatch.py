@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from bot.access import Access
 from bot.commands.call import Call, FormMaker, Handler
 from bot.commands.parsing import nearest, split
 from bot.commands.table import COMMANDS
@@ -18,6 +19,7 @@ from storage.places import Place
 @dataclass(frozen=True)
 class Dispatcher:
     directory: Directory
+    access: Access
     handlers: Mapping[str, Handler]
     forms: Mapping[str, FormMaker]
 
@@ -27,6 +29,8 @@ class Dispatcher:
         channel = await self.directory.channel(workspace, command.place.channel)
         text = await self.directory.with_names(workspace, text)
         call = Call(job, command, text, await self.directory.person(workspace, command.user), channel, typed)
+        if refusal := await self.access.refusal(command.place, command.user):
+            return await job.finish(call.reply(refusal, private=True))
         try:
             if name not in COMMANDS:
                 guess = call.spelled(nearest(name, COMMANDS))
@@ -37,7 +41,10 @@ class Dispatcher:
             await self.handlers[name](call)
         except Mistake as mistake:
             await call.answer(str(mistake))
+        return None
 
     async def form(self, place: Place, user: str, line: str) -> Form | None:
         name, text = split(line)
-        return await self.forms[name](place, user, text) if name in self.forms else None
+        if name not in self.forms or await self.access.refusal(place, user):
+            return None
+        return await self.forms[name](place, user, text)

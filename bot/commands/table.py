@@ -20,6 +20,7 @@ COMMANDS = {
         CommandSpec("threads", "", "List this channel's threads and their results"),
         CommandSpec("status", "", "Show what Baton holds in this thread", jumps_queue=True),
         CommandSpec("stop", "", "Interrupt the answer in progress", jumps_queue=True),
+        CommandSpec("mute", "[channel] [off]", "Answer only mentions in this thread or channel"),
         CommandSpec("handoff", "[continue]", "Sum this thread up in five bullets and go on from them"),
         CommandSpec("compress", "[FOCUS]", "Shrink this thread's context now, keeping its facts"),
         CommandSpec("checkpoint", "[NAME]", "Save this thread's context, to go back to"),

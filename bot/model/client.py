@@ -3,20 +3,25 @@
 import asyncio
 import random
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import anthropic
 import httpx2
 import structlog
+from anthropic.types import Usage
 from pydantic import BaseModel, ValidationError
 
 from bot.clock import Clock
+from bot.model.budget import Standing, standings
 from bot.model.endpoint import Endpoint
 from bot.model.prices import cost
 from bot.settings import Settings
+from bot.text import tokens
 from storage.calls import Call
 from storage.database import Database
+from storage.errors import StorageTrouble
 from storage.places import Place
 from storage.threads import Step
 
@@ -64,6 +69,7 @@ class Reply:
     stop_reason: str
     call: Call  # for the caller to store with what it makes of the reply
     container: str = ""
+    standings: list[Standing] = field(default_factory=list)  # before this call
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,7 +88,7 @@ def text_of(content: list[Block]) -> str:
 class Model:
     def __init__(self, endpoint: Endpoint, db: Database, settings: Settings, clock: Clock) -> None:
         self.endpoint, self._db, self._clock = endpoint, db, clock
-        self._prices = settings.prices
+        self._settings = settings
         self._client = anthropic.AsyncAnthropic(api_key=endpoint.api_key, base_url=endpoint.base_url, max_retries=0)
         if not endpoint.capable:  # it runs on this machine, so a proxy must not come between
             self._client = self._client.with_options(http_client=httpx2.AsyncClient(trust_env=False, timeout=600))
@@ -124,7 +130,7 @@ class Model:
             async with self._db.write() as tx:
                 await tx.calls.add(reply.call)
             return shape.model_validate_json(text_of(reply.content)) if reply.stop_reason == "end_turn" else None
-        except (anthropic.APIError, EOFError, TimeoutError, ValidationError) as error:
+        except (anthropic.APIError, EOFError, TimeoutError, ValidationError, ModelFailure) as error:
             log.info("a side call failed", purpose=account.purpose, cause=type(error).__name__)
             return None
 
@@ -152,26 +158,45 @@ class Model:
         self, model: str, request: Request, options: dict[str, Any], account: Account, on_text: Callable[[str], None]
     ) -> Reply:
         options = options | {"system": request.system, "messages": request.messages}
-        text, finished = "", False
+        before = await self._within_caps(account)
+        text, began, finished = "", False, False
         async with self._client.messages.stream(model=model, **options) as stream:
-            async for event in stream:
-                if event.type == "text":
-                    on_text(text := text + event.text)
-                finished = event.type == "message_stop"
-            if not finished or not (message := stream.current_message_snapshot).stop_reason:
-                raise EOFError("the stream was cut")  # the SDK reports no error for this
-        usage = message.usage
-        counts = usage.input_tokens, usage.cache_creation_input_tokens, usage.cache_read_input_tokens
-        fresh, writes, reads = (count or 0 for count in counts)
-        who = account.person, account.purpose, model
-        call = Call(*account.place.parts, *who, self._clock.now(), fresh, writes, reads, usage.output_tokens)
-        if self.endpoint.capable:  # the local model is free
-            searches = usage.server_tool_use.web_search_requests if usage.server_tool_use else 0
-            call.dollars = cost(call, searches or 0, self._prices)
+            try:
+                async for event in stream:
+                    if event.type == "text":
+                        on_text(text := text + event.text)
+                    began, finished = True, event.type == "message_stop"
+                if not finished or not (message := stream.current_message_snapshot).stop_reason:
+                    raise EOFError("the stream was cut")  # the SDK reports no error for this
+            except BaseException:
+                if began:  # what was stopped or cut off is billed all the same
+                    with suppress(StorageTrouble):
+                        async with self._db.write() as tx:
+                            await tx.calls.add(self._call(model, account, stream.current_message_snapshot.usage, text))
+                raise
         blocks = [
             block.model_dump(mode="json", exclude_none=True, exclude={"parsed_output"}) for block in message.content
         ]
-        return Reply(_resendable(blocks), message.stop_reason, call, message.container.id if message.container else "")
+        call, container = self._call(model, account, message.usage), message.container.id if message.container else ""
+        return Reply(_resendable(blocks), message.stop_reason, call, container, before)
+
+    async def _within_caps(self, account: Account) -> list[Standing]:
+        if not self.endpoint.capable:  # the local model is free
+            return []
+        found = await standings(self._db.read, self._settings, account.place, account.person, self._clock.now())
+        if reached := next((standing for standing in found if standing.spent >= standing.cap), None):
+            raise ModelFailure(reached.notice)
+        return found
+
+    def _call(self, model: str, account: Account, usage: Usage, uncounted: str = "") -> Call:
+        counts = usage.input_tokens, usage.cache_creation_input_tokens, usage.cache_read_input_tokens
+        fresh, writes, reads = (count or 0 for count in counts)
+        who, output = (account.person, account.purpose, model), max(usage.output_tokens, tokens(uncounted))
+        call = Call(*account.place.parts, *who, self._clock.now(), fresh, writes, reads, output)
+        if self.endpoint.capable:
+            searches = usage.server_tool_use.web_search_requests if usage.server_tool_use else 0
+            call.dollars = cost(call, searches or 0, self._settings.prices)
+        return call
 
 
 def _resendable(blocks: list[Block]) -> list[Block]:

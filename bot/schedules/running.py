@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from bot.access import Access
 from bot.clock import Clock
 from bot.directory import Directory
 from bot.inbox import Due
@@ -38,10 +39,14 @@ class Runs:
         if not known:
             return await job.finish()
         owner = await self.directory.person(known.workspace, known.person)
+        refused = await Access(self.directory, self.settings).refusal(known.place, known.person)
         async with job.commit() as commit:
             schedule = await commit.tx.schedules.get(number)
             if not schedule or _run_id(schedule) != due.id:  # it was cancelled meanwhile
                 return None
+            if refused:
+                commit.post(Post(due.place, f"⏰ I cancelled task #{number}: its owner may no longer use me here."))
+                return await commit.tx.schedules.end(schedule)
             text = f"⏰ **Task #{number}, scheduled by {plain(owner.name)}:** {plain(shorten(schedule.task, 600))}"
             post = commit.keyed(Post(due.place, text, title=shorten(schedule.task, TITLE_LENGTH)))
             commit.errands.append(Ask(post, schedule.person, schedule.task, new_thread=True, relayed=True))

@@ -15,8 +15,8 @@ DRAFT_DELAY = 0.4
 
 
 class Draft:
-    def __init__(self, platform: Platform, post: Post, asked: str, again: bool) -> None:
-        self._platform, self._post, self._asked = platform, post, asked
+    def __init__(self, platform: Platform, post: Post, asked: str, asker: str, again: bool) -> None:
+        self._platform, self._post, self._asked, self._asker = platform, post, asked, asker
         self._maybe_posted = again
         self._id = self.text = ""
         self._lines: dict[str, str] = {}
@@ -44,7 +44,8 @@ class Draft:
 
     def final(self, text: str, searchable: bool, buttons: tuple[Button, ...] = ()) -> Send:
         """The post that takes the draft's place."""
-        return Send(replace(self._post, text=text, buttons=buttons), searchable, self._maybe_posted, self._id)
+        post = replace(self._post, text=text, buttons=buttons)
+        return Send(post, searchable, self._maybe_posted, self._id, owed_to=self._asker)
 
     async def _indicate(self) -> None:
         await asyncio.sleep(INDICATOR_DELAY)

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from bot.access import Access
 from bot.attachments.receiving import receive
 from bot.commands.parsing import split, typed_command
 from bot.commands.table import COMMANDS
@@ -12,8 +13,9 @@ from bot.experiments.arms import enrol
 from bot.inbox import Due
 from bot.jobs import Commit, Job
 from bot.outbox import new_key
-from bot.platform import Refused
+from bot.platform import Post, Refused
 from bot.sessions.addressing import is_for_baton, note_writer
+from bot.sessions.muting import is_muted
 from bot.settings import Settings
 from bot.text import shorten
 from storage.database import Database
@@ -22,6 +24,7 @@ from storage.places import Place
 from storage.queues import Lane
 from storage.threads import State, Thread, Turn
 
+MAX_MESSAGE = 2_000_000  # characters
 EARLIER_MESSAGES = 200
 TITLE_LENGTH = 70
 GOAL_LENGTH = 1_200
@@ -34,6 +37,7 @@ BARE_MENTION = "(mentions you, and says nothing more)"
 class Listener:
     db: Database
     directory: Directory
+    access: Access
     settings: Settings
 
     async def takes_command(self, message: Message, line: str) -> bool:
@@ -49,17 +53,25 @@ class Listener:
 
     async def hear(self, job: Job, messages: list[Message]) -> None:
         place = messages[0].place
-        await self.directory.channel(place.workspace, place.channel)  # so that search knows the audience
+        here = await self.directory.channel(place.workspace, place.channel)  # also so that search knows the audience
         thread = await self.db.read.threads.at(place)
-        joining = thread is None and any(is_for_baton(message, None) for message in messages)
+        refusals = await self._refusals(thread, messages)
+        notices = {m.author: refusals[m.id] for m in messages if m.to_baton and refusals.get(m.id)}
+        if here.partner or not await self.access.covers(place):
+            messages = [message for message in messages if here.partner and message.id not in refusals]
+        messages = [message for message in messages if len(message.text) <= MAX_MESSAGE]
+        joining = thread is None and any(is_for_baton(m, None) and m.id not in refusals for m in messages)
         before = await self._earlier(job, messages) if joining else []
         earlier = [await said_of(message, self.directory) for message in before]
         records = [await said_of(message, self.directory) for message in messages]
         if thread or joining:  # files are fetched only where Baton has been asked in
             for message, said in zip(before + messages, earlier + records, strict=True):
-                said.files = await receive(job, message, self.settings.of(place.channel))
+                if not refusals.get(message.id):
+                    said.files = await receive(job, message, self.settings.of(place.channel))
         names = await self._names(thread, messages) | {said.author: said.author_name for said in earlier + records}
         async with job.commit() as commit:
+            for author, notice in notices.items():
+                commit.post(Post(place, notice, only_for=author))
             for said in earlier:
                 await _store(commit, said)
             asked = []
@@ -68,7 +80,11 @@ class Listener:
                 if message.from_bot:
                     continue
                 others = [name.casefold() for author, name in names.items() if author != message.author]
-                if for_baton := bool(said.text) and is_for_baton(message, thread, others):
+                if (
+                    for_baton := bool(said.text)
+                    and message.id not in refusals
+                    and is_for_baton(message, thread, others)
+                ):
                     thread = thread or await _join(commit, place, said)
                     asked.append(said)
                 if thread:
@@ -77,6 +93,20 @@ class Listener:
                 if asked:
                     await _open_turn(commit, thread, asked, list(dict.fromkeys(said.author for said in asked)))
                 await commit.tx.threads.save(thread)
+
+    async def _refusals(self, thread: Thread | None, messages: list[Message]) -> dict[str, str]:
+        """By id, the messages that must start no turn, each with what its author is told if they addressed Baton."""
+        found = {}
+        for message in messages:
+            if message.from_bot:
+                continue
+            if len(message.text) > MAX_MESSAGE:
+                found[message.id] = f"That is over {MAX_MESSAGE:,} characters. Attach it as a file instead."
+            elif refusal := await self.access.refusal(message.place, message.author):
+                found[message.id] = refusal
+            elif thread and not message.to_baton and await is_muted(self.db.read, self.settings, thread):
+                found[message.id] = ""
+        return found
 
     async def _names(self, thread: Thread | None, messages: list[Message]) -> dict[str, str]:
         """Who has written here. It is read only when a follow-up might be speaking to one of them."""

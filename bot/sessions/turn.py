@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from bot.directory import Directory
 from bot.inbox import Due
 from bot.jobs import Commit, Job
+from bot.model.budget import warning
 from bot.model.client import Account, Block, Model, ModelFailure, Rejected, Reply
 from bot.platform import Post
 from bot.prompts import marked
@@ -15,6 +16,7 @@ from bot.sessions.interrupts import Interrupts, Stopped
 from bot.sessions.material import TURN_SHARE, text_block
 from bot.sessions.offers import offer_in
 from bot.sessions.prompting import record
+from bot.sessions.seats import Seats
 from bot.sessions.transcript import answer_of
 from bot.text import tokens
 from bot.tools.tool import Scene
@@ -48,6 +50,7 @@ class Answerer:
     compressor: Compressor
     handoffs: Handoffs
     interrupts: Interrupts
+    seats: Seats
 
     async def answer(self, job: Job, due: Due) -> None:
         thread, turn = await self.db.read.threads.at(due.place), await self.db.read.turns.get(int(due.id))
@@ -57,11 +60,11 @@ class Answerer:
         asker = await self.directory.person(thread.workspace, turn.askers[-1])
         asked = list((await self.db.read.messages.many(turn.asked)).values())
         post = Post(thread.place, "", turn.key, title=thread.title, time=turn.time)
-        draft = Draft(job.platform, post, asked[-1].message if asked else "", job.again)
+        draft = Draft(job.platform, post, asked[-1].message if asked else "", asker.id, job.again)
         scene = Scene(job, thread, turn, channel, asker, self.compressor.summariser.budget(channel.id), draft.progress)
         try:
             async with draft:
-                reply = await self.interrupts.run(thread.place, self._converse(scene, draft))
+                reply = await self.interrupts.run(thread.place, self._in_turn(scene, draft))
         except Stopped:
             return await _break_off(scene, draft, Outcome.STOPPED, "_Stopped._")
         except ModelFailure as failure:
@@ -70,13 +73,19 @@ class Answerer:
         too_long = sum(tokens(said.text) for said in asked) > TURN_SHARE * scene.budget
         async with job.commit() as commit:
             await commit.tx.calls.add(reply.call)
-            _conclude(commit, scene, draft, reply, TOO_LONG if too_long else await _memory_remark(commit, thread))
+            remarks = [TOO_LONG if too_long else "", await _memory_remark(commit, thread)]
+            remarks.append(await warning(commit.tx, reply.standings, reply.call.dollars))
+            _conclude(commit, scene, draft, reply, "\n".join(filter(None, remarks)))
             if self.handoffs.is_due(thread):
                 commit.next_step = Due(thread.place, "handoff", str(turn.id))
             elif self.compressor.is_crowded(thread) and not thread.context.preparing:
                 await self.compressor.start(commit, thread, turn.id)
             await _save(commit, thread, turn)
         return None
+
+    async def _in_turn(self, scene: Scene, draft: Draft) -> Reply:
+        async with self.seats.taken_by(f"{scene.asker.workspace}/{scene.asker.id}"):
+            return await self._converse(scene, draft)
 
     async def _converse(self, scene: Scene, draft: Draft) -> Reply:
         """Go round until the model asks for no more tools. Each round is stored, so a restart goes on from it."""

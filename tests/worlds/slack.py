@@ -25,6 +25,7 @@ class SlackWorld:
     def __init__(self, slack):
         self.slack = slack
         self.platform = None
+        self.changes = {}  # to the adapter's settings
         self._serving = None
         self._ids = {"alice": "UALICE", "bob": "UBOB", "alerts": OTHER_BOT}
 
@@ -39,7 +40,7 @@ class SlackWorld:
 
     async def restart(self):
         await self.stop()
-        self.platform = SlackPlatform(self.settings())
+        self.platform = SlackPlatform(self.settings(**self.changes))
         await self.platform.connect()
 
     async def stop(self):

@@ -18,6 +18,7 @@ from adapters.cli.wiring import (
     sessions,
 )
 from adapters.cli.wiring.parts import Parts
+from bot.access import Access
 from bot.clock import Clock
 from bot.commands.dispatch import Dispatcher
 from bot.commands.status import Status
@@ -58,15 +59,16 @@ async def assemble(
     async with AsyncExitStack() as stack:
         db = await stack.enter_async_context(database_of(settings))
         model = await stack.enter_async_context(aclosing(Model(endpoint, db, settings, clock)))
-        directory = Directory(db, platforms, clock)
+        directory = Directory(db, platforms, clock, settings.admins)
+        access = Access(directory, settings)
         parts = Parts(settings, clock, db, directory, model, Reader(db, directory), Toolbox(settings), stack)
         for feature in (search, memory, profiles, learning, attachments, delegation, integrations, insights, guidance):
             await feature.wire(parts)
         status = sessions.wire(parts)
 
-        commands = Dispatcher(directory, parts.commands, parts.forms)
-        reactions = Reactions(db, Pins(directory), settings)
-        listener = Listener(db, directory, settings)
+        commands = Dispatcher(directory, access, parts.commands, parts.forms)
+        reactions = Reactions(db, access, Pins(directory), settings)
+        listener = Listener(db, directory, access, settings)
         router = Router(directory, listener, commands, reactions, Revisions(directory), parts.due, parts.answers)
         files = MarkdownFiles(settings.home, db, clock)
         runner = Runner(db, directory, Courier(db, directory, clock), files, router, clock)

@@ -9,9 +9,11 @@ from bot.sessions.closing import Closer
 from bot.sessions.compression import Compressor
 from bot.sessions.handoff import Handoffs
 from bot.sessions.interrupts import Interrupts
+from bot.sessions.muting import mute
 from bot.sessions.prompting import Prompter
 from bot.sessions.recall import Recall
 from bot.sessions.references import References
+from bot.sessions.seats import Seats
 from bot.sessions.summaries import Summariser
 from bot.sessions.turn import Answerer
 
@@ -26,7 +28,9 @@ def wire(parts: Parts) -> Status:
     compressor = Compressor(db, directory, prompter, summariser)
     handoffs = Handoffs(db, directory, summariser, compressor, settings)
     closer, interrupts = Closer(db, model, summariser, clock), Interrupts()
-    answerer = Answerer(db, directory, model, parts.toolbox, compressor, handoffs, interrupts)
+    answerer = Answerer(
+        db, directory, model, parts.toolbox, compressor, handoffs, interrupts, Seats(settings.turns_at_once)
+    )
     threads, context = ThreadCommands(db, closer, interrupts), ContextCommands(db, compressor, handoffs)
     status = Status(db, prompter, summariser, settings)
     parts.commands.update(
@@ -40,6 +44,7 @@ def wire(parts: Parts) -> Status:
         checkpoint=context.checkpoint,
         rollback=context.rollback,
         status=status.show,
+        mute=mute,
         help=show_help,
     )
     parts.due.update(

@@ -282,6 +282,7 @@ def upgrade() -> None:
         sa.Column("timezone", sa.Text(), nullable=False),
         sa.Column("is_admin", sa.Boolean(), nullable=False),
         sa.Column("is_outsider", sa.Boolean(), nullable=False),
+        sa.Column("roles", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("workspace", "id"),
     )
     op.create_table(
@@ -371,6 +372,12 @@ def upgrade() -> None:
     )
     op.create_index("signals_key", "signals", ["thread_id", "turn_id", "kind", "person"], unique=True)
     op.create_table(
+        "spending",
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("dollars", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("key"),
+    )
+    op.create_table(
         "subtasks",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("thread_id", sa.BigInteger(), nullable=False),
@@ -427,6 +434,7 @@ def upgrade() -> None:
         sa.Column("revisions", sa.BigInteger(), nullable=False),
         sa.Column("claim", sa.BigInteger(), nullable=False),
         sa.Column("active", sa.Double(), nullable=False),
+        sa.Column("muted", sa.Boolean(), nullable=False),
         sa.Column("writers", sa.Text(), nullable=False),
         sa.Column("context", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
