@@ -132,7 +132,8 @@ class Relay(Model):
             return await self._forward(body)
         self.prompts.append(prompt_of(body))
         self.largest = max(self.largest, size)
-        if self.real and self.turn.asks:
+        # The local model is slow and calls no tools, so without the fact its answer could only be a guess.
+        if self.real and self.turn.asks and (self.real.capable or holds(self.prompts[-1], self.turn.asks)):
             response = await self._forward(body)
             events = [json.loads(line[5:]) for line in response.text.split("\n") if line.startswith("data:")]
             self.said = "".join(event.get("delta", {}).get("text", "") for event in events)

@@ -130,6 +130,9 @@ class Settings(ChannelSettings):
     workspace_monthly_cap: Dollars = 1_000
     person_daily_cap: Dollars = 25
     person_monthly_cap: Dollars = 200
+    retention_days: float | None = Field(None, ge=1)
+    metrics_host: str = "127.0.0.1"
+    metrics_port: int | None = Field(None, ge=0, le=65_535)
     turns_at_once: int = Field(100, ge=2)  # in one process
 
     # An empty list allows all.

@@ -8,7 +8,7 @@ from importlib.metadata import version
 
 from cyclopts import App
 
-from adapters.cli import experiment, importing, insights, memory, profile, search
+from adapters.cli import data, doctor, experiment, importing, insights, memory, profile, search
 from bot.errors import SetupError
 from storage.errors import StorageTrouble
 
@@ -64,6 +64,9 @@ app.command(memory.app, name="memory")
 app.command(profile.profile)
 app.command(insights.insights)
 app.command(experiment.app, name="experiment")
+app.command(doctor.doctor)
+for _command in data.COMMANDS:
+    app.command(_command)
 app.default(chat)
 
 

@@ -16,6 +16,7 @@ from adapters.cli.wiring import (
     profiles,
     search,
     sessions,
+    upkeep,
 )
 from adapters.cli.wiring.parts import Parts
 from bot.access import Access
@@ -62,7 +63,18 @@ async def assemble(
         directory = Directory(db, platforms, clock, settings.admins)
         access = Access(directory, settings)
         parts = Parts(settings, clock, db, directory, model, Reader(db, directory), Toolbox(settings), stack)
-        for feature in (search, memory, profiles, learning, attachments, delegation, integrations, insights, guidance):
+        for feature in (
+            search,
+            memory,
+            profiles,
+            learning,
+            attachments,
+            delegation,
+            integrations,
+            insights,
+            guidance,
+            upkeep,
+        ):
             await feature.wire(parts)
         status = sessions.wire(parts)
 
