@@ -1,11 +1,13 @@
 """Discord's REST API and gateway on loopback, for what simcord gets wrong or leaves out.
 
-One server with one channel and one person. It keeps Discord's rules on nonces, threads and archiving.
+One server, which starts with one channel and one person. It keeps Discord's rules on nonces, threads, archiving,
+history and resumed sessions.
 """
 
 import json
 import time
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from aiohttp import web
@@ -41,25 +43,47 @@ def member(user):
     return {"user": user, "roles": [], "joined_at": None, "flags": 0}
 
 
+def too_fast(seconds):
+    # discord.py takes a 429 without Via for a ban by Cloudflare.
+    return answer({"message": "You are being rate limited.", "retry_after": seconds}, 429, Via="1.1 google")
+
+
+def snowflake(seconds):
+    return int(seconds * 1000 - 1420070400000) << 22
+
+
+@dataclass
+class Session:
+    socket: web.WebSocketResponse | None
+    events: list = field(default_factory=list)  # every frame, for RESUME to replay
+
+
 class DiscordStandin:
     def __init__(self):
         self.messages = []
-        self.channels = {CHANNEL: GENERAL}
+        self.channels = {CHANNEL: dict(GENERAL)}
+        self.people = {user["id"]: user for user in (ALICE, BATON)}
         self.nonces = {}
+        self.nonce_seconds = 120  # after which a repeat is a new message
         self.commands = []
         self.typing = []
         self.faults = []  # responses that the next posts get instead
+        self.limited_until = 0.0  # posts and edits get 429 until this monotonic time
         self.close_code = None  # how the gateway answers IDENTIFY
         self.gateway_failures = 0
-        self.socket = None
-        self._sequence = self._last_id = 0
+        self.sessions = {}  # those that can be resumed
+        self.identified = self.resumed = self._last_id = 0
+        self._reactions = {}  # who gave it, by message and emoji
         self.app = web.Application(middlewares=[self._authorise])
         self.app.router.add_get("/gateway/", self._gateway)
         for method, path, handler in (
             ("GET", "/users/@me", self._fixed(BATON)),
             ("GET", "/oauth2/applications/@me", self._fixed(APPLICATION)),
             ("GET", f"/guilds/{GUILD}", self._fixed(SERVER)),
-            ("GET", f"/guilds/{GUILD}/members/{ALICE['id']}", self._fixed(member(ALICE))),
+            ("GET", f"/guilds/{GUILD}/members/{{user}}", self._member),
+            ("GET", f"/guilds/{GUILD}/channels", self._guild_channels),
+            ("GET", f"/guilds/{GUILD}/threads/active", self._active_threads),
+            ("POST", "/users/@me/channels", self._open_direct),
             ("PUT", "/applications/{application}/commands", self._sync),
             ("GET", "/channels/{channel}", self._channel),
             ("PATCH", "/channels/{channel}", self._unarchive),
@@ -68,6 +92,11 @@ class DiscordStandin:
             ("POST", "/channels/{channel}/messages", self._post),
             ("GET", "/channels/{channel}/messages/{message}", self._message),
             ("PATCH", "/channels/{channel}/messages/{message}", self._message),
+            ("DELETE", "/channels/{channel}/messages/{message}", self._message),
+            ("PUT", "/channels/{channel}/messages/{message}/reactions/{emoji}/@me", self._own_reaction),
+            ("DELETE", "/channels/{channel}/messages/{message}/reactions/{emoji}/@me", self._own_reaction),
+            ("GET", "/channels/{channel}/messages/{message}/reactions/{emoji}", self._reactors),
+            ("GET", "/channels/{channel}/threads/archived/public", self._archived_threads),
             ("POST", "/channels/{channel}/messages/{message}/threads", self._start_thread),
         ):
             self.app.router.add_route(method, "/api/v10" + path, handler)
@@ -80,49 +109,167 @@ class DiscordStandin:
             "discord_gateway_url": f"ws://{self.address}/gateway/",
         }
 
+    @property
+    def sockets(self):
+        return [session.socket for session in self.sessions.values() if session.socket is not None]
+
+    @property
+    def socket(self):
+        return next(iter(self.sockets), None)
+
     def posts(self):
         return [message for message in self.messages if message["author"] is BATON]
 
-    async def say(self, text, channel=CHANNEL):
-        message = self._store(channel, ALICE, text)
-        mentions = [BATON] if f"<@{BATON['id']}>" in text else []
-        await self._dispatch("MESSAGE_CREATE", message | {"guild_id": GUILD, "mentions": mentions})
+    # What people do
+
+    def add_person(self, name):
+        user = ALICE | {"id": self._new_id(), "username": name}
+        return self.people.setdefault(user["id"], user)
+
+    def add_channel(self, name):
+        """Baton hears of it when it next identifies."""
+        channel = self._new_id()
+        self.channels[channel] = GENERAL | {"id": channel, "name": name}
+        return channel
+
+    def direct(self, user=ALICE):
+        channel = next((c["id"] for c in self.channels.values() if c.get("recipients") == [user]), self._new_id())
+        return self.channels.setdefault(channel, {"id": channel, "type": 1, "recipients": [user]})["id"]
+
+    async def say(self, text, channel=CHANNEL, author=ALICE):
+        message = self._store(channel, author, text)
+        await self.announce(message)
         return message["id"]
 
+    async def announce(self, message):
+        await self._dispatch("MESSAGE_CREATE", message | self._server_of(message["channel_id"]))
+
+    async def react(self, message_id, emoji, user=ALICE, add=True):
+        message = next(m for m in self.messages if m["id"] == message_id)
+        given = self._reactions.setdefault(message_id, {})
+        given[emoji] = [other for other in given.get(emoji, []) if other is not user] + [user] * add
+        message["reactions"] = [
+            {"emoji": {"id": None, "name": name}, "count": len(users), "me": BATON in users}
+            for name, users in given.items()
+            if users
+        ]
+        event = {"user_id": user["id"], "channel_id": message["channel_id"], "message_id": message_id, "type": 0}
+        event |= {"emoji": {"id": None, "name": emoji}, "burst": False} | self._server_of(message["channel_id"])
+        await self._dispatch("MESSAGE_REACTION_ADD" if add else "MESSAGE_REACTION_REMOVE", event)
+
+    async def start_thread(self, root, name, channel=CHANNEL, owner=ALICE):
+        metadata = {
+            "archived": False,
+            "auto_archive_duration": 1440,
+            "archive_timestamp": datetime.now(UTC).isoformat(),
+        }
+        self.channels[root] = {
+            "id": root,
+            "guild_id": GUILD,
+            "parent_id": channel,
+            "owner_id": owner["id"],
+            "type": 11,
+            "name": name,
+            "message_count": 0,
+            "member_count": 1,
+            "thread_metadata": metadata,
+        }
+        await self._dispatch("THREAD_CREATE", self.channels[root])
+        return self.channels[root]
+
+    async def drop(self, resumable=True):
+        """Close every socket. What happens meanwhile is replayed only to a session that is resumed."""
+        sockets = self.sockets
+        for session in self.sessions.values():
+            session.socket = None
+        if not resumable:
+            self.sessions.clear()
+        for socket in sockets:
+            await socket.close(code=4000)
+
+    def _new_id(self):
+        self._last_id = max(self._last_id + 1, snowflake(time.time()))
+        return str(self._last_id)
+
     def _store(self, channel, author, text):
-        self._last_id = max(self._last_id + 1, int(time.time() * 1000 - 1420070400000) << 22)
-        message = {"id": str(self._last_id), "channel_id": channel, "author": author, "content": text, "type": 0}
+        message = {"id": self._new_id(), "channel_id": channel, "author": author, "content": text, "type": 0}
+        message["mentions"] = [user for user in self.people.values() if f"<@{user['id']}>" in text]
         self.messages.append(message)
+        self.channels[channel]["last_message_id"] = message["id"]
+        self.channels[channel].get("thread_metadata", {}).update(archived=False)
         return message
 
+    def _server_of(self, channel):
+        return {"guild_id": GUILD} if "guild_id" in self.channels[channel] else {}
+
+    def _text_channels(self):
+        return [channel for channel in self.channels.values() if channel["type"] == 0]
+
+    def _threads(self, archived):
+        return [c for c in self.channels.values() if c.get("thread_metadata", {}).get("archived") is archived]
+
+    # The gateway
+
     async def _dispatch(self, event, data):
-        if self.socket:
-            self._sequence += 1
-            await self.socket.send_json({"op": 0, "t": event, "s": self._sequence, "d": data})
+        for session in list(self.sessions.values()):
+            await self._tell(session, event, data)
+
+    async def _tell(self, session, event, data):
+        session.events.append(frame := json.dumps({"op": 0, "t": event, "s": len(session.events) + 1, "d": data}))
+        if session.socket is not None:
+            with suppress(ConnectionError):
+                await session.socket.send_str(frame)
 
     async def _gateway(self, request):
         if self.gateway_failures:
             self.gateway_failures -= 1
             return web.Response(status=503)
-        socket = web.WebSocketResponse()
+        socket = web.WebSocketResponse(timeout=1)
         await socket.prepare(request)
-        await socket.send_json({"op": 10, "d": {"heartbeat_interval": 41250}})
-        async for frame in socket:
-            operation = frame.json()["op"]
-            if operation == 1:
-                await socket.send_json({"op": 11})
-            elif operation == 2 and self.close_code:
-                await socket.close(code=self.close_code)
-            elif operation == 2:
-                self.socket = socket
-                session = {"session_id": "1", "resume_gateway_url": self.settings["discord_gateway_url"]}
-                await self._dispatch(
-                    "READY", {"user": BATON, "guilds": [{"id": GUILD, "unavailable": True}], **session}
-                )
-                whole = {"channels": [GENERAL], "members": [member(BATON)], "unavailable": False}
-                await self._dispatch("GUILD_CREATE", SERVER | whole)
-        self.socket = None
+        try:
+            with suppress(ConnectionError):
+                await socket.send_json({"op": 10, "d": {"heartbeat_interval": 41250}})
+                async for frame in socket:
+                    if frame.type is web.WSMsgType.TEXT:
+                        await self._operate(socket, frame.json())
+        finally:
+            for session in self.sessions.values():
+                if session.socket is socket:
+                    session.socket = None
         return socket
+
+    async def _operate(self, socket, frame):
+        if frame["op"] == 1:
+            await socket.send_json({"op": 11})
+        elif frame["op"] == 2 and self.close_code:
+            await socket.close(code=self.close_code)
+        elif frame["op"] == 2:
+            await self._identify(socket)
+        elif frame["op"] == 6:
+            await self._resume(socket, self.sessions.get(frame["d"]["session_id"]), frame["d"]["seq"])
+
+    async def _identify(self, socket):
+        self.identified += 1
+        name = str(self.identified)
+        session = self.sessions[name] = Session(socket)
+        ready = {"session_id": name, "resume_gateway_url": self.settings["discord_gateway_url"], "user": BATON}
+        await self._tell(session, "READY", ready | {"guilds": [{"id": GUILD, "unavailable": True}]})
+        whole = {"channels": self._text_channels(), "threads": self._threads(archived=False), "unavailable": False}
+        await self._tell(session, "GUILD_CREATE", SERVER | whole | {"members": [member(BATON)]})
+
+    async def _resume(self, socket, session, seen):
+        if session is None:
+            await socket.send_json({"op": 9, "d": False})
+            return
+        session.socket = None
+        while seen < len(session.events):
+            await socket.send_str(session.events[seen])
+            seen += 1
+        session.socket = socket
+        self.resumed += 1
+        await self._tell(session, "RESUMED", {})
+
+    # The REST API
 
     @web.middleware
     async def _authorise(self, request, handler):
@@ -130,6 +277,9 @@ class DiscordStandin:
             return error(401, 0, "401: Unauthorized")
         if request.match_info.get("channel", CHANNEL) not in self.channels:
             return error(404, 10003, "Unknown Channel")
+        wait = self.limited_until - time.monotonic()
+        if wait > 0 and request.method in ("POST", "PATCH") and "/messages" in request.path:
+            return too_fast(wait)
         return await handler(request)
 
     def _fixed(self, body):
@@ -159,31 +309,72 @@ class DiscordStandin:
         self.typing.append(request.match_info["channel"])
         return web.Response(status=204)
 
+    async def _member(self, request):
+        user = self.people.get(request.match_info["user"])
+        return answer(member(user)) if user else error(404, 10007, "Unknown Member")
+
+    async def _guild_channels(self, request):
+        return answer(self._text_channels())
+
+    async def _active_threads(self, request):
+        return answer({"threads": self._threads(archived=False), "members": []})
+
+    async def _archived_threads(self, request):
+        threads = [t for t in self._threads(archived=True) if t["parent_id"] == request.match_info["channel"]]
+        return answer({"threads": threads[::-1], "members": [], "has_more": False})
+
+    async def _open_direct(self, request):
+        return answer(self.channels[self.direct(self.people[str((await request.json())["recipient_id"])])])
+
     async def _history(self, request):
-        before = int(request.query.get("before", 1 << 64))
-        return answer([m for m in reversed(self._in(request)) if int(m["id"]) < before][: int(request.query["limit"])])
+        """Always newest first, but `after` takes the page that is nearest to it."""
+        before, after = int(request.query.get("before", 1 << 64)), int(request.query.get("after", -1))
+        found, limit = [m for m in self._in(request) if after < int(m["id"]) < before], int(request.query["limit"])
+        if not 0 < limit <= 100:
+            return error(400, 50035, "Invalid Form Body")
+        return answer((found[:limit] if "after" in request.query else found[-limit:])[::-1])
 
     async def _post(self, request):
         if self.faults:
             return self.faults.pop(0)
         body = await request.json()
-        if len(body["nonce"]) > 25 or not 0 < len(body["content"]) <= 2000:
+        if len(str(body["nonce"])) > 25 or not 0 < len(body["content"]) <= 2000:
             return error(400, 50035, "Invalid Form Body")
-        if not (body.get("enforce_nonce") and body["nonce"] in self.nonces):
-            self._metadata(request).update(archived=False)
-            self.nonces[body["nonce"]] = self._store(request.match_info["channel"], BATON, body["content"].strip())
-            self.nonces[body["nonce"]].update({k: body[k] for k in ("flags", "message_reference") if k in body})
-        return answer(self.nonces[body["nonce"]])
+        first = self.nonces.get(body["nonce"]) if body.get("enforce_nonce") else None
+        if first and int(first["id"]) > snowflake(time.time() - self.nonce_seconds):
+            return answer(first)
+        message = self._store(request.match_info["channel"], BATON, body["content"].strip())
+        message.update({k: body[k] for k in ("flags", "message_reference") if k in body})
+        self.nonces[body["nonce"]] = message
+        await self.announce(message)
+        return answer(message)
+
+    def _named(self, request):
+        return next((m for m in self._in(request) if m["id"] == request.match_info["message"]), None)
 
     async def _message(self, request):
-        message = next((m for m in self._in(request) if m["id"] == request.match_info["message"]), None)
-        if message is None:
+        if (message := self._named(request)) is None:
             return error(404, 10008, "Unknown Message")
+        if request.method == "DELETE":
+            self.messages.remove(message)
+            return web.Response(status=204)
         if request.method == "PATCH":
             if self._metadata(request).get("archived"):
                 return error(400, 50083, "Thread is archived")
-            message["content"] = (await request.json())["content"].strip()
+            if not 0 < len(content := (await request.json())["content"]) <= 2000:
+                return error(400, 50035, "Invalid Form Body")
+            message["content"] = content.strip()
         return answer(message)
+
+    async def _own_reaction(self, request):
+        if (message := self._named(request)) is None:
+            return error(404, 10008, "Unknown Message")
+        await self.react(message["id"], request.match_info["emoji"], BATON, add=request.method == "PUT")
+        return web.Response(status=204)
+
+    async def _reactors(self, request):
+        users = self._reactions.get(request.match_info["message"], {}).get(request.match_info["emoji"], [])
+        return answer([user for user in users if int(user["id"]) > int(request.query.get("after", 0))])
 
     async def _start_thread(self, request):
         root, name = request.match_info["message"], (await request.json())["name"]
@@ -191,29 +382,12 @@ class DiscordStandin:
             return error(400, 50035, "Invalid Form Body")
         if root in self.channels:
             return error(400, 160004, "A thread has already been created for this message")
-        metadata = {
-            "archived": False,
-            "auto_archive_duration": 1440,
-            "archive_timestamp": datetime.now(UTC).isoformat(),
-        }
-        self.channels[root] = {
-            "id": root,
-            "guild_id": GUILD,
-            "parent_id": CHANNEL,
-            "owner_id": BATON["id"],
-            "type": 11,
-            "name": name,
-            "message_count": 0,
-            "member_count": 1,
-            "thread_metadata": metadata,
-        }
-        await self._dispatch("THREAD_CREATE", self.channels[root])
-        return answer(self.channels[root])
+        return answer(await self.start_thread(root, name, request.match_info["channel"], BATON))
 
 
 @asynccontextmanager
-async def discord_standin():
-    standin = DiscordStandin()
+async def discord_standin(standin=None):
+    standin = standin or DiscordStandin()
     async with TestServer(standin.app, host="127.0.0.1") as server:
         standin.address = f"127.0.0.1:{server.port}"
         yield standin
