@@ -95,7 +95,8 @@ class Answerer:
                 turn.steps.append({"role": "user", "content": await self._run(calls, scene)})
             reply = await self._ask(scene, draft)
             rounds = sum(step["role"] == "assistant" for step in turn.steps)
-            if reply.stop_reason not in ("tool_use", "pause_turn") or rounds >= MAX_ROUNDS:
+            is_calling = any(block["type"].endswith("tool_use") for block in reply.content)
+            if reply.stop_reason not in ("tool_use", "pause_turn") or not is_calling or rounds >= MAX_ROUNDS:
                 return reply
             turn.steps.append({"role": "assistant", "content": reply.content})
             async with scene.job.commit(last=False) as commit:
