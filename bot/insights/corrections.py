@@ -31,9 +31,10 @@ def correction_in(text: str, after_question: bool = False) -> Correction | None:
             return Correction((BARE_NO,))
         if cues.NO_AND_VALUE.match(text):
             kinds.add(GIVES_VALUE)
-    for word in _ANY_CUE.intersection(text.encode("ascii", "replace").translate(_SPACED).split()):
-        for kind, pattern in _CUE_WORDS[word]:
-            if kind not in kinds and pattern.search(text):
+    words = text.encode("ascii", "replace").translate(_SPACED).split()
+    for word in _ANY_CUE.intersection(words):
+        for kind, pattern, also in _CUE_WORDS[word]:
+            if kind not in kinds and not (also and also.isdisjoint(words)) and pattern.search(text):
                 kinds.add(kind)
     if not kinds or cues.OWN_FAULT.search(text):
         return None

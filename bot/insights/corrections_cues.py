@@ -12,6 +12,7 @@ BARE_NO = "bare no"
 class Cue(NamedTuple):
     kind: str
     pattern: re.Pattern[str]
+    also: frozenset[bytes]  # if there are any, the message must hold one of these words too
 
 
 _START = r"(?:^|(?<=[.!?,;:\n—-]) ?|\b(?:but|no|nope|actually|wait|hmm+|sorry|um+) )"
@@ -32,11 +33,13 @@ _PATTERNS = {
         "wrong": r"\b(?:you\w*|thats|that is|this is|its)(?: \w+){0,3} the wrong \w|(?:^|[.,!] ?|\bno )wrong \w"
         r"|\byou (?:got|have) (?:\w+ ){1,3}wrong\b|\b(?:the|your) (?:\w+ ){1,3}(?:is|are) wrong",
         _FAILED.replace("|", " "): rf"(?<!if )(?<!have )\byou(?:ve| have| just| also| completely)* (?:{_FAILED})\b",
-        "didnt havent not": r"(?<!if )\byou (?:still )?(?:didnt|did not|havent|have not|were not supposed)\b",
+        "didnt havent not + you": r"(?<!if )\byou (?:still )?(?:didnt|did not|havent|have not|were not supposed)\b",
         "left mixed made messed": r"\byou(?:ve)? (?:left|mixed|made|messed) (?:\w+ ){0,2}(?:out|up|off)\b",
-        "not isnt": r"\b(?:not|isnt) (?:quite |exactly |really )?(?:what (?:i|we)\b|the (?:one|right|correct|\w+ i)\b)",
+        "not isnt + what the": r"\b(?:not|isnt) (?:quite |exactly |really )?"
+        r"(?:what (?:i|we)\b|the (?:one|right|correct|\w+ i)\b)",
         "never didnt": r"\b(?:i|we) (?:never|didnt) (?:ask|asked|say|said|request|requested|mean|agree)\b",
-        "doesnt didnt dont not": rf"{_START}{_THING} (?:still )?{_NOT} "
+        "work compile run help fix match exist answer add parse + doesnt didnt dont not": rf"{_START}{_THING} "
+        rf"(?:still )?{_NOT} "
         r"(?:work\b(?! for (?:me|us))|compile|run|help|fix|match|exist|answer|add up|parse)",
         "still": r"\bstill (?:fails|failing|broken|wrong|crashes|doesnt|isnt|missing|the same|has the|not work"
         r"|getting (?:the|an?|\d+)\b)",
@@ -51,7 +54,7 @@ _PATTERNS = {
     },
     GIVES_VALUE: {
         "meant": r"(?<!what )\b(?:i|we) (?:actually )?meant\b",
-        "should supposed": rf"{_START}(?:it|that|this) (?:should|was supposed to) (?:actually )?"
+        "should supposed + be say read been": rf"{_START}(?:it|that|this) (?:should|was supposed to) (?:actually )?"
         r"(?:be|say|read|have been)\b(?! (?:fine|all|ok|good|enough|it\b|in my|on file|possible|easy))",
         "not": r"\w, not (?!sure|yet|now|really|a |at all|that |too |much|bad|just|only|urgent|necessar|to |right now"
         r"|\w+ing\b)\S|^(?:no\W+)?not (?!sure|yet|now|really|bad|at|right now|today|a )[^,.]{1,30}, (?!but|thank|i)\w",
@@ -63,14 +66,14 @@ _PATTERNS = {
         r"(?:said|told|asked|mentioned|specified|requested)|\b(?:as|like) i (?:said|told you)\b"
         rf"|{_START}(?:i|we) (?:said(?! hi| yes| thanks)|told you|asked (?:for|you))\b",
         "again time times": r"^(?:once )?again[,:]|\bfor the (?:second|third|last) time|\bhow many times (?:do|must) i",
-        "stop keep": rf"{_START}(?:please )?stop (?:adding|using|doing|changing|saying|making|putting|apolog)"
+        "stop keep + stop you": rf"{_START}(?:please )?stop (?:adding|using|doing|changing|saying|making|putting|apolog)"
         r"|(?<!can )(?<!could )\byou keep \w+ing",
         "back": r"\b(?:put|change) (?:it|that|them) back\b",
     },
     BARE_NO: {
         "wrong incorrect inaccurate false backwards outdated made": rf"{_START}{_IT}{_IS} {_BAD}\b"
         r"|^(?:wrong|incorrect)\b|\byou(?:re| are) wrong",
-        "not isnt cant doesnt": r"\b(?:thats|that is|this is|its|that|this) (?:still )?"
+        "not isnt cant doesnt + right correct true accurate it quite": r"\b(?:thats|that is|this is|its|that|this) (?:still )?"
         r"(?:not|isnt|cant be|doesnt (?:look|seem|sound)) (?:quite )?(?:right|correct|true|accurate|it)\b|^not quite\b",
         "undo revert try redo": rf"{_START}(?:please )?(?:(?:undo|revert|redo) (?:that|this|it)\b|try again\W*$)",
     },
@@ -78,8 +81,9 @@ _PATTERNS = {
 CUES: dict[str, list[Cue]] = {}
 for _kind, _patterns in _PATTERNS.items():
     for _words, _pattern in _patterns.items():
-        for _word in _words.split():
-            CUES.setdefault(_word, []).append(Cue(_kind, re.compile(_pattern)))
+        _triggers, _, _also = _words.partition(" + ")
+        for _word in _triggers.split():
+            CUES.setdefault(_word, []).append(Cue(_kind, re.compile(_pattern), frozenset(_also.encode().split())))
 
 LONE_NO = re.compile(r"(?:(?:no+|nope|nah|👎)\W*)+")
 # "No" and then what to do, or what is so. What declines an offer or answers a question goes on otherwise.

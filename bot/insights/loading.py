@@ -11,7 +11,7 @@ from storage.store import Store
 from storage.threads import INTERRUPTED, Outcome, State
 from storage.transcripts import ToolResult
 
-TRANSCRIPTS_A_PAGE = 200
+TRANSCRIPTS_A_PAGE = 400
 THREADS_A_PAGE = 50  # their turns hold whole tool outputs
 _ASSISTANT, _QUESTION = Moment(Role.ASSISTANT), Moment(Role.ASSISTANT, "?")
 
