@@ -66,14 +66,16 @@ _PATTERNS = {
         r"(?:said|told|asked|mentioned|specified|requested)|\b(?:as|like) i (?:said|told you)\b"
         rf"|{_START}(?:i|we) (?:said(?! hi| yes| thanks)|told you|asked (?:for|you))\b",
         "again time times": r"^(?:once )?again[,:]|\bfor the (?:second|third|last) time|\bhow many times (?:do|must) i",
-        "stop keep + stop you": rf"{_START}(?:please )?stop (?:adding|using|doing|changing|saying|making|putting|apolog)"
+        "stop keep + stop you": rf"{_START}(?:please )?stop "
+        r"(?:adding|using|doing|changing|saying|making|putting|apolog)"
         r"|(?<!can )(?<!could )\byou keep \w+ing",
         "back": r"\b(?:put|change) (?:it|that|them) back\b",
     },
     BARE_NO: {
         "wrong incorrect inaccurate false backwards outdated made": rf"{_START}{_IT}{_IS} {_BAD}\b"
         r"|^(?:wrong|incorrect)\b|\byou(?:re| are) wrong",
-        "not isnt cant doesnt + right correct true accurate it quite": r"\b(?:thats|that is|this is|its|that|this) (?:still )?"
+        "not isnt cant doesnt + right correct true accurate it quite": r"\b(?:thats|that is|this is|its|that|this) "
+        r"(?:still )?"
         r"(?:not|isnt|cant be|doesnt (?:look|seem|sound)) (?:quite )?(?:right|correct|true|accurate|it)\b|^not quite\b",
         "undo revert try redo": rf"{_START}(?:please )?(?:(?:undo|revert|redo) (?:that|this|it)\b|try again\W*$)",
     },
