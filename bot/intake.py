@@ -1,20 +1,25 @@
 """The door that adapters knock on."""
 
+from collections.abc import Sequence
+
 from bot.commands.dispatch import Dispatcher
 from bot.events import Event
+from bot.hearing import Hearing
 from bot.platform import Form
-from bot.runner import Runner
 from storage.database import Database
 from storage.directory import Mark
 from storage.places import Place
 
 
 class Reception:
-    def __init__(self, db: Database, runner: Runner, commands: Dispatcher) -> None:
-        self._db, self._runner, self._commands = db, runner, commands
+    def __init__(self, db: Database, hearing: Hearing, commands: Dispatcher) -> None:
+        self._db, self._hearing, self._commands = db, hearing, commands
 
     async def accept(self, event: Event) -> None:
-        await self._runner.submit(event)
+        await self._hearing.accept(event)
+
+    async def may_have_missed(self, workspaces: Sequence[str]) -> None:
+        self._hearing.fell_behind(workspaces)
 
     async def form(self, place: Place, user: str, command: str) -> Form | None:
         return await self._commands.form(place, user, command)

@@ -1,5 +1,6 @@
 """The protocol between the core and a chat platform."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
@@ -81,6 +82,9 @@ class Intake(Protocol):
     async def accept(self, event: Event) -> None:
         """Store the event. Acknowledge it to the platform only once this has returned. Repeats are harmless."""
 
+    async def may_have_missed(self, workspaces: Sequence[str]) -> None:
+        """Call this before the first event of every connection that replays nothing. It returns at once."""
+
     async def form(self, place: Place, user: str, command: str) -> Form | None:
         """The form behind a button, or None if this person has nothing to fill in: then submit the bare command."""
 
@@ -88,6 +92,28 @@ class Intake(Protocol):
         """A small value that the adapter has stored, such as the server that a person picked for their DMs."""
 
     async def set_mark(self, name: str, value: str) -> None: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Stretch:
+    """The latest part of a channel or a thread."""
+
+    messages: list[Message]  # oldest first, Baton's own included
+    threads: dict[Place, float]  # a channel's, each with the time of its latest reply, as far as the platform tells
+    cut_at: float = 0.0  # if the limit was reached, the time of the oldest message that was read
+
+
+class Backlog(Protocol):
+    """A platform's history. It only lists and translates: the core decides what was missed."""
+
+    async def channels(self, workspace: str, known: Sequence[Channel]) -> list[str]:
+        """Those that Baton can read, DMs included. `known` helps where they cannot be listed."""
+
+    async def read(self, place: Place, after: float, limit: int) -> Stretch:
+        """The latest `limit` messages since a time: a thread's with its root, or else the channel's own."""
+
+    async def reactors(self, message: Message, emoji: str) -> list[str]:
+        """The people who have this reaction on a message."""
 
 
 @runtime_checkable
@@ -103,6 +129,14 @@ class Platform(Protocol):
 
     stream_interval: float  # seconds between edits of a draft
     command_prefix: str  # how people type a command in a thread, for help texts
+
+    @property
+    def is_connected(self) -> bool:
+        """Whether events can arrive now. A socket that is open but answers no ping does not count."""
+
+    @property
+    def backlog(self) -> Backlog | None:
+        """None where nothing can be written while Baton is away."""
 
     async def connect(self) -> None:
         """Log in, so that every other method works. Raises `SetupError` naming the token or switch at fault."""

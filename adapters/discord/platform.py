@@ -10,6 +10,8 @@ from discord.http import Route
 from yarl import URL
 
 from adapters.discord import rendering
+from adapters.discord.backlog import DiscordBacklog
+from adapters.discord.connection import SILENCE_SECONDS, Connection
 from adapters.discord.direct import DirectMessages
 from adapters.discord.directory import Directory
 from adapters.discord.errors import translated
@@ -49,12 +51,20 @@ class DiscordPlatform:
             intents=discord.Intents(guilds=True, messages=True, reactions=True, message_content=True),
             allowed_mentions=discord.AllowedMentions.none(),
             max_ratelimit_timeout=30,  # discord.py sits out shorter limits, and the outbox longer ones
+            heartbeat_timeout=SILENCE_SECONDS,
+            enable_debug_events=True,  # the only way to see that heartbeats are answered
         )
         self._directory = Directory(self.client)
         self._replies = Replies(self.client)
         self._reading = Reading(self.client, self._directory)
         self._posting = Posting(self.client, self._directory, self._replies)
         self._audiences = Audiences(self.client, self._directory, settings.discord_everyone_role)
+        self._connection = Connection()
+        self.backlog = DiscordBacklog(self.client, self._directory, self._connection)
+
+    @property
+    def is_connected(self) -> bool:
+        return self._connection.is_alive
 
     async def connect(self) -> None:
         settings = self._settings
@@ -74,8 +84,16 @@ class DiscordPlatform:
     async def serve(self, intake: Intake) -> None:
         relay = Relay()
         direct = DirectMessages(self.client, self._directory, self._reading, self._replies, intake)
+        self.backlog.direct = direct
+        self._connection.listen(self.client, intake)
         Events(self._directory, direct, relay, intake, self._settings.pin_emoji).listen(self.client)
         await Interactions(self.client, direct, self._replies, relay, intake).listen()
+        try:
+            await self._stay_connected()
+        finally:
+            self._connection.ended()
+
+    async def _stay_connected(self) -> None:
         while not self.client.is_closed():
             try:
                 await self.client.connect()

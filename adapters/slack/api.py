@@ -1,6 +1,7 @@
 """Calls to Slack's Web API, with every failure turned into `Unavailable` or `Refused`."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
+from contextlib import contextmanager
 from typing import Any
 from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
 
@@ -15,6 +16,7 @@ from adapters.transfer import FileHosts
 from bot.platform import Refused, Unavailable
 
 TIMEOUT_SECONDS = 10
+GONE = ("message_not_found", "thread_not_found")
 
 _FILE_HOSTS = ("files.slack.com", "files-origin.slack.com", "slack-files.com", "files.slack-gov.com")
 _PASSING = {"fatal_error", "internal_error", "request_timeout", "service_unavailable", "team_added_to_org"}
@@ -83,6 +85,15 @@ class Api:
             if not (cursor := next_cursor(answer)):
                 return
 
+    async def message(self, channel: str, ts: str) -> Json | None:
+        """`conversations.history` leaves replies out, and this finds both kinds."""
+        with ignoring(*GONE):
+            answer = await self.call(
+                "conversations.replies", channel=channel, ts=ts, oldest=ts, latest=ts, inclusive=True, limit=2
+            )
+            return next((each for each in answer["messages"] if each["ts"] == ts), None)
+        return None
+
     async def respond(self, response_url: str, body: Json) -> bool:
         """Whether a command's response address took this. One lasts for 30 minutes and five uses."""
         try:
@@ -94,6 +105,15 @@ class Api:
                 return response.status == 200
         except (ValueError, aiohttp.ClientError, TimeoutError):
             return False
+
+
+@contextmanager
+def ignoring(*codes: str) -> Iterator[None]:
+    try:
+        yield
+    except SlackRefused as error:
+        if error.code not in codes:
+            raise
 
 
 def next_cursor(answer: Json) -> str | None:

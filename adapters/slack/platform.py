@@ -1,17 +1,18 @@
 """Slack, as the core's `Platform`."""
 
-from collections.abc import Iterator
-from contextlib import AsyncExitStack, contextmanager, suppress
+from contextlib import AsyncExitStack, suppress
 from dataclasses import replace
+from functools import partial
 
 from adapters.slack import home, render
-from adapters.slack.api import Api, SlackRefused
+from adapters.slack.api import GONE, Api, ignoring
+from adapters.slack.backlog import SlackBacklog
 from adapters.slack.directory import Directory
 from adapters.slack.inbound import Inbound
 from adapters.slack.manifest import bot_scopes
 from adapters.slack.pacing import EditBudget
 from adapters.slack.text import Json
-from adapters.slack.transports import bolt_app, serve_http, serve_socket
+from adapters.slack.transports import Transport, bolt_app
 from adapters.slack.wire import Wire, is_direct, read_file
 from adapters.slack.working import Indicator
 from bot.errors import SetupError
@@ -21,7 +22,6 @@ from bot.settings import Settings
 from storage.places import Channel, Person, Place
 
 _CLOCK_SKEW_SECONDS = 300  # between this machine, which dates a post, and Slack, which dates its message
-_GONE = ("message_not_found", "thread_not_found")
 
 
 class SlackPlatform:
@@ -33,6 +33,15 @@ class SlackPlatform:
         self._edits = EditBudget()
         self._opened = AsyncExitStack()
         self._workspace: str | None = None
+        self._transport = Transport()
+
+    @property
+    def is_connected(self) -> bool:
+        return self._transport.is_alive
+
+    @property
+    def backlog(self) -> SlackBacklog:
+        return SlackBacklog(self._api, self._wire)
 
     async def connect(self) -> None:
         if not (token := self._settings.slack_bot_token):
@@ -80,10 +89,11 @@ class SlackPlatform:
         settings, inbound = self._settings, Inbound(self._api, self._wire, self._directory, intake)
         secret = settings.slack_signing_secret.get_secret_value() if settings.slack_signing_secret else ""
         app = bolt_app(self._api.client, secret, inbound.receive)
+        connected = partial(intake.may_have_missed, [self._wire.workspace])
         if settings.slack_app_token:
-            await serve_socket(app, settings.slack_app_token.get_secret_value())
+            await self._transport.serve_socket(app, settings.slack_app_token.get_secret_value(), connected)
         else:
-            await serve_http(app, settings.slack_host, settings.slack_port)
+            await self._transport.serve_http(app, settings.slack_host, settings.slack_port, connected)
 
     async def close(self) -> None:
         await self._opened.aclose()
@@ -114,7 +124,7 @@ class SlackPlatform:
         return Place(workspace, (await self._api.call("conversations.open", users=user_id))["channel"]["id"])
 
     async def message(self, place: Place, message_id: str) -> Message | None:
-        found = await self._fetch(place.channel, message_id)
+        found = await self._api.message(place.channel, message_id)
         return self._wire.message(place.channel, found) if found else None
 
     async def earlier(self, place: Place, limit: int) -> list[Message]:
@@ -173,7 +183,7 @@ class SlackPlatform:
         place = post.place
         since = {"oldest": f"{max(post.time - _CLOCK_SKEW_SECONDS, 0):.6f}", "include_all_metadata": True}
         found: list[Json] = []
-        with _ignoring("channel_not_found", "not_in_channel"):  # then `send` has other ways
+        with ignoring("channel_not_found", "not_in_channel"):  # then `send` has other ways
             if place.thread:
                 found = await self._thread(place, **since)
             else:
@@ -192,7 +202,7 @@ class SlackPlatform:
             raise
 
     async def delete(self, place: Place, message_id: str) -> None:
-        with _ignoring(*_GONE):
+        with ignoring(*GONE):
             await self._api.call("chat.delete", channel=place.channel, ts=message_id)
 
     async def open_thread(self, post: Post, again: bool) -> Place:
@@ -201,7 +211,7 @@ class SlackPlatform:
         return replace(post.place, thread=root)
 
     async def react(self, place: Place, message_id: str, emoji: str, on: bool) -> None:
-        with _ignoring("already_reacted", "no_reaction"):
+        with ignoring("already_reacted", "no_reaction"):
             method = "reactions.add" if on else "reactions.remove"
             await self._api.call(method, channel=place.channel, timestamp=message_id, name=emoji)
 
@@ -211,17 +221,8 @@ class SlackPlatform:
     async def show_home(self, post: Post, page: int) -> None:
         await self._api.call("views.publish", user_id=post.only_for, view=home.view(post, page))
 
-    async def _fetch(self, channel: str, ts: str) -> Json | None:
-        """`conversations.history` leaves replies out, and this finds both kinds."""
-        with _ignoring(*_GONE):
-            answer = await self._api.call(
-                "conversations.replies", channel=channel, ts=ts, oldest=ts, latest=ts, inclusive=True, limit=2
-            )
-            return next((each for each in answer["messages"] if each["ts"] == ts), None)
-        return None
-
     async def _thread(self, place: Place, **bounds: object) -> list[Json]:
-        with _ignoring(*_GONE):
+        with ignoring(*GONE):
             pages = self._api.pages(
                 "conversations.replies", "messages", channel=place.channel, ts=place.thread, **bounds
             )
@@ -245,7 +246,7 @@ class SlackPlatform:
         if place.thread:
             # Slack accepts an ephemeral message for a thread that has no replies yet, and never shows it.
             with suppress(Refused):
-                root = await self._fetch(place.channel, place.thread)
+                root = await self._api.message(place.channel, place.thread)
                 thread = place.thread if root and root.get("reply_count") else None
         # A response address cannot be relied on to reach a thread, so there it is the second choice.
         if not thread and await self._respond(post):
@@ -270,12 +271,3 @@ class SlackPlatform:
 
     async def _post_directly(self, post: Post) -> None:
         await self._post(replace(post, place=await self.direct(post.place.workspace, post.only_for)))
-
-
-@contextmanager
-def _ignoring(*codes: str) -> Iterator[None]:
-    try:
-        yield
-    except SlackRefused as error:
-        if error.code not in codes:
-            raise

@@ -2,16 +2,18 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 import structlog
-from aiohttp import web
+from aiohttp import ClientWebSocketResponse, WSMessage, web
 from slack_bolt import BoltResponse
 from slack_bolt.adapter.aiohttp import to_aiohttp_response, to_bolt_request
 from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
 from slack_bolt.async_app import AsyncApp
 from slack_bolt.authorization import AuthorizeResult
+from slack_sdk.socket_mode.aiohttp import SocketModeClient
 from slack_sdk.web.async_client import AsyncWebClient
 
 from adapters.slack.text import Json
@@ -20,6 +22,10 @@ from bot.errors import SetupError
 EVENTS_PATH = "/slack/events"
 
 _PATIENCE_SECONDS = 30  # for the SDK to connect, or to reconnect by itself
+_PING_SECONDS = 5
+_MISSED_PINGS = 4  # as many as make the SDK reconnect
+
+Connected = Callable[[], Awaitable[None]]
 
 log = structlog.get_logger()
 
@@ -52,46 +58,73 @@ def bolt_app(client: AsyncWebClient, signing_secret: str, receive: Callable[[Jso
     return app
 
 
-async def serve_socket(app: AsyncApp, app_token: str) -> None:
-    """When the SDK fails to connect, it tries the same short-lived address for ever. A new client asks for another."""
-    while True:
-        handler = AsyncSocketModeHandler(app, app_token, ping_interval=5)
-        socket = handler.client
-        socket.proxy = app.client.proxy
+class Transport:
+    def __init__(self) -> None:
+        self._listening = False
+        self._socket: SocketModeClient | None = None
+        self._greeted: ClientWebSocketResponse | None = None  # the latest connection that Slack has spoken on
+        self._greeted_at = 0.0
+
+    @property
+    def is_alive(self) -> bool:
+        socket, session = self._socket, self._greeted
+        if socket is None or session is None:
+            return self._listening
+        last_sign = max(socket.last_ping_pong_time or 0, self._greeted_at)
+        is_current = session is socket.current_session and not (session.closed or socket.stale)
+        return is_current and time.time() - last_sign < _PING_SECONDS * _MISSED_PINGS
+
+    async def serve_socket(self, app: AsyncApp, app_token: str, connected: Connected) -> None:
+        """When the SDK fails to connect, it tries the same short-lived address for ever. A new client asks afresh."""
+
+        async def on_frame(frame: WSMessage) -> None:
+            if self._socket and self._socket.current_session is not self._greeted:
+                await connected()
+                self._greeted, self._greeted_at = self._socket.current_session, time.time()
+
+        while True:
+            socket = self._socket = AsyncSocketModeHandler(app, app_token, ping_interval=_PING_SECONDS).client
+            socket.proxy = app.client.proxy
+            socket.on_message_listeners.append(on_frame)
+            try:
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(_PATIENCE_SECONDS) as patience:
+                        await socket.connect()  # type: ignore[no-untyped-call]
+                        log.info("slack connected", transport="socket")
+                        while True:
+                            if await socket.is_connected():
+                                patience.reschedule(asyncio.get_running_loop().time() + _PATIENCE_SECONDS)
+                            await asyncio.sleep(_PATIENCE_SECONDS / 3)
+                log.warning("slack is out of reach; connecting afresh")
+            finally:
+                self._socket = None
+                await socket.close()  # type: ignore[no-untyped-call]
+
+    async def serve_http(self, app: AsyncApp, host: str, port: int, connected: Connected) -> None:
+        async def handle(request: web.Request) -> web.Response:
+            try:
+                parsed = await to_bolt_request(request)  # Bolt parses the body before it checks the signature
+            except (ValueError, LookupError, TypeError, AttributeError):
+                raise web.HTTPBadRequest from None
+            return await to_aiohttp_response(await app.async_dispatch(parsed))
+
+        server = web.Application()
+        server.router.add_post(EVENTS_PATH, handle)
+        runner = web.AppRunner(server, access_log=None, shutdown_timeout=3)
+        await runner.setup()
         try:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(_PATIENCE_SECONDS) as patience:
-                    await socket.connect()  # type: ignore[no-untyped-call]
-                    log.info("slack connected", transport="socket")
-                    while True:
-                        if await socket.is_connected():
-                            patience.reschedule(asyncio.get_running_loop().time() + _PATIENCE_SECONDS)
-                        await asyncio.sleep(_PATIENCE_SECONDS / 3)
-            log.warning("slack is out of reach; connecting afresh")
+            try:
+                await web.TCPSite(runner, host, port).start()
+            except OSError as error:
+                raise SetupError(
+                    f"Cannot listen on {host}:{port}: {error.strerror}. Change SLACK_HOST or SLACK_PORT."
+                ) from None
+            await connected()
+            self._listening = True
+            log.info(
+                "slack connected", transport="http", address=f"http://{host}:{runner.addresses[0][1]}{EVENTS_PATH}"
+            )
+            await asyncio.Event().wait()
         finally:
-            await socket.close()  # type: ignore[no-untyped-call]
-
-
-async def serve_http(app: AsyncApp, host: str, port: int) -> None:
-    async def handle(request: web.Request) -> web.Response:
-        try:
-            parsed = await to_bolt_request(request)  # Bolt parses the body before it checks the signature
-        except (ValueError, LookupError, TypeError, AttributeError):
-            raise web.HTTPBadRequest from None
-        return await to_aiohttp_response(await app.async_dispatch(parsed))
-
-    server = web.Application()
-    server.router.add_post(EVENTS_PATH, handle)
-    runner = web.AppRunner(server, access_log=None, shutdown_timeout=3)
-    await runner.setup()
-    try:
-        try:
-            await web.TCPSite(runner, host, port).start()
-        except OSError as error:
-            raise SetupError(
-                f"Cannot listen on {host}:{port}: {error.strerror}. Change SLACK_HOST or SLACK_PORT."
-            ) from None
-        log.info("slack connected", transport="http", address=f"http://{host}:{runner.addresses[0][1]}{EVENTS_PATH}")
-        await asyncio.Event().wait()
-    finally:
-        await runner.cleanup()
+            self._listening = False
+            await runner.cleanup()

@@ -130,6 +130,11 @@ class Wire:
         return None if self.is_own(message) else Deletion(self.place(channel, message), message["ts"])
 
 
+def reactors(message: Json, emoji: str) -> list[str]:
+    matching = [each for each in message.get("reactions") or [] if _emoji(each["name"]) == emoji]
+    return [user for each in matching for user in each.get("users") or []]
+
+
 def read_file(file: Json) -> File:
     url = file.get("url_private_download") or file.get("url_private") or ""
     return File(file.get("id", ""), file_name(file), file.get("mimetype") or "", file.get("size") or 0, url)

@@ -29,6 +29,8 @@ def new_id() -> str:
 class TerminalPlatform:
     stream_interval = 0.05
     command_prefix = "/"
+    is_connected = True
+    backlog = None
 
     def __init__(self, model: str, home: Path, screen: Screen | None = None) -> None:
         """`model` is the name to greet with."""

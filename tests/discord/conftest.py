@@ -8,9 +8,13 @@ class Inbox:
         self.events = []
         self.marks = {}
         self.forms = {}
+        self.gaps = []
 
     async def accept(self, event):
         self.events.append(event)
+
+    async def may_have_missed(self, workspaces):
+        self.gaps.append(list(workspaces))
 
     async def form(self, place, user, command):
         return self.forms.get(command)

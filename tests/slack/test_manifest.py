@@ -30,6 +30,7 @@ METHOD_SCOPES = {
     "files.info": {"files:read"},
     "reactions.add": {"reactions:write"},
     "reactions.remove": {"reactions:write"},
+    "users.conversations": READ,
     "users.info": {"users:read"},
     "users.list": {"users:read"},
     "views.open": set(),

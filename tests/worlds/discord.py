@@ -94,6 +94,8 @@ class DiscordWorld:
         listening = asyncio.Event()
 
         async def gateway():  # simcord feeds the client directly, and has no socket to open
+            for event in ("connect", "ready"):
+                self.platform.client.dispatch(event)
             listening.set()
             await asyncio.Event().wait()
 

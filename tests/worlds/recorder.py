@@ -8,10 +8,14 @@ class Recorder:
         self.events = []
         self.forms = {}  # by command
         self.marks = {}
+        self.gaps = []
 
     async def accept(self, event):
         if event not in self.events:  # repeats are allowed, if they are equal
             self.events.append(event)
+
+    async def may_have_missed(self, workspaces):
+        self.gaps.append(list(workspaces))
 
     async def form(self, place, user, command):
         return self.forms.get(command)

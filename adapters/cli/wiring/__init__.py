@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 
 from adapters.cli.stored import database_of
 from adapters.cli.wiring import (
@@ -24,6 +25,7 @@ from bot.clock import Clock
 from bot.commands.dispatch import Dispatcher
 from bot.commands.status import Status
 from bot.directory import Directory
+from bot.hearing import MERGE, Hearing, merge
 from bot.intake import Reception
 from bot.memory.files import MarkdownFiles
 from bot.memory.pins import Pins
@@ -50,6 +52,7 @@ class Baton:
     runner: Runner
     scheduler: Scheduler
     status: Status
+    hearing: Hearing
 
 
 @asynccontextmanager
@@ -78,6 +81,7 @@ async def assemble(
             await feature.wire(parts)
         status = sessions.wire(parts)
 
+        parts.due[MERGE] = partial(merge, db, clock)
         commands = Dispatcher(directory, access, parts.commands, parts.forms)
         reactions = Reactions(db, access, Pins(directory), settings)
         listener = Listener(db, directory, access, settings)
@@ -85,8 +89,12 @@ async def assemble(
         files = MarkdownFiles(settings.home, db, clock)
         runner = Runner(db, directory, Courier(db, directory, clock), files, router, clock)
         stack.push_async_callback(runner.close, grace=0)
-        scheduler = Scheduler(runner, [files.sync_changed, runner.resume, *parts.duties], settings.tick_seconds)
+        hearing = Hearing(db, directory, access, runner, settings, clock)
+        stack.push_async_callback(hearing.close)
+        scheduler = Scheduler(
+            runner, [files.sync_changed, runner.resume, hearing.tick, *parts.duties], settings.tick_seconds
+        )
         stack.callback(scheduler.stop)
         await files.sync_changed()
         await runner.resume()
-        yield Baton(db, Reception(db, runner, commands), runner, scheduler, status)
+        yield Baton(db, Reception(db, hearing, commands), runner, scheduler, status, hearing)
