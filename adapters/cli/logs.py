@@ -1,23 +1,123 @@
 """Logs go to standard error. They name ids and causes, and never hold a message's text or a token."""
 
 import logging
+import re
 import sys
+import threading
+import traceback
+import warnings
+from collections.abc import Iterator
+from types import TracebackType
+from typing import Any
+from urllib.parse import urlsplit
 
 import structlog
+from pydantic import SecretStr
+from structlog.typing import EventDict
+
+from bot.settings import Settings
+
+log = structlog.get_logger()
+MASK = "[secret]"
+MIN_SECRET = 6  # characters; a shorter value in an MCP server's `env` is a switch, such as "true"
+MAX_CAUSES = 10
+MAX_FRAMES = 30  # of each
+
+_secrets: list[str] = []
+_PLACEHOLDER = re.compile(r"%(?:\(\w+\))?[-#0 +]*[0-9.]*[a-z]")
+_LEAD = re.compile(r"""[^:=({[<'"`\n]{0,200}""")
 
 
 def configure_logs(level: int) -> None:
-    # Rich's tracebacks would print local variables.
-    plain = structlog.dev.ConsoleRenderer(exception_formatter=structlog.dev.plain_traceback)
-    as_json = [structlog.processors.format_exc_info, structlog.processors.JSONRenderer()]
     structlog.configure(
         processors=[
             structlog.processors.add_log_level,
             structlog.processors.TimeStamper(fmt="iso"),
-            *([plain] if sys.stderr.isatty() else as_json),
+            _with_trace,
+            _without_secrets,
+            structlog.dev.ConsoleRenderer() if sys.stderr.isatty() else structlog.processors.JSONRenderer(),
         ],
         wrapper_class=structlog.make_filtering_bound_logger(level),
-        logger_factory=structlog.PrintLoggerFactory(sys.stderr),
+        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
     )
-    logging.basicConfig(level=logging.WARNING, format="%(levelname)s %(name)s: %(message)s")
+    logging.basicConfig(level=logging.WARNING, handlers=[_Libraries(logging.WARNING)])
     logging.getLogger("apscheduler").setLevel(logging.ERROR)  # a tick that overlaps the next is no fault
+
+
+def guard_logs(settings: Settings) -> None:
+    """Mask these settings' secrets, and log what Python would print by itself."""
+    _secrets[:] = secrets_of(settings)
+    sys.excepthook = _uncaught
+    threading.excepthook = lambda raised: _uncaught(raised.exc_type, raised.exc_value, None)
+    sys.unraisablehook = lambda raised: _uncaught(raised.exc_type, raised.exc_value, None)
+    warnings.showwarning = _warned
+
+
+def secrets_of(settings: Settings) -> list[str]:
+    """Longest first, since one may hold another."""
+    values = [value for _, value in settings]
+    for server in settings.mcp.values():
+        values += [*server.env.values(), *server.headers.values()]
+    found = {value.get_secret_value() for value in values if isinstance(value, SecretStr)}
+    found |= {secret.removeprefix("Bearer ") for secret in found}
+    addresses = [value for name, value in settings if name.endswith("_url")] + [s.url for s in settings.mcp.values()]
+    found |= {urlsplit(address).password or "" for address in addresses if isinstance(address, str)}
+    return sorted((secret for secret in found if len(secret) >= MIN_SECRET), key=len, reverse=True)
+
+
+def masked(text: str, secrets: list[str]) -> str:
+    for secret in secrets:
+        text = text.replace(secret, MASK)
+    return text
+
+
+def _without_secrets(_logger: object, _method: str, event: EventDict) -> EventDict:
+    return {
+        name: value if isinstance(value, int | float | None) else masked(str(value), _secrets)
+        for name, value in event.items()
+    }
+
+
+def _with_trace(_logger: object, _method: str, event: EventDict) -> EventDict:
+    given = event.pop("exc_info", None)
+    error = given if isinstance(given, BaseException) else given and sys.exception()
+    if error:
+        event["exception"] = "\n".join(_trace(error))
+    return event
+
+
+def _trace(error: BaseException) -> Iterator[str]:
+    """Types, codes and places. An exception's message is left out, since so many repeat their input."""
+    waiting = [error]
+    for count in range(MAX_CAUSES):
+        if not waiting:
+            return
+        error = waiting.pop(0)
+        codes = (getattr(error, name, None) for name in ("sqlite_errorname", "errno", "status_code", "status"))
+        code = next((f" ({code})" for code in codes if isinstance(code, int) or str(code).startswith("SQLITE_")), "")
+        yield f"{'from ' if count else ''}{type(error).__module__}.{type(error).__qualname__}{code}"
+        for frame, line in list(traceback.walk_tb(error.__traceback__))[-MAX_FRAMES:]:
+            yield f"  {frame.f_code.co_filename}:{line} in {frame.f_code.co_qualname}"
+        waiting += error.exceptions if isinstance(error, BaseExceptionGroup) else ()
+        waiting += filter(None, [error.__cause__ or error.__context__])
+
+
+class _Libraries(logging.Handler):
+    """SDKs put whole payloads in their messages, so only the words before the first value are kept."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        lead = _LEAD.match(_PLACEHOLDER.sub("…", record.msg)) if isinstance(record.msg, str) else None
+        (log.error if record.levelno >= logging.ERROR else log.warning)(
+            (lead[0].strip() if lead else "") or "a library reported trouble",
+            logger=record.name,
+            at=f"{record.filename}:{record.lineno}",
+            exc_info=record.exc_info[1] if record.exc_info else None,
+        )
+
+
+def _uncaught(kind: type[BaseException], error: BaseException | None, _traceback: TracebackType | None) -> None:
+    log.error("an error was not handled", cause=kind.__name__, exc_info=error)
+
+
+def _warned(message: Warning | str, category: type[Warning], filename: str, lineno: int, *_: Any, **__: Any) -> None:
+    log.warning("a library gave a warning", cause=category.__name__, at=f"{filename}:{lineno}")

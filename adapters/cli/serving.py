@@ -3,28 +3,48 @@
 import asyncio
 import gc
 import signal
+import sys
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 
 import structlog
 from filelock import FileLock, Timeout
 
+from adapters.cli.logs import guard_logs
 from adapters.cli.wiring import Baton, assemble
 from bot.clock import Clock
 from bot.errors import SetupError
 from bot.model.endpoint import Endpoint
 from bot.platform import Platform, Unavailable
 from bot.settings import Settings
+from storage.errors import StorageTrouble
 
 log = structlog.get_logger()
 GRACE_SECONDS = 5
 
 
 async def serve(settings: Settings) -> None:
+    guard_logs(settings)
+    try:
+        await _serve(settings)
+    except (SetupError, StorageTrouble) as error:
+        if sys.stderr.isatty():
+            raise
+        log.error("Baton cannot run", reason=str(error))
+        raise SystemExit(1) from None
+    log.info("Baton has stopped")
+
+
+async def _serve(settings: Settings) -> None:
     platforms = platforms_of(settings)
     if not platforms:
         raise SetupError("Set SLACK_BOT_TOKEN or DISCORD_TOKEN. `baton init` walks through both.")
-    async with _running(settings, platforms) as baton:
+    async with AsyncExitStack() as stack:
+        baton = await stack.enter_async_context(_running(settings, platforms, logged=not sys.stderr.isatty()))
+        if settings.metrics_port is not None:
+            from adapters.cli.monitoring import monitoring
+
+            await stack.enter_async_context(monitoring(settings, baton.db, platforms))
         servers = [asyncio.create_task(platform.serve(baton.intake)) for platform in platforms]
         for number in (signal.SIGTERM, signal.SIGINT):
             with suppress(NotImplementedError):  # on Windows, Ctrl-C cancels this task instead
@@ -72,7 +92,7 @@ def platforms_of(settings: Settings) -> list[Platform]:
 
 
 @asynccontextmanager
-async def _running(settings: Settings, platforms: Sequence[Platform]) -> AsyncIterator[Baton]:
+async def _running(settings: Settings, platforms: Sequence[Platform], logged: bool = False) -> AsyncIterator[Baton]:
     async with AsyncExitStack() as stack:
         stack.enter_context(_sole_process(settings))
         for platform in platforms:
@@ -81,7 +101,7 @@ async def _running(settings: Settings, platforms: Sequence[Platform]) -> AsyncIt
                 await platform.connect()
             except Unavailable as trouble:
                 raise SetupError(f"A platform cannot be reached: {trouble}") from None
-        endpoint = await stack.enter_async_context(endpoint_of(settings))
+        endpoint = await stack.enter_async_context(endpoint_of(settings, logged))
         baton = await stack.enter_async_context(assemble(settings, platforms, endpoint, Clock()))
         baton.scheduler.start()
         gc.freeze()  # or every full collection walks the SDKs' classes again
@@ -89,10 +109,19 @@ async def _running(settings: Settings, platforms: Sequence[Platform]) -> AsyncIt
 
 
 @asynccontextmanager
-async def endpoint_of(settings: Settings) -> AsyncIterator[Endpoint]:
+async def endpoint_of(settings: Settings, logged: bool = False) -> AsyncIterator[Endpoint]:
+    """With `logged`, standard error is a log, which is no place for a progress bar."""
     if settings.anthropic_api_key:
         key = settings.anthropic_api_key.get_secret_value()
         yield Endpoint(settings.anthropic_base_url, key, settings.model, settings.helper_model)
+    elif logged:
+        from bot.model.local.server import local_model
+
+        log.info(
+            "no API key is set, so the local model starts; the first time it is fetched", model=settings.local_model
+        )
+        async with local_model(settings.local_model, lambda *_: None) as endpoint:
+            yield endpoint
     else:
         from adapters.cli.download import shown_local_model
 

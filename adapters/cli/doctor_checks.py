@@ -1,0 +1,89 @@
+"""Runs the doctor's checks, one at a time: side by side, importing one SDK would use up another check's time."""
+
+import asyncio
+import io
+import os
+from collections.abc import Awaitable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from dotenv import dotenv_values
+from pydantic import ValidationError
+
+from adapters.cli import doctor_home, doctor_services
+from adapters.cli.doctor_finding import Finding, Verdict, failed, fine
+from adapters.cli.logs import masked, secrets_of
+from adapters.terminal.text import inert
+from bot.errors import SetupError
+from bot.settings import TABLES, Settings, _filled, _read, _read_config, load_settings, variable
+
+PATIENCE_SECONDS = 45  # each check has a shorter limit of its own for what it expects to be slow
+
+
+async def examine() -> int:
+    """How many checks failed."""
+    try:
+        settings = load_settings()
+        first = fine(f"They are valid. The home is {settings.home}.")
+    except SetupError as error:
+        settings = _valid_settings()
+        first = failed(f"{error}\nThe checks below go on without what is not valid.")
+    checks = {
+        "Slack": doctor_services.slack(settings),
+        "Discord": doctor_services.discord(settings),
+        "Model": doctor_services.model(settings, "model"),
+        **({"Helper model": doctor_services.model(settings, "helper_model")} if settings.anthropic_api_key else {}),
+        "Database": asyncio.to_thread(doctor_home.database, settings.home),
+        "Disk": asyncio.to_thread(doctor_home.disk, settings.home),
+        "Permissions": asyncio.to_thread(doctor_home.permissions, settings.home),
+    }
+    secrets = secrets_of(settings)
+    failures = _show("Settings", first, secrets)
+    for name, check in checks.items():
+        failures += _show(name, await _contained(check), secrets)
+    return failures
+
+
+def _show(name: str, finding: Finding, secrets: list[str]) -> int:
+    lead = f"{finding.verdict:<8}{name:<14}"
+    print(lead + inert(masked(finding.text, secrets)).replace("\n", "\n" + " " * len(lead)), flush=True)
+    return finding.verdict == Verdict.FAILED
+
+
+async def _contained(check: Awaitable[Finding]) -> Finding:
+    try:
+        return await asyncio.wait_for(check, PATIENCE_SECONDS)
+    except SetupError as error:
+        return failed(str(error))
+    except TimeoutError:
+        return failed("No answer came in time. Check the network, any proxy and the disk, then try again.")
+    except OSError as error:
+        return failed(f"{error}. Run Baton as the user who owns its home, or set another BATON_HOME.")
+    except Exception as error:
+        return failed(f"The answer made no sense ({type(error).__name__}). Check any address setting, and any proxy.")
+
+
+def _valid_settings() -> Settings:
+    """What is left of the settings once the faulty ones are dropped."""
+    given = _filled(os.environ)
+    with suppress(SetupError):
+        given = _filled(dotenv_values(stream=io.StringIO(_read(Path(".env")), newline=None))) | given
+    names = (name for name in Settings.model_fields if name not in TABLES and variable(name) in given)
+    values: dict[str, Any] = {name: given[variable(name)] for name in names}
+    home = Path(values.get("home") or Settings().home).expanduser()
+    with suppress(SetupError):
+        values = _read_config(home / "config.toml") | values
+    values["home"] = home
+    while True:
+        try:
+            return Settings(**values)
+        except ValidationError as error:
+            faulty = {str(each["loc"][0]) for each in error.errors() if each["loc"]}
+            # Without its address, a service's token would go to the public one, which it may not be meant for.
+            services = tuple(name.partition("_")[0] + "_" for name in faulty if name.endswith("_url"))
+            dropped = services if faulty else ("slack_",)  # only Slack's settings are checked against each other
+            kept = {
+                name: value for name, value in values.items() if name not in faulty and not name.startswith(dropped)
+            }
+            values = kept if kept != values else {"home": home}

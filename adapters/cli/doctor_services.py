@@ -1,0 +1,111 @@
+"""The doctor's checks of Slack, Discord and the model. None opens an event stream, posts or costs anything."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from importlib.util import find_spec
+
+from adapters.cli.doctor_finding import Finding, failed, fine, note
+from adapters.discord.invite import PERMISSIONS, invite_link
+from bot.errors import SetupError
+from bot.platform import Platform, Refused, Unavailable
+from bot.settings import Settings, variable
+
+PATIENCE_SECONDS = 10
+_ADMINISTRATOR = 1 << 3
+_NO_SUCH_ROUTE = (404, 405, 501)
+_NOT_SET_UP = "It is not set up. `baton init` walks through that."
+
+
+@asynccontextmanager
+async def _connected(platform: Platform, address: str) -> AsyncIterator[None]:
+    try:
+        async with asyncio.timeout(PATIENCE_SECONDS):
+            await platform.connect()
+            yield
+    except (Unavailable, TimeoutError) as trouble:
+        raise SetupError(f"{str(trouble) or 'No answer came'}. Check the network, any proxy and {address}.") from None
+    finally:
+        await platform.close()
+
+
+async def slack(settings: Settings) -> Finding:
+    if not settings.slack_bot_token:
+        return note(_NOT_SET_UP)
+    from adapters.slack.platform import SlackPlatform
+
+    async with _connected(SlackPlatform(settings), "SLACK_API_URL"):
+        if settings.slack_app_token:
+            return fine("Both tokens work, and Slack reports no missing scope.")
+        return fine(
+            "The bot token works, and Slack reports no missing scope. Only an event can test the signing secret."
+        )
+
+
+async def discord(settings: Settings) -> Finding:
+    if not settings.discord_token:
+        return note(_NOT_SET_UP)
+    from adapters.discord.errors import translated
+    from adapters.discord.platform import DiscordPlatform
+
+    platform, servers = DiscordPlatform(settings), None
+    async with _connected(platform, "DISCORD_API_URL"):
+        application = platform.client.application
+        with suppress(Refused), translated():
+            servers = await platform.client.http.get_guilds(200, with_counts=False)
+    flags = application.flags if application else None
+    if not flags or not (flags.gateway_message_content or flags.gateway_message_content_limited):
+        return failed(
+            "The token works, but Baton may not read messages. Switch on Message Content Intent on the "
+            "application's Bot page at https://discord.com/developers/applications."
+        )
+    link = invite_link(settings.discord_token.get_secret_value()) or "the link that `baton init` prints"
+    if servers == []:
+        return failed(f"The token works, but Baton is in no server. Add it with {link}")
+    lacking = []
+    for server in servers or ():
+        granted = int(server.get("permissions", _ADMINISTRATOR))
+        if missing := [name for name, bit in PERMISSIONS.items() if not granted & (bit | _ADMINISTRATOR)]:
+            lacking.append(f"In {server['name']}, Baton's roles lack {', '.join(missing).replace('_', ' ')}.")
+    if lacking:  # no failure, since a channel may grant what the server does not
+        return note("\n".join([*lacking, f"Grant them in each channel, or add Baton again with {link}"]))
+    return fine("The token works, and Message Content Intent is on.")
+
+
+async def model(settings: Settings, setting: str) -> Finding:
+    if not settings.anthropic_api_key:
+        if not find_spec("xllamacpp"):
+            return failed("ANTHROPIC_API_KEY is not set. Set it, or install baton-bot[local] for a local model.")
+        return note(
+            f"ANTHROPIC_API_KEY is not set, so Baton will use {settings.local_model} on this machine, and fetch it "
+            "at the first start. It calls no tools and is often wrong. `baton init` adds a key."
+        )
+    import anthropic
+
+    name, key = getattr(settings, setting), settings.anthropic_api_key.get_secret_value()
+    client = anthropic.AsyncAnthropic(
+        api_key=key, base_url=settings.anthropic_base_url, max_retries=0, timeout=PATIENCE_SECONDS
+    )
+    try:
+        async with client:
+            try:
+                await client.models.retrieve(name)
+            except anthropic.APIStatusError as error:
+                if error.status_code not in _NO_SUCH_ROUTE:
+                    raise
+                await client.messages.count_tokens(model=name, messages=[{"role": "user", "content": "Hello"}])
+    except anthropic.APIConnectionError:
+        return failed(f"{client.base_url} does not answer. Check the network, any proxy and ANTHROPIC_BASE_URL.")
+    except anthropic.APIStatusError as error:
+        status = error.status_code
+        if status in (401, 403):
+            return failed("ANTHROPIC_API_KEY is not accepted. Make a new key in the Console, and run `baton init`.")
+        if status in (400, 404) and name in (error.api_message or ""):
+            return failed(f"The service does not know {name}. Set {variable(setting)} to a model that the key may use.")
+        if status in _NO_SUCH_ROUTE:
+            return note(
+                f"{client.base_url} answers, but has no free way to check the key and {name}. "
+                "Try `echo Hello | baton`, and if that fails, check ANTHROPIC_BASE_URL."
+            )
+        return failed(f"The service answered with status {status}. Try again later, and check the account's limits.")
+    return fine(f"The key works for {name}.")
