@@ -1,0 +1,230 @@
+"""Kills a real `baton run` again and again while people write to it, then counts what went wrong with its answers.
+
+python -m benchmarks.chaos [--messages 5000] [--kills 100] [--seed 1]
+python -m benchmarks.chaos --postgres --processes 3 --pauses 2 --restarts 2
+
+The seed fixes who writes where and the order of the blows. Where exactly they land depends on timing too.
+"""
+
+import argparse
+import asyncio
+import random
+import sys
+import tempfile
+import time
+from contextlib import AsyncExitStack
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))  # the stand-ins are not installed with Baton
+
+from benchmarks.chaos_count import count
+from benchmarks.chaos_process import Process, comes_true, environment
+from benchmarks.chaos_world import ChaosDiscord, ChaosModel, ChaosSlack, Conversation, Trouble, served
+from tests.standins.discord import discord_standin
+from tests.standins.model import prose
+
+PEOPLE, CHANNELS = 30, 5  # on each platform
+PER_SECOND = 15
+TYPING_SECONDS = 0.2  # between two messages of one conversation
+WHILE_DOWN = 0.15  # the share of messages that are written just after a blow
+PAUSE_SECONDS = 30
+START_SECONDS = 120
+MOMENTS = ("after a post was stored", "in a stream", "before an acknowledgement", "at any time")
+
+
+def script(platforms, messages, rng):
+    """Who writes where, and how many of these lines are greetings that come before any trouble.
+
+    Discord gives a bot no list of its DMs, so a first DM that is written while Baton is down cannot be found.
+    """
+    people = {p: [p.add_person(f"person{n}") for n in range(PEOPLE)] for p in platforms}
+    channels = {p: [p.add_channel(f"room{n}") for n in range(CHANNELS)] for p in platforms}
+    direct = [Conversation(p, p.direct(who), True, who) for p in platforms for who in people[p][: 1 + messages // 300]]
+    lines, threads = [(conversation, conversation.opener) for conversation in direct], []
+    while len(lines) < messages:
+        roll, platform = rng.random(), rng.choice(platforms)
+        if roll < 0.2:
+            lines.append((conversation := rng.choice(direct), conversation.opener))
+        elif roll < 0.45 or not threads:
+            threads.append(Conversation(platform, rng.choice(channels[platform]), False, rng.choice(people[platform])))
+            lines.append((threads[-1], threads[-1].opener))
+        else:
+            thread = rng.choice(threads[-8:] if roll < 0.9 else threads)
+            lines.append((thread, thread.opener if rng.random() < 0.8 else rng.choice(people[thread.platform])))
+    return lines, len(direct)
+
+
+class Run:
+    def __init__(self, options, trouble, slack, discord, database):
+        self.options, self.trouble, self.slack, self.discord, self.database = options, trouble, slack, discord, database
+        self.rng, self.processes = random.Random(options.seed), []
+        self.lines, self.greetings = script((slack, discord), options.messages, self.rng)
+        self.written = self.allowed = 0
+
+    def count(self):
+        return count(self.slack.threads() | self.discord.threads())
+
+    async def play(self):
+        options = self.options
+        kills = [MOMENTS[n % len(MOMENTS)] for n in range(options.kills)]
+        blows = kills + ["pause"] * options.pauses + ["restart"] * options.restarts
+        self.rng.shuffle(blows)
+        await self._connected()
+        async with asyncio.TaskGroup() as tasks:
+            people = tasks.create_task(self._write())
+            await self._write_up_to(self.greetings)
+            await self._settled()
+            share = (options.messages - self.greetings) / (len(blows) + 1)
+            for number, blow in enumerate(blows, 1):
+                end = self.greetings + share * number
+                await self._write_up_to(end - share * self.rng.uniform(0.5, 0.9))
+                if number % 3 == 1:
+                    self.trouble.tally["dropped sockets"] += 1
+                    await (self.slack, self.discord)[number % 2].drop()
+                await self._write_up_to(end - share * self.rng.uniform(0.3, 0.5))
+                await self._connected()
+                self.allowed = end - share * WHILE_DOWN
+                await self._strike(blow, end, tasks)
+                await self._connected()
+                print(f"{number}/{len(blows)} blows, {self.written} messages", file=sys.stderr)
+            await self._write_up_to(options.messages)
+            await self._until(lambda: not any(process.paused for process in self.processes), 2 * PAUSE_SECONDS)
+            await self._settled()
+            people.cancel()
+
+    async def _strike(self, blow, allowed, tasks):
+        victim = self.rng.choice([process for process in self.processes if not process.paused])
+        if blow == "restart":
+            await asyncio.to_thread(self.database.stop)
+            self.allowed = allowed
+            await asyncio.sleep(3)
+            await asyncio.to_thread(self.database.start)
+            self.trouble.tally["database restarts"] += 1
+        elif blow == "pause":
+            await self._at("in a stream", lambda: victim.pause(True))
+            self.allowed = allowed
+            self.trouble.tally["pauses"] += 1
+            waking = tasks.create_task(_wake(victim))
+            if all(process.paused for process in self.processes):
+                await waking
+        else:
+            self.trouble.tally[f"kills {await self._at(blow, victim.kill)}"] += 1
+            await asyncio.sleep(0.05)  # for the stand-ins to see its sockets close
+            self.allowed = allowed
+            victim.start()
+
+    async def _at(self, moment, act):
+        """Act at that moment, or anyway if it does not come. Returns which it was."""
+        self.trouble.awaited[moment] = act
+        seconds = self.trouble.rng.uniform(0, 0.7) if moment == MOMENTS[-1] else 3
+        if await self._until(lambda: moment not in self.trouble.awaited, seconds):
+            return moment
+        self.trouble.reach(moment)
+        return MOMENTS[-1]
+
+    async def _write(self):
+        while True:
+            await asyncio.sleep(self.trouble.rng.expovariate(PER_SECOND))
+            await self.slack.flush()
+            if self.written >= self.allowed or (index := self._next_line()) is None:
+                continue
+            conversation, person = self.lines.pop(index)
+            conversation.is_shared |= person != conversation.opener
+            conversation.written, self.written = time.monotonic(), self.written + 1
+            mention = not conversation.root or conversation.is_shared or self.written % 3 == 0
+            text = f"MSG{self.written}X {prose(60, self.written)}?"
+            await conversation.platform.speak(conversation, person, text, mention)
+            delay = self.trouble.rng.uniform(0, 0.008)
+            asyncio.get_running_loop().call_later(delay, self.trouble.reach, "before an acknowledgement")
+
+    def _next_line(self):
+        typed = time.monotonic() - TYPING_SECONDS
+        free = (n for n, (c, _) in enumerate(self.lines) if c.written < typed and not c.platform.is_behind(c))
+        return next(free, None)
+
+    async def _write_up_to(self, messages):
+        self.allowed = max(self.allowed, messages)
+        if not await self._until(lambda: self.written >= messages, START_SECONDS + messages - self.written):
+            raise TimeoutError("Baton has stopped acknowledging Slack's events")
+
+    async def _connected(self):
+        def all_are():
+            awake = sum(not process.paused for process in self.processes)
+            return min(len(self.slack.sockets), len(self.discord.sockets)) >= awake
+
+        if not await self._until(all_are, START_SECONDS):
+            raise TimeoutError("Baton did not connect to both platforms")
+
+    async def _settled(self):
+        """A late double needs time to show, and a missing answer gets longer."""
+        self.trouble.last_write = time.monotonic()
+        quiet = 0.5 if self.lines else self.options.patience / 30
+        while (silence := time.monotonic() - self.trouble.last_write) < self.options.patience:
+            if silence > quiet and not (found := self.count()).lost and not found.unfinished:
+                return
+            await self._until(lambda: False, 0.5)
+
+    async def _until(self, condition, seconds):
+        return await comes_true(condition, seconds, self.processes)
+
+
+async def _wake(process):
+    await asyncio.sleep(PAUSE_SECONDS)
+    process.pause(False)
+
+
+async def chaos(options, folder):
+    """Returns the count, and how often each kind of trouble struck."""
+    trouble = Trouble(options.seed)
+    async with AsyncExitStack() as stack:
+        model = await stack.enter_async_context(served(ChaosModel(trouble)))
+        slack = ChaosSlack(trouble)
+        await stack.enter_async_context(served(slack, trouble.middleware(slack)))
+        discord = await stack.enter_async_context(discord_standin(ChaosDiscord(trouble)))
+        env = environment(model, slack) | {name.upper(): value for name, value in discord.settings.items()}
+        database = None
+        if options.postgres:
+            from tests.postgres import postgres_server
+
+            database = stack.enter_context(postgres_server())
+            env["BATON_DATABASE_URL"] = database.new_database()
+        run = Run(options, trouble, slack, discord, database)
+        for number in range(options.processes):
+            run.processes.append(process := Process(folder / f"process{number}", env))
+            stack.callback(process.kill)
+        await run.play()
+        return run.count(), trouble.tally
+
+
+def parse(arguments=None):
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--messages", type=int, default=5000)
+    parser.add_argument("--kills", type=int, default=100)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--postgres", action="store_true")
+    parser.add_argument("--processes", type=int, default=1)
+    parser.add_argument("--pauses", type=int, default=0, help=f"SIGSTOPs of {PAUSE_SECONDS} s")
+    parser.add_argument("--restarts", type=int, default=0, help="of the database")
+    parser.add_argument("--patience", type=float, default=90, help="seconds of silence after which an answer is lost")
+    parser.add_argument("--keep", type=Path, help="a new folder in which to leave Baton's logs and data")
+    options = parser.parse_args(arguments)
+    if (options.processes > 1 or options.restarts) and not options.postgres:
+        parser.error("--processes and --restarts need --postgres")
+    if options.messages < 2 or options.processes < 1:
+        parser.error("it takes at least two messages and one process")
+    return options
+
+
+def main():
+    options, started = parse(), time.monotonic()
+    with tempfile.TemporaryDirectory() as folder:
+        found, tally = asyncio.run(chaos(options, (options.keep or Path(folder)).resolve()))
+    print(f"{found.messages:,} messages in {time.monotonic() - started:.0f} s, seed {options.seed}")
+    print(", ".join(f"{name}: {times}" for name, times in sorted(tally.items())))
+    for name, faults in found.faults.items():
+        print(f"{name.replace('_', ' ')}: {len(faults)}", *faults[:10], sep="\n  ")
+    sys.exit(0 if found.is_clean else 1)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,70 @@
+"""A real `baton run`, as a child process whose output goes to a file."""
+
+import asyncio
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from tests.standins.slack import APP_TOKEN, BOT_TOKEN
+
+ROOT = Path(__file__).resolve().parent.parent
+CAPS = [f"{who}_{span}_cap" for who in ("workspace", "channel", "person") for span in ("daily", "monthly")]
+
+
+def environment(model, slack):
+    foreign = ("BATON_", "SLACK_", "DISCORD_", "ANTHROPIC_")
+    return {
+        **{name: value for name, value in os.environ.items() if not name.startswith(foreign)},
+        **{f"BATON_{cap.upper()}": "1000000" for cap in CAPS},
+        "PYTHONPATH": str(ROOT),
+        "BATON_SEMANTIC": "false",
+        "ANTHROPIC_API_KEY": "sk-ant-standin",
+        "ANTHROPIC_BASE_URL": model.url,
+        "SLACK_BOT_TOKEN": BOT_TOKEN,
+        "SLACK_APP_TOKEN": APP_TOKEN,
+        "SLACK_API_URL": f"{slack.url}/slack/",
+    }
+
+
+class Process:
+    def __init__(self, folder, env):
+        folder.mkdir(parents=True)
+        self.log, self.paused = folder / "log", False
+        self._folder, self._env = folder, env | {"BATON_HOME": str(folder / "home")}
+        self.start()
+
+    def start(self):
+        command = [sys.executable, "-c", "from adapters.cli.main import main; main()", "run"]
+        with self.log.open("ab") as log:
+            self._child = subprocess.Popen(command, env=self._env, cwd=self._folder, stdout=log, stderr=log)
+        self._killed = False
+
+    def kill(self):
+        self._killed = True
+        self._child.kill()
+        self._child.wait()
+
+    def pause(self, paused):
+        self.paused = paused
+        self._child.send_signal(signal.SIGSTOP if paused else signal.SIGCONT)
+
+    def check(self):
+        if not self._killed and self._child.poll() is not None:
+            raise RuntimeError(f"Baton ended with status {self._child.returncode}:\n{self.log.read_text()[-3000:]}")
+
+    def resident_megabytes(self):
+        return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(self._child.pid)])) / 1024
+
+
+async def comes_true(condition, seconds, processes):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        for process in processes:
+            process.check()
+        if time.monotonic() > deadline:
+            return False
+        await asyncio.sleep(0.02)
+    return True
