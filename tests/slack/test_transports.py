@@ -40,6 +40,25 @@ async def test_events_go_on_when_slack_replaces_the_socket(world, slack, intake)
     assert [each.text for each in intake.events] == ["hello"]
 
 
+async def test_twelve_drops_and_then_silence(world, slack, monkeypatch):
+    monkeypatch.setattr("adapters.slack.transports._PING_SECONDS", 0.5)
+    intake, platform = Recorder(), world.platform
+    assert not platform.is_connected
+    await world.serve(intake)
+    for number in range(1, 13):
+        await until(lambda number=number: len(intake.gaps) >= number and platform.is_connected)
+        [socket] = await until(lambda: len(slack.sockets) == 1 and slack.sockets)
+        await socket.close()
+    await until(lambda: len(intake.gaps) >= 13 and platform.is_connected)
+    mute, gaps, slack.silent = slack.sockets[-1], len(intake.gaps), True
+    await until(lambda: not platform.is_connected)
+    slack.silent = False
+    await until(lambda: len(intake.gaps) > gaps and platform.is_connected and len(slack.sockets) == 1)
+    assert mute not in slack.sockets
+    await world.say("hello")
+    assert [each.text for each in intake.events] == ["hello"]
+
+
 async def test_a_dead_socket_address_is_given_up(world, slack, monkeypatch):
     monkeypatch.setattr("adapters.slack.transports._PATIENCE_SECONDS", 0.5)
     slack.dead_addresses = 1
@@ -74,10 +93,12 @@ async def http(world):
     with capture_logs() as logs:
         serving = asyncio.create_task(platform.serve(intake))
         await until(lambda: logs)
+    assert platform.is_connected
     yield Http(logs[0]["address"], intake)
     serving.cancel()
     with suppress(asyncio.CancelledError):
         await serving
+    assert not platform.is_connected
     await platform.close()
 
 

@@ -89,6 +89,8 @@ class DiscordWorld:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
         self._tasks = []
+        for name in [name for name in vars(self.platform.client) if name.startswith("on_")]:
+            delattr(self.platform.client, name)  # simcord goes on feeding a client that has stopped
 
     async def serve(self, intake):
         listening = asyncio.Event()
