@@ -37,6 +37,7 @@ async def test_a_sound_set_up_passes_beside_a_running_baton_and_costs_nothing(ba
 
 
 async def test_every_fault_is_reported_at_once_with_its_remedy_and_no_secret(baton, slack, tmp_path):
+    slack.world.slack.revoked.add("xoxb-planted")
     (home := tmp_path / "broken").mkdir()
     home.chmod(0o755)
     (home / "baton.db").write_text("no database" * 100)
