@@ -46,7 +46,7 @@ class Hearing:
             self._start(workspace)
 
     async def accept(self, event: Event) -> None:
-        """Store a live event in one write, so that it is acknowledged as soon, and in the same order, as ever."""
+        """Store a live event. One write keeps events in order and the acknowledgement quick."""
         place = event.place
         gap = self._behind.get(place.workspace)
         is_reply = isinstance(event, Message) and event.id != place.thread
