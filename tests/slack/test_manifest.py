@@ -30,6 +30,7 @@ METHOD_SCOPES = {
     "files.info": {"files:read"},
     "reactions.add": {"reactions:write"},
     "reactions.remove": {"reactions:write"},
+    "usergroups.list": set(),  # only with an allow-list of roles, and then start-up asks for its scope
     "users.conversations": READ,
     "users.info": {"users:read"},
     "users.list": {"users:read"},
