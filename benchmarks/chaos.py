@@ -193,6 +193,7 @@ async def chaos(options, folder):
             run.processes.append(process := Process(folder / f"process{number}", env))
             stack.callback(process.kill)
         await run.play()
+        trouble.tally["working signs left on Slack"] = sum(bool(m.get("reactions")) for m in slack.messages.values())
         return run.count(), trouble.tally
 
 
