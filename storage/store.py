@@ -7,8 +7,11 @@ from storage.blobs import Blobs
 from storage.calls import Calls
 from storage.checkpoints import Checkpoints
 from storage.directory import Channels, Marks, People
+from storage.dump import Dump
 from storage.entries import Changes, Entries, ShelfFiles
+from storage.erasure import Erasure
 from storage.experiments import Experiments
+from storage.expiry import Expiry
 from storage.history import History
 from storage.messages import Messages
 from storage.profiles import Profiles
@@ -60,3 +63,6 @@ class Store:
         self.analysis = Analysis(sql)
         self.experiments = Experiments(sql)
         self.signals = Signals(sql)
+        self.dump = Dump(sql)
+        self.expiry = Expiry(sql)
+        self.erasure = Erasure(sql)

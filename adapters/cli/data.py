@@ -1,5 +1,88 @@
 """`baton backup`, `restore`, `export` and `erase`."""
 
-from collections.abc import Callable
+import asyncio
+from collections.abc import Callable, Coroutine
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
-COMMANDS: list[Callable[..., None]] = []
+from cyclopts import Parameter
+
+from bot.errors import SetupError
+
+Flag = Annotated[bool, Parameter(negative="")]
+
+
+def backup(path: Path | None = None, /) -> None:
+    """Save the database and the Markdown files in one archive. Baton may be running.
+
+    Parameters
+    ----------
+    path
+        The file to write, or a folder for it. By default, the current folder.
+    """
+    from adapters.cli import data_backup
+
+    _run(data_backup.backup((path or Path()).expanduser()))
+
+
+def restore(path: Path, /, *, force: Flag = False) -> None:
+    """Put a backup in place. Baton must be stopped.
+
+    Parameters
+    ----------
+    path
+        An archive from `baton backup`.
+    force
+        Replace the data that is there. It is kept in the folder set-aside.
+    """
+    from adapters.cli import data_backup
+
+    _run(data_backup.restore(path.expanduser(), force))
+
+
+def export(folder: Path | None = None, /, *, format: Literal["jsonl", "markdown"] | None = None) -> None:
+    """Write out messages, threads, entries and profiles, private ones included.
+
+    Parameters
+    ----------
+    folder
+        A new or empty folder. By default, a new one in the current folder.
+    format
+        Only this format. By default, both.
+    """
+    from adapters.cli import data_desk
+
+    _run(data_desk.export(folder and folder.expanduser(), format))
+
+
+def erase(person: str, /, *, workspace: str | None = None, yes: Flag = False) -> None:
+    """Erase one person from all that Baton stores. Baton may be running.
+
+    Parameters
+    ----------
+    person
+        Their id, or a name that nobody else has.
+    workspace
+        Needed only when several are stored.
+    yes
+        Do not ask first.
+    """
+    from adapters.cli import data_desk
+
+    _run(data_desk.erase(person, workspace, yes))
+
+
+def _run(command: Coroutine[Any, Any, None]) -> None:
+    from adapters.terminal.text import inert
+
+    try:
+        asyncio.run(command)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise SetupError(inert(f"{error.filename or 'A file'} cannot be used: {error.strerror or error}.")) from None
+    except SetupError as error:
+        raise SetupError(inert(str(error))) from None
+
+
+COMMANDS: list[Callable[..., None]] = [backup, restore, export, erase]

@@ -1,9 +1,11 @@
 """Bring a database to the current format."""
 
+import time
 from pathlib import Path
 
 import sqlalchemy as sa
 
+from storage import snapshot
 from storage.errors import StorageTrouble
 from storage.sql import metadata
 
@@ -24,6 +26,7 @@ def migrate(connection: sa.Connection) -> None:
     elif found > HEAD:
         raise StorageTrouble(f"The database has format {found}, and this Baton reads up to {HEAD}. Upgrade Baton.")
     else:
+        _set_aside(connection.engine.url, found)
         upgrade(connection)
     connection.exec_driver_sql("COMMIT")
 
@@ -41,3 +44,14 @@ def _format(connection: sa.Connection) -> str | None:
     if not sa.inspect(connection).has_table(_version.name):
         return None
     return str(connection.scalar(sa.select(_version.c.version_num)))
+
+
+def _set_aside(url: sa.URL, found: str) -> None:
+    """If the copy fails, so does the upgrade."""
+    if url.get_backend_name() == "sqlite" and url.database:
+        folder = Path(url.database).parent / snapshot.SET_ASIDE
+        try:
+            folder.mkdir(mode=0o700, exist_ok=True)
+            snapshot.take(Path(url.database), folder / f"format-{found}-{time.time_ns() // 1_000_000}.db")
+        except OSError as error:
+            raise StorageTrouble(f"An upgrade first copies the database to {folder}: {error.strerror}.") from error

@@ -1,7 +1,8 @@
 """Retention and pruning."""
 
 from adapters.cli.wiring.parts import Parts
+from bot.upkeep.retention import Retention
 
 
 async def wire(parts: Parts) -> None:
-    pass
+    parts.duties.append(Retention(parts.db, parts.clock, parts.settings.retention_days).sweep)

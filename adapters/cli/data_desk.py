@@ -1,0 +1,72 @@
+"""What `baton export` and `baton erase` do and print."""
+
+import sys
+from pathlib import Path
+
+from adapters.cli.data_backup import require_data, stamp
+from adapters.cli.stored import DATABASE, pick_workspace, stored
+from adapters.terminal.platform import WORKSPACE as TERMINAL
+from adapters.terminal.text import inert
+from bot.clock import Clock
+from bot.errors import SetupError
+from bot.settings import load_settings
+from bot.upkeep import erasure
+from bot.upkeep.export import as_jsonl, as_markdown
+from storage import snapshot
+
+
+async def export(folder: Path | None, only: str | None) -> None:
+    settings = load_settings()
+    require_data(settings.home)
+    folder = (folder or Path(f"baton-export-{stamp()}")).absolute()
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise SetupError(f"{folder} is not an empty folder. Name a new one.")
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    async with stored(settings) as db:
+        writers = {"jsonl": as_jsonl, "markdown": as_markdown}
+        counts, *_ = [await write(db.read, folder) for name, write in writers.items() if only in (None, name)]
+    print(f"Exported to {folder}")
+    _show({name.replace("profiles", "profile entries"): count for name, count in counts.items()})
+
+
+async def erase(wanted: str, workspace: str | None, yes: bool) -> None:
+    settings = load_settings()
+    require_data(home := settings.home)
+    async with stored(settings) as db:
+        workspace = await pick_workspace(db, workspace)
+        held = await erasure.holdings_of(db.read, workspace, wanted)
+        who = inert(f"{held.person.name} ({held.person.id})".strip())
+        print(f"Erasing {who} from {inert(workspace)} removes, for good:")
+        _show(
+            {
+                "messages, with their files": len(held.messages),
+                "DMs": len(held.direct),
+                "memory entries": len(held.entries),
+                "profile entries": held.profile,
+                "scheduled tasks": held.schedules,
+            }
+        )
+        print("Baton's answers to them go too, and the results and summaries of their threads.")
+        if not yes and sys.stdin.isatty():
+            if not _agrees():
+                raise SetupError("Nothing was erased.")
+            held = await erasure.holdings_of(db.read, workspace, held.person.id)  # they may have written meanwhile
+        await erasure.erase(db, home, Clock(), held)
+    if workspace == TERMINAL:
+        (home / "history").unlink(missing_ok=True)
+    snapshot.scrub(home / DATABASE)
+    print(f"Erased {who}. Earlier backups and exports, and the platform itself, still hold their words.")
+    if (home / snapshot.SET_ASIDE).exists():
+        print(f"So may the old copies in {home / snapshot.SET_ASIDE}. Delete that folder to finish.")
+
+
+def _show(counts: dict[str, int]) -> None:
+    for name, count in counts.items():
+        print(f"  {name + ':':28}{count:>10,}")
+
+
+def _agrees() -> bool:
+    try:
+        return input("Erase? [y/N] ").strip().lower() in ("y", "yes")
+    except EOFError:
+        return False

@@ -1,0 +1,1 @@
+"""The care of stored data: backups, exports, retention and erasure."""

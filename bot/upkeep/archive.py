@@ -1,0 +1,114 @@
+"""A backup: one zip that holds a manifest, a SQLite snapshot and the Markdown files."""
+
+import os
+import shutil
+import zipfile
+import zlib
+from datetime import datetime
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+from typing import Literal
+
+from pydantic import BaseModel, ValidationError
+
+from bot.errors import SetupError
+from bot.guides.templates import FOLDER
+from storage import snapshot
+from storage.errors import StorageTrouble
+from storage.migrations import HEAD
+
+MANIFEST = "manifest.json"
+SNAPSHOT = "baton.db"
+LAYOUT = 1
+MAX_MANIFEST = 50_000_000
+# Nothing else in a home is taken or put back: config.toml may hold secrets, and models can be downloaded again.
+KEPT = (
+    "AGENTS.md",
+    f"{FOLDER}/*.[mM][dD]",
+    "*/MEMORY.md",
+    "*/channels/*/MEMORY.md",
+    "*/channels/*/AGENTS.md",
+    "*/users/*/USER.md",
+)
+
+
+class Manifest(BaseModel):
+    product: Literal["baton"]
+    layout: int
+    format: str  # the database's
+    made: datetime
+    files: dict[str, int]  # their sizes; the zip holds their checksums
+
+
+def kept_files(home: Path) -> list[Path]:
+    return sorted({path for pattern in KEPT for path in home.glob(pattern) if path.is_file()})
+
+
+def pack(home: Path, database: Path, target: Path, now: datetime) -> None:
+    with TemporaryDirectory(dir=target.parent, prefix=".baton-") as scratch:
+        partial, copy = Path(scratch, "backup.zip"), Path(scratch, SNAPSHOT)
+        partial.touch(mode=0o600)
+        with partial.open("wb") as file:
+            with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
+                # Files first: one that lags the database catches up, but one that is ahead of it would mislead.
+                for path in kept_files(home):
+                    archive.write(path, path.relative_to(home).as_posix())
+                snapshot.take(database, copy)
+                archive.write(copy, SNAPSHOT)
+                sizes = {member.filename: member.file_size for member in archive.infolist()}
+                found = snapshot.sound_format(copy)
+                manifest = Manifest(product="baton", layout=LAYOUT, format=found, made=now, files=sizes)
+                archive.writestr(MANIFEST, manifest.model_dump_json(indent=2))
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(target)
+
+
+def unpack(source: Path, into: Path) -> Manifest:
+    """Check a backup in full while writing its files into an empty folder."""
+    try:
+        with zipfile.ZipFile(source) as archive:
+            manifest = _manifest(archive, source)
+            if sum(manifest.files.values()) > shutil.disk_usage(into).free:
+                raise SetupError(f"There is not enough free space in {into.parent} to unpack {source}.")
+            for name in manifest.files:
+                _extract(archive, name, into)
+        found = snapshot.sound_format(into / SNAPSHOT)
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, StorageTrouble) as error:
+        raise SetupError(f"{source} is damaged, cut short or not a backup ({str(error).rstrip('.')}).") from None
+    if found != manifest.format:
+        raise SetupError(f"{source} is damaged: its database is not the one that its manifest describes.")
+    return manifest
+
+
+def _manifest(archive: zipfile.ZipFile, source: Path) -> Manifest:
+    sizes = {member.filename: member.file_size for member in archive.infolist()}
+    try:
+        manifest = Manifest.model_validate_json(archive.read(MANIFEST) if sizes.pop(MANIFEST) < MAX_MANIFEST else "")
+    except (KeyError, ValidationError):
+        raise SetupError(f"{source} was not made by `baton backup`.") from None
+    if manifest.layout > LAYOUT or manifest.format > HEAD:
+        raise SetupError(f"{source} was made by a newer Baton. Upgrade Baton, then restore it.")
+    if sizes != manifest.files or SNAPSHOT not in sizes:
+        raise SetupError(f"{source} is damaged: its files are not those that its manifest lists.")
+    for name in sizes:
+        if name != SNAPSHOT and not _belongs(name):
+            raise SetupError(f"{source} holds a path that has no place in a backup: {name!r}.")
+    return manifest
+
+
+def _belongs(name: str) -> bool:
+    parts = name.split("/")
+    if {"", ".", ".."} & set(parts) or (os.name == "nt" and {"\\", ":"} & set(name)):
+        return False
+    return any(pattern.count("/") == len(parts) - 1 and PurePosixPath(name).match(pattern) for pattern in KEPT)
+
+
+def _extract(archive: zipfile.ZipFile, name: str, into: Path) -> None:
+    path = into / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.touch(mode=0o600, exist_ok=False)
+    with archive.open(name) as packed, path.open("wb") as file:
+        shutil.copyfileobj(packed, file)
+        file.flush()
+        os.fsync(file.fileno())

@@ -1,0 +1,114 @@
+"""Erasing one person. It goes in short transactions, and one that was cut off can be run again."""
+
+import asyncio
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from bot.clock import Clock
+from bot.errors import SetupError
+from bot.memory.files import MarkdownFiles
+from bot.memory.layout import folder, path_of
+from bot.memory.offline import OfflineCommit
+from bot.memory.sources import _deleted as erase_entry
+from bot.memory.sources import source_changed
+from bot.sessions.revisions import revise
+from bot.upkeep.redaction import Redaction
+from storage.database import Database
+from storage.entries import Kind, Shelf
+from storage.places import Person, Place
+from storage.store import Store
+
+BATCH = 25
+PAUSE = 0.02  # between transactions, or a running Baton would never get its turn to write
+
+
+@dataclass(frozen=True)
+class Holdings:
+    """What is stored of one person."""
+
+    person: Person
+    names: set[str]
+    messages: dict[int, Place]
+    direct: list[str]  # the channels of their DMs
+    entries: list[int]
+    profile: int
+    schedules: int
+
+
+async def holdings_of(store: Store, workspace: str, wanted: str) -> Holdings:
+    everyone, name = await store.erasure.everyone(workspace), wanted.strip().removeprefix("@").casefold()
+    matches = [each for each in everyone if each.id == wanted.strip()]
+    matches = matches or [each for each in everyone if name and each.name.casefold() == name]
+    if not matches:
+        raise SetupError(f"Nobody stored in {workspace} has the id or name “{wanted}”.")
+    if len(ids := sorted({each.id for each in matches})) > 1:
+        raise SetupError(f"Several people are called “{wanted}”. Give one id: {', '.join(ids)}.")
+    person = matches[0]
+    return Holdings(
+        person,
+        {each.name for each in everyone if each.id == person.id and each.name},
+        await store.erasure.messages(person),
+        [channel.id for channel in await store.channels.of(workspace) if channel.partner == person.id],
+        [entry.id for entry in await store.erasure.entries(person)],
+        await store.entries.count([Shelf(workspace, Kind.PROFILE, person.id)]),
+        len(await store.schedules.set_by(workspace, person.id)),
+    )
+
+
+async def erase(db: Database, home: Path, clock: Clock, held: Holdings) -> None:
+    person, files = held.person, MarkdownFiles(home, db, clock)
+    await files.sync_changed()
+    async with db.write() as tx:
+        await tx.erasure.drop_waiting(person)
+        await tx.erasure.drop_backing(person)
+    await _erase_words(db, clock, held)
+    await _erase_from_threads(db, held)
+    await files.sync_changed()
+    if behind := [f.shelf for f in await db.read.shelf_files.all() if f.behind and f.workspace == person.workspace]:
+        raise SetupError(f"{path_of(home, behind[0])} cannot be rewritten. Mend that, and erase again to finish.")
+    shelves = [Shelf(person.workspace, Kind.MEMORY, channel) for channel in held.direct]
+    profile = Shelf(person.workspace, Kind.PROFILE, person.id)
+    async with db.write() as tx:
+        for shelf in (profile, *shelves):
+            await tx.entries.erase(shelf)
+        await tx.traits.erase(person.workspace, person.id)
+        await tx.erasure.drop_person(person)
+        # Within the commit, so that no tick finds the files' lines without their entries and adopts them.
+        for path in (path_of(home, profile).parent, *(folder(home, person.workspace, each) for each in held.direct)):
+            if path.exists():
+                await asyncio.to_thread(shutil.rmtree, path)
+
+
+async def _erase_words(db: Database, clock: Clock, held: Holdings) -> None:
+    """Messages leave empty rows, so that no import or catch-up brings them back."""
+    numbers = list(held.messages)
+    for start in range(0, len(numbers), BATCH):
+        async with db.write() as tx:
+            commit = OfflineCommit(tx, clock.now())
+            for said in (await tx.messages.many(numbers[start : start + BATCH])).values():
+                if said.text:
+                    await revise(commit, said, "")
+                    await source_changed(commit, said.place, said.message, "")
+        await asyncio.sleep(PAUSE)
+    for start in range(0, len(held.entries), BATCH):
+        async with db.write() as tx:
+            for entry in (await tx.entries.many(held.entries[start : start + BATCH])).values():
+                if entry.author in ("", held.person.id) or entry.owner in held.direct:  # or it has a new source
+                    await erase_entry(OfflineCommit(tx, clock.now()), entry)
+        await asyncio.sleep(PAUSE)
+
+
+async def _erase_from_threads(db: Database, held: Holdings) -> None:
+    redaction = Redaction(held.person.id, held.names, held.messages, set(held.entries))
+    redaction.results = {each.id async for each in db.read.dump.records(db.read.threads) if redaction.took_part(each)}
+    async for seen in db.read.dump.records(db.read.threads):
+        if seen.workspace == held.person.workspace and (
+            seen.channel in held.direct or redaction.concerns(seen, await db.read.turns.since(seen.id, 0))
+        ):
+            async with db.write() as tx:
+                if seen.channel in held.direct:
+                    await tx.expiry.drop_thread(seen)
+                elif thread := await tx.threads.get(seen.id):
+                    await redaction.apply(tx, thread)
+            await asyncio.sleep(PAUSE)

@@ -1,0 +1,125 @@
+"""Everything that people said and saved, as JSON lines and as Markdown. Both stream."""
+
+import json
+from collections.abc import AsyncIterator
+from contextlib import ExitStack
+from dataclasses import asdict
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from bot.memory.layout import folder
+from bot.text import plain
+from storage.blobs import Blob
+from storage.entries import Entry, Kind
+from storage.messages import Said
+from storage.places import Place
+from storage.store import Store
+
+Record = dict[str, Any]
+_THREAD_FIELDS = "id", "workspace", "channel", "thread", "title", "goal", "state", "result", "continues"
+_ENTRY_INTERNALS = "fingerprint", "revision", "kind", "changed"
+
+
+async def as_jsonl(store: Store, into: Path) -> dict[str, int]:
+    """Returns how many lines each file has."""
+    sources = {
+        "messages": (await _message(store, said) async for said in _messages(store)),
+        "threads": (
+            {name: getattr(thread, name) for name in _THREAD_FIELDS} | {"active": _moment(thread.active)}
+            async for thread in store.dump.records(store.threads)
+        ),
+        "entries": (_entry(entry) async for entry in _entries(store, Kind.MEMORY)),
+        "profiles": (_entry(entry) async for entry in _entries(store, Kind.PROFILE)),
+        "channels": (asdict(channel) async for channel in store.dump.records(store.channels)),
+        "people": (asdict(person) async for person in store.dump.records(store.people)),
+    }
+    counts = dict.fromkeys(sources, 0)
+    for name, records in sources.items():
+        with (into / f"{name}.jsonl").open("w", encoding="utf-8", newline="\n") as file:
+            async for record in records:
+                line = json.dumps(record, ensure_ascii=False)
+                for separator in "\x85\u2028\u2029":  # some readers end a line at these
+                    line = line.replace(separator, f"\\u{ord(separator):04x}")
+                file.write(line + "\n")
+                counts[name] += 1
+    return counts
+
+
+async def as_markdown(store: Store, into: Path) -> dict[str, int]:
+    counts = dict.fromkeys(("messages", "threads", "entries", "profiles"), 0)
+    with _Pages() as pages:
+        place = None
+        async for said in _messages(store):
+            if said.place != place:
+                place, thread = said.place, await store.threads.at(said.place)
+                await _turn_to(pages, store, into, place, "messages")
+                pages.write(f"\n## {plain(thread.title) if thread else _moment(said.time)}\n")
+            quoted = "".join(f"> {plain(line)}  \n" for line in said.text.splitlines())
+            files = "".join(f"\nFile: {plain(blob.name)}\n" for blob in await _files(store, said))
+            pages.write(f"\n**{plain(said.author_name) or 'Unknown'}**, {_moment(said.time)}\n\n{quoted}{files}")
+            counts["messages"] += 1
+        async for thread in store.dump.records(store.threads, "workspace channel thread"):
+            await _turn_to(pages, store, into, thread.place, "threads")
+            result = f": {plain(thread.result)}" if thread.result else ""
+            pages.write(f"- {plain(thread.title)} ({thread.state}, {_moment(thread.active)}){result}\n")
+            counts["threads"] += 1
+        for kind, name in ((Kind.MEMORY, "entries"), (Kind.PROFILE, "profiles")):
+            async for entry in _entries(store, kind):
+                about = [entry.author_name, _moment(entry.time), "" if entry.active else "removed"]
+                if kind == Kind.MEMORY:
+                    await _turn_to(pages, store, into, Place(entry.workspace, entry.owner), name)
+                else:
+                    owner = await store.people.get(entry.workspace, entry.owner)
+                    about[0] = owner.name if owner else entry.owner
+                    await _turn_to(pages, store, into, Place(entry.workspace, ""), name)
+                pages.write(f"- {plain(entry.text)} ({plain(', '.join(filter(None, about)))})\n")
+                counts[name] += 1
+    return counts
+
+
+class _Pages(ExitStack):
+    """Keeps one file open at a time."""
+
+    path: Path | None = None
+
+    def open(self, path: Path, heading: str) -> None:
+        self.close()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        is_new, self.path = not path.exists(), path
+        self.write = self.enter_context(path.open("a", encoding="utf-8")).write
+        self.write(f"# {heading}\n\n" if is_new else "")
+
+
+async def _turn_to(pages: _Pages, store: Store, into: Path, place: Place, name: str) -> None:
+    """Paths are made of escaped ids, and never of names."""
+    if (path := folder(into, place.workspace, place.channel) / f"{name}.md") != pages.path:
+        channel = await store.channels.get(place.workspace, place.channel)
+        where = (channel and channel.name) or place.channel or place.workspace
+        pages.open(path, f"{name.capitalize()} in {plain(where)}")
+
+
+def _messages(store: Store) -> AsyncIterator[Said]:
+    return (said async for said in store.dump.records(store.messages, "workspace channel thread id") if said.text)
+
+
+def _entries(store: Store, kind: Kind) -> AsyncIterator[Entry]:
+    return (entry async for entry in store.dump.records(store.entries) if entry.kind == kind and entry.text)
+
+
+async def _files(store: Store, said: Said) -> list[Blob]:
+    return await store.blobs.outlines(said.files) if said.files else []
+
+
+async def _message(store: Store, said: Said) -> Record:
+    return asdict(said) | {"time": _moment(said.time), "files": [blob.name for blob in await _files(store, said)]}
+
+
+def _entry(entry: Entry) -> Record:
+    return {name: value for name, value in asdict(entry).items() if name not in _ENTRY_INTERNALS} | {
+        "time": _moment(entry.time)
+    }
+
+
+def _moment(time: float) -> str:
+    return f"{datetime.fromtimestamp(time, UTC):%Y-%m-%dT%H:%M:%SZ}"

@@ -1,0 +1,60 @@
+"""Work on a SQLite file as a whole. Each call has a connection of its own, so Baton may be running."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from storage.errors import StorageTrouble
+
+SET_ASIDE = "set-aside"  # the folder beside the database for what an upgrade or a restore replaced
+WAIT_SECONDS = 20
+
+
+@contextmanager
+def _opened(path: Path, failure: str) -> Iterator[sqlite3.Connection]:
+    try:
+        address = f"{path.resolve().as_uri()}?mode=rw"
+        with closing(sqlite3.connect(address, WAIT_SECONDS, uri=True, isolation_level=None)) as connection:
+            yield connection
+    except sqlite3.Error as error:
+        raise StorageTrouble(f"{failure}: {error}.") from error
+
+
+def take(database: Path, copy: Path) -> None:
+    """Copy the database as it stands at one moment. Writers are not held up."""
+    copy.touch(mode=0o600, exist_ok=False)
+    try:
+        with _opened(database, f"{database} cannot be copied to {copy.parent}") as connection:
+            connection.execute("VACUUM INTO ?", [str(copy)])
+    except BaseException:
+        copy.unlink()
+        raise
+
+
+def sound_format(database: Path) -> str:
+    """The format of a file that is whole, and is Baton's."""
+    with _opened(database, "the database cannot be read") as connection:
+        if connection.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+            raise sqlite3.DatabaseError("it is damaged")
+        if not (row := connection.execute("SELECT version_num FROM alembic_version").fetchone()):
+            raise sqlite3.DatabaseError("it names no format")
+        return str(row[0])
+
+
+def has_data(database: Path) -> bool:
+    """A file that cannot be read may hold some."""
+    try:
+        with _opened(database, "") as connection:
+            tables = "messages", "entries", "schedules"
+            return any(connection.execute(f"SELECT 1 FROM {table} LIMIT 1").fetchone() for table in tables)
+    except StorageTrouble:
+        return database.exists()
+
+
+def scrub(database: Path) -> None:
+    """Leave no deleted bytes in the file's slack or in its write-ahead log."""
+    with _opened(database, f"The rows are erased, but traces may remain in {database}") as connection:
+        connection.execute("VACUUM")
+        if connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+            raise sqlite3.OperationalError("another program is reading it")
