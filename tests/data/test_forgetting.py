@@ -76,7 +76,7 @@ async def test_bookkeeping_is_pruned_with_no_retention_set(slack):
     await slack.tick(days=39)
     before = tables(slack.home / "baton.db")
     assert before["inbox"] and before["spending"] and "warned." in str(before["marks"])
-    await slack.tick(days=40)
+    await slack.tick(days=75)  # closing the idle thread was paid for at the last tick
     after = tables(slack.home / "baton.db")
     assert not after["inbox"] and not after["spending"] and "warned." not in str(after["marks"])
     assert after["messages"] == before["messages"]
