@@ -4,6 +4,7 @@ import difflib
 import io
 import os
 import tomllib
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Self
 from urllib.parse import urlsplit
@@ -185,14 +186,23 @@ def variable(field: str) -> str:
 
 
 def load_settings() -> Settings:
-    fields = {variable(name): name for name in Settings.model_fields if name not in TABLES}
-    given = {**dotenv_values(stream=io.StringIO(_read(Path(".env")), newline=None)), **_filled(os.environ)}
-    values: dict[str, Any] = {fields[name]: value for name, value in _filled(given).items() if name in fields}
-    home = Path(values.get("home") or platformdirs.user_data_path("baton")).expanduser()
     try:
-        return Settings(**{**_read_config(home / "config.toml"), **values, "home": home})
+        return Settings(**given_settings())
     except ValidationError as error:
         raise SetupError("\n".join(_explain(e["loc"], e["type"], e["msg"]) for e in error.errors())) from None
+
+
+def given_settings(skip_unreadable: bool = False) -> dict[str, Any]:
+    """What the environment and the files say, unchecked."""
+    passed_over = (SetupError,) if skip_unreadable else ()
+    fields, given = {variable(name): name for name in Settings.model_fields if name not in TABLES}, _filled(os.environ)
+    with suppress(*passed_over):
+        given = _filled(dotenv_values(stream=io.StringIO(_read(Path(".env")), newline=None))) | given
+    values: dict[str, Any] = {fields[name]: value for name, value in given.items() if name in fields}
+    home = Path(values.get("home") or platformdirs.user_data_path("baton")).expanduser()
+    with suppress(*passed_over):
+        values = _read_config(home / "config.toml") | values
+    return values | {"home": home}
 
 
 def _filled(variables: Any) -> dict[str, str]:

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import sqlalchemy as sa
 
 from storage import fulltext
-from storage.messages import Messages, Said, _indexed
+from storage.messages import Messages, Said, indexed_terms
 from storage.prepared import Row
 from storage.sql import Repository, Sql
 
@@ -37,4 +37,4 @@ class Dump:
         """Store rows with the ids that they have."""
         await self._sql.run(table.insert(), rows)
         if table is Messages.table:
-            await fulltext.add_many(self._sql, ((row["id"], _indexed(Said(**row))) for row in rows))
+            await fulltext.add_many(self._sql, ((row["id"], indexed_terms(Said(**row))) for row in rows))

@@ -57,7 +57,7 @@ class Said(Placed):
 _FIELDS = [each.name for each in fields(Said) if each.name != "id"]
 
 
-def _indexed(said: Said) -> set[str]:
+def indexed_terms(said: Said) -> set[str]:
     about = labels.of_message(said.workspace, said.channel, said.author, said.author_name, said.time)
     return {*terms(said.text), *about} if said.text else set()
 
@@ -78,17 +78,17 @@ class Messages(Numbered[Said]):
 
     async def add(self, record: Said) -> Said:
         await super().add(record)
-        await fulltext.put(self._sql, record.id, _indexed(record))
+        await fulltext.put(self._sql, record.id, indexed_terms(record))
         return record
 
     async def add_new(self, record: Said) -> bool:
         if added := await super().add_new(record):
-            await fulltext.put(self._sql, record.id, _indexed(record))
+            await fulltext.put(self._sql, record.id, indexed_terms(record))
         return added
 
     async def save(self, record: Said) -> None:
         await super().save(record)
-        await fulltext.put(self._sql, record.id, _indexed(record))
+        await fulltext.put(self._sql, record.id, indexed_terms(record))
         await self._sql.rows(_VECTOR_STALE, {"changed": record.id})
 
     async def remove(self, number: int) -> None:
@@ -109,7 +109,7 @@ class Messages(Numbered[Said]):
         for said in batch:
             said.id = numbers.pop((said.workspace, said.channel, said.message), 0)
         added = [said for said in batch if said.id]
-        await fulltext.add_many(self._sql, ((said.id, _indexed(said)) for said in added))
+        await fulltext.add_many(self._sql, ((said.id, indexed_terms(said)) for said in added))
         return added
 
     async def find(self, place: Place, message: str) -> Said | None:

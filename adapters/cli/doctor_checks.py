@@ -1,14 +1,8 @@
 """Runs the doctor's checks, one at a time: side by side, importing one SDK would use up another check's time."""
 
 import asyncio
-import io
-import os
 from collections.abc import Awaitable
-from contextlib import suppress
-from pathlib import Path
-from typing import Any
 
-from dotenv import dotenv_values
 from pydantic import ValidationError
 
 from adapters.cli import doctor_home, doctor_services
@@ -16,7 +10,7 @@ from adapters.cli.doctor_finding import Finding, Verdict, failed, fine
 from adapters.cli.logs import masked, secrets_of
 from adapters.terminal.text import inert
 from bot.errors import SetupError
-from bot.settings import TABLES, Settings, _filled, _read, _read_config, load_settings, variable
+from bot.settings import Settings, given_settings, load_settings
 
 PATIENCE_SECONDS = 45  # each check has a shorter limit of its own for what it expects to be slow
 
@@ -66,15 +60,8 @@ async def _contained(check: Awaitable[Finding]) -> Finding:
 
 def _valid_settings() -> Settings:
     """What is left of the settings once the faulty ones are dropped."""
-    given = _filled(os.environ)
-    with suppress(SetupError):
-        given = _filled(dotenv_values(stream=io.StringIO(_read(Path(".env")), newline=None))) | given
-    names = (name for name in Settings.model_fields if name not in TABLES and variable(name) in given)
-    values: dict[str, Any] = {name: given[variable(name)] for name in names}
-    home = Path(values.get("home") or Settings().home).expanduser()
-    with suppress(SetupError):
-        values = _read_config(home / "config.toml") | values
-    values["home"] = home
+    values = given_settings(skip_unreadable=True)
+    home = values["home"]
     while True:
         try:
             return Settings(**values)

@@ -41,6 +41,7 @@ _RECONNECT_SECONDS = 5
 
 
 class DiscordPlatform:
+    working_emoji = ""
     stream_interval = 1.2  # a channel allows about five edits in five seconds
     command_prefix = "/"
 

@@ -14,7 +14,7 @@ from adapters.slack.pacing import EditBudget
 from adapters.slack.text import Json
 from adapters.slack.transports import Transport, bolt_app
 from adapters.slack.wire import Wire, is_direct, read_file
-from adapters.slack.working import Indicator
+from adapters.slack.working import EMOJI, Indicator
 from bot.errors import SetupError
 from bot.events import File, Message
 from bot.platform import Intake, Post, Refused, Unavailable
@@ -25,6 +25,7 @@ _CLOCK_SKEW_SECONDS = 300  # between this machine, which dates a post, and Slack
 
 
 class SlackPlatform:
+    working_emoji = EMOJI
     stream_interval = 1.0
     command_prefix = "!"  # Slack allows no slash command in a thread
 

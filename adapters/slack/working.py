@@ -11,7 +11,7 @@ from contextlib import suppress
 from bot.platform import Refused, Unavailable
 from storage.places import Place
 
-_EMOJI = "eyes"
+EMOJI = "eyes"
 _DELAY_SECONDS = 0.3  # a quick answer needs no sign, and costs no calls
 _REMOVAL_ATTEMPTS = 5
 
@@ -43,11 +43,11 @@ class Indicator:
     async def _show_until(self, place: Place, message_id: str, over: asyncio.Event) -> None:
         with suppress(Refused):
             with suppress(Unavailable):  # it may have gone through
-                await self._react(place, message_id, _EMOJI, True)
+                await self._react(place, message_id, EMOJI, True)
             await over.wait()
             for _ in range(_REMOVAL_ATTEMPTS):
                 try:
-                    await self._react(place, message_id, _EMOJI, False)
+                    await self._react(place, message_id, EMOJI, False)
                     return
                 except Unavailable as error:
                     await asyncio.sleep(error.retry_after or 1)

@@ -27,6 +27,7 @@ def new_id() -> str:
 
 
 class TerminalPlatform:
+    working_emoji = ""
     stream_interval = 0.05
     command_prefix = "/"
     is_connected = True

@@ -27,7 +27,7 @@ async def source_changed(commit: Commit, place: Place, message_id: str, text: st
         for backer in backers:
             await commit.tx.backers.remove(backer.id)
         for entry in entries:
-            await _deleted(commit, entry)
+            await source_deleted(commit, entry)
         return
     name, rest = split(typed_command(text) or "")
     text = rest if name == "remember" else text
@@ -61,7 +61,7 @@ async def unpinned(commit: Commit, place: Place, message_id: str, actor: str) ->
     return found
 
 
-async def _deleted(commit: Commit, entry: Entry) -> None:
+async def source_deleted(commit: Commit, entry: Entry) -> None:
     if not entry.text:
         return
     before = replace(entry)

@@ -7,6 +7,7 @@ from bot.inbox import Due
 from bot.jobs import Commit, Job
 from bot.model.budget import warning
 from bot.model.client import Account, Block, Model, ModelFailure, Rejected, Reply
+from bot.outbox import React
 from bot.platform import Post
 from bot.prompts import marked
 from bot.sessions.compression import Compressor
@@ -76,6 +77,8 @@ class Answerer:
             remarks = [TOO_LONG if too_long else "", await _memory_remark(commit, thread)]
             remarks.append(await warning(commit.tx, reply.standings, reply.call.dollars))
             _conclude(commit, scene, draft, reply, "\n".join(filter(None, remarks)))
+            if job.again and asked and job.platform.working_emoji:
+                commit.errands.append(React(thread.place, asked[-1].message, job.platform.working_emoji, on=False))
             if self.handoffs.is_due(thread):
                 commit.next_step = Due(thread.place, "handoff", str(turn.id))
             elif self.compressor.is_crowded(thread) and not thread.context.preparing:

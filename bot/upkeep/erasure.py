@@ -10,8 +10,8 @@ from bot.errors import SetupError
 from bot.memory.files import MarkdownFiles
 from bot.memory.layout import folder, path_of
 from bot.memory.offline import OfflineCommit
-from bot.memory.sources import _deleted as erase_entry
 from bot.memory.sources import source_changed
+from bot.memory.sources import source_deleted as erase_entry
 from bot.sessions.revisions import revise
 from bot.upkeep.redaction import Redaction
 from storage.database import Database
