@@ -26,7 +26,7 @@ lint: .venv/.dev-installed
 
 .venv/.dev-installed: pyproject.toml | $(BIN)/pip
 	@echo "Installing Baton and its development tools into .venv. This takes a minute or two." >&2
-	@$(INSTALL) ".[dev,local,semantic]" $(QUIETLY)
+	@$(INSTALL) ".[dev,local,postgres,semantic]" $(QUIETLY)
 	@touch $@ .venv/.run-installed
 
 # The target is pip, since a failed attempt leaves a python behind, and an environment made by uv has no pip.

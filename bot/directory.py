@@ -44,15 +44,15 @@ class _Cache(Generic[T]):
 
 class Directory:
     def __init__(self, db: Database, platforms: Sequence[Platform], clock: Clock, admins: Collection[str] = ()) -> None:
-        self._db, self._platforms, self._clock, self._admins = db, platforms, clock, admins
+        self._db, self.platforms, self._clock, self._admins = db, platforms, clock, admins
         self._channels = _Cache(self._fetch_channel, CHANNEL_SECONDS, clock)
         self._people = _Cache(self._fetch_person, PERSON_SECONDS, clock)
 
     def serves(self, workspace: str) -> bool:
-        return any(platform.owns(workspace) for platform in self._platforms)
+        return any(platform.owns(workspace) for platform in self.platforms)
 
     def platform(self, workspace: str) -> Platform:
-        for platform in self._platforms:
+        for platform in self.platforms:
             if platform.owns(workspace):
                 return platform
         raise Refused(f"no platform here serves {workspace}")
@@ -60,7 +60,9 @@ class Directory:
     async def channel(self, workspace: str, channel_id: str, fresh: bool = False) -> Channel:
         if fresh:
             self._channels.drop(workspace, channel_id)
-        return await self._channels.get(workspace, channel_id)
+        channel = await self._channels.get(workspace, channel_id)
+        # Only one process hears of a change, and stores it.
+        return (await self._db.read.channels.get(workspace, channel_id) if self._db.is_shared else None) or channel
 
     async def person(self, workspace: str, user_id: str) -> Person:
         person = await self._people.get(workspace, user_id)

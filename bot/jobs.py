@@ -22,7 +22,6 @@ class Commit:
         self.now = now
         self._platform = platform
         self.errands: list[Errand] = []
-        self.woken: list[Lane] = []
         self.next_step: Work | None = None  # takes the job's place at the head of its lane
 
     def keyed(self, post: Post) -> Post:
@@ -36,8 +35,19 @@ class Commit:
         self.errands += [replace(send, post=first), *(Send(page, send.searchable) for page in rest)]
 
     async def enqueue(self, work: Work) -> None:
-        if await self.tx.inbox.add_new(item := queued(work, self.now)):
-            self.woken.append(Lane(item.place, item.side))
+        await self.tx.inbox.add_new(queued(work, self.now))
+
+
+class Tenure(Protocol):
+    """A worker's hold on the lane that it drains."""
+
+    @property
+    def is_closing(self) -> bool: ...
+
+    def wake(self, lane: Lane) -> None: ...
+
+    def check(self) -> None:
+        """Raises `Superseded` if the lane may have gone to another worker. Call it right before a commit or a post."""
 
 
 class Aftermath(Protocol):
@@ -53,6 +63,7 @@ class Job:
     platform: Platform
     db: Database
     now: Callable[[], float]
+    tenure: Tenure
     aftermath: Aftermath
 
     @asynccontextmanager
@@ -68,6 +79,7 @@ class Job:
                 if finished:
                     await tx.inbox.rewrite(finished, None)
             outgoing = [await tx.outbox.add(self._outgoing(errand, commit.now)) for errand in commit.errands]
+            self.tenure.check()
         await self.aftermath(commit, outgoing)
 
     async def finish(self, post: Post | None = None) -> None:

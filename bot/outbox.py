@@ -1,6 +1,7 @@
 """What Baton has decided to say, and the courier that gets each thing said once."""
 
 import uuid
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
@@ -11,6 +12,7 @@ from bot.clock import Clock
 from bot.directory import Directory
 from bot.events import Message
 from bot.inbox import Due, queued
+from bot.pacing import Pacer
 from bot.platform import Platform, Post, Refused, Unavailable
 from bot.text import plain, shorten
 from storage.database import Database
@@ -74,8 +76,9 @@ def new_key() -> str:
 class Courier:
     def __init__(self, db: Database, directory: Directory, clock: Clock) -> None:
         self._db, self._directory, self._clock = db, directory, clock
+        self._pacer = Pacer(db, clock)
 
-    async def deliver(self, item: Queued, again: bool) -> list[Lane]:
+    async def deliver(self, item: Queued, again: bool, check: Callable[[], None]) -> set[Lane]:
         """Carry out one errand and strike it off. `again` says that an attempt may have got through before.
 
         Returns the lanes that this gave new work.
@@ -85,8 +88,9 @@ class Courier:
         sequel = errand.delivered if isinstance(errand, Send) else None
         pause = 0.5
         while True:
+            await self._pacer.wait(item.place)
             try:
-                outcome = await self._attempt(platform, errand, again)
+                outcome = await self._attempt(platform, errand, again, check)
                 break
             except Refused as refusal:
                 log.warning("post refused", channel=item.channel, reason=str(refusal))
@@ -94,7 +98,11 @@ class Courier:
                 break
             except Unavailable as trouble:
                 again = again or trouble.retry_after is None
-                await self._clock.sleep(trouble.retry_after or pause)
+                await (
+                    self._pacer.hold(item.place, trouble.retry_after)
+                    if trouble.retry_after
+                    else self._clock.sleep(pause)
+                )
                 pause = min(pause * 2, MAX_PAUSE)
         async with self._db.write() as tx:
             await tx.outbox.remove(item.id)
@@ -103,15 +111,17 @@ class Courier:
             if isinstance(outcome, Said):
                 await tx.messages.add_new(outcome)
             if work := outcome if isinstance(outcome, Message) else sequel:
-                await tx.inbox.add_new(request := queued(work, self._clock.now()))
-                return [Lane(request.place, request.side)]
-        return []
+                await tx.inbox.add_new(queued(work, self._clock.now()))
+        return tx.inbox.added
 
-    async def _attempt(self, platform: Platform, errand: Errand, again: bool) -> Said | Message | None:
+    async def _attempt(
+        self, platform: Platform, errand: Errand, again: bool, check: Callable[[], None]
+    ) -> Said | Message | None:
+        check()
         match errand:
             case Send(post):
                 try:
-                    message = await _send(platform, post, errand.draft_id, again or errand.drafted)
+                    message = await _send(platform, post, errand.draft_id, again or errand.drafted, check)
                 except Refused as refusal:
                     if errand.owed_to:
                         await _say_why_not(platform, errand, refusal, again)
@@ -155,8 +165,11 @@ class Courier:
         return Message(place, message, errand.person, errand.text, now, to_baton=True, relayed=errand.relayed)
 
 
-async def _send(platform: Platform, post: Post, draft_id: str, look_first: bool) -> str:
+async def _send(
+    platform: Platform, post: Post, draft_id: str, look_first: bool, check: Callable[[], None] = lambda: None
+) -> str:
     earlier = draft_id or (await platform.find(post) if look_first else None)
+    check()
     if not earlier:
         return await platform.send(post)
     try:

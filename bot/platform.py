@@ -128,6 +128,7 @@ class Platform(Protocol):
     """Methods that reach the platform raise `Unavailable` or `Refused`. The core retries, and caches look-ups."""
 
     working_emoji: str  # the reaction that `show_working` leaves after a crash, if it uses one
+    name: str
     stream_interval: float  # seconds between edits of a draft
     command_prefix: str  # how people type a command in a thread, for help texts
 

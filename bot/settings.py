@@ -67,6 +67,13 @@ def _token(value: SecretStr) -> SecretStr:
     return value
 
 
+def _database(value: SecretStr) -> SecretStr:
+    scheme, _, rest = value.get_secret_value().partition("://")
+    if (engine := scheme.partition("+")[0]) not in ("postgresql", "postgres", "sqlite") or not rest:
+        raise ValueError("it must look like postgresql://user:password@host/name. Leave it out to use SQLite")
+    return SecretStr(f"{engine}://{rest}")
+
+
 Address = Annotated[str, AfterValidator(_address)]
 Names = Annotated[frozenset[str], BeforeValidator(_listed)]
 Dollars = Annotated[float, Field(ge=0)]
@@ -121,6 +128,7 @@ class Settings(ChannelSettings):
     home: Annotated[Path, AfterValidator(Path.expanduser)] = Field(
         default_factory=lambda: platformdirs.user_data_path("baton")
     )
+    database_url: Annotated[SecretStr, AfterValidator(_database)] | None = None
     tick_seconds: float = Field(30, gt=0)
     timezone: Annotated[str, AfterValidator(_timezone)] = "UTC"  # for people whose platform tells none
     channels: dict[str, ChannelSettings] = Field(default_factory=dict)
@@ -172,6 +180,12 @@ class Settings(ChannelSettings):
             if (token := getattr(self, name)) and not token.get_secret_value().startswith(prefix):
                 raise ValueError(f"{variable(name)} must start with {prefix}")
         return self
+
+    @property
+    def database(self) -> Path | str:
+        """A SQLite file, or a PostgreSQL URL."""
+        url = self.database_url.get_secret_value() if self.database_url else f"sqlite:///{self.home / 'baton.db'}"
+        return Path(url.removeprefix("sqlite:///")) if url.startswith("sqlite:") else url
 
     def of(self, channel: str) -> ChannelSettings:
         """The settings in force in one channel."""

@@ -21,8 +21,10 @@ class Channels(Repository[Channel]):
         sa.PrimaryKeyConstraint("workspace", "id"),
     )
 
+    _ONE = Prepared(table.select().where(*given(table, "workspace id")))
+
     async def get(self, workspace: str, channel_id: str) -> Channel | None:
-        return await self._first(self.table.c.workspace == workspace, self.table.c.id == channel_id)
+        return next(iter(await self._prepared(self._ONE, workspace=workspace, id=channel_id)), None)
 
     async def of(self, workspace: str) -> list[Channel]:
         return await self._where(self.table.c.workspace == workspace)

@@ -1,4 +1,4 @@
-"""The one part of search that is SQLite's own: an FTS5 table that says which messages hold which tokens."""
+"""The engine's own part of search: an FTS5 table or a tsvector index that says which messages hold which tokens."""
 
 import zlib
 from collections.abc import Iterable, Sequence
@@ -6,18 +6,29 @@ from functools import cache, lru_cache
 from typing import Any
 
 import sqlalchemy as sa
+from sqlalchemy.dialects import sqlite
 
 from storage.prepared import Prepared
 from storage.sql import Sql, metadata
 
 SCHEMA = ("CREATE VIRTUAL TABLE message_index USING fts5(tokens, tokenize=ascii, detail=none, columnsize=0)",)
-for _statement in SCHEMA:
-    sa.event.listen(metadata, "after_create", sa.DDL(_statement))  # type: ignore[no-untyped-call]
+POSTGRES_SCHEMA = (
+    "CREATE TABLE message_index (rowid bigint PRIMARY KEY, tokens tsvector NOT NULL)",
+    "CREATE INDEX message_index_tokens ON message_index USING gin (tokens)",
+    # The planner picks between this index and reading the newest rows by how common it knows a token to be.
+    "ALTER TABLE message_index ALTER tokens SET STATISTICS 1000",
+)
+for _engine, _statements in (("sqlite", SCHEMA), ("postgresql", POSTGRES_SCHEMA)):
+    for _statement in _statements:
+        _ddl = sa.DDL(_statement).execute_if(dialect=_engine)  # type: ignore[no-untyped-call]
+        sa.event.listen(metadata, "after_create", _ddl)
 
 _index = sa.table("message_index", sa.column("rowid"), sa.column("tokens"), sa.column("message_index"))
-_PUT = Prepared(
-    _index.insert().prefix_with("OR REPLACE").values(rowid=sa.bindparam("number"), tokens=sa.bindparam("held"))
-)
+_insert = sqlite.insert(_index).values(rowid=sa.bindparam("number"), tokens=sa.bindparam("held"))
+_PUT = {
+    False: Prepared(_insert.prefix_with("OR REPLACE")),
+    True: Prepared(_insert.on_conflict_do_update(index_elements=["rowid"], set_={"tokens": sa.bindparam("held")})),
+}
 _DROP = Prepared(_index.delete().where(_index.c.rowid == sa.bindparam("number")))
 
 Clauses = Sequence[Sequence[str]]  # a message matches if it holds a term of every clause
@@ -30,11 +41,13 @@ def _token(term: str) -> str:
 
 
 async def put(sql: Sql, number: int, terms: Iterable[str]) -> None:
-    await sql.rows(_PUT, {"number": number, "held": " ".join(map(_token, terms))})
+    await sql.rows(_PUT[sql.is_postgres], {"number": number, "held": " ".join(map(_token, terms))})
 
 
 async def add_many(sql: Sql, messages: Iterable[tuple[int, Iterable[str]]]) -> None:
-    await sql.repeat(_PUT, [{"number": number, "held": " ".join(map(_token, terms))} for number, terms in messages])
+    await sql.repeat(
+        _PUT[sql.is_postgres], [{"number": number, "held": " ".join(map(_token, terms))} for number, terms in messages]
+    )
 
 
 async def drop(sql: Sql, number: int) -> None:
@@ -45,24 +58,35 @@ async def holders(sql: Sql, wanted: Sequence[Clauses], last: int, limit: int) ->
     """For each set of clauses, the ids of the last stored messages that match. No message is read."""
     if not wanted:
         return []
-    expressions = {f"match{n}": _expression(clauses) for n, clauses in enumerate(wanted)}
-    row = (await sql.run(_holders(len(wanted)), expressions | {"last": last, "limit": limit})).one()
+    expressions = {f"match{n}": _expression(sql, clauses) for n, clauses in enumerate(wanted)}
+    row = (await sql.run(_holders(len(wanted), sql.is_postgres), expressions | {"last": last, "limit": limit})).one()
     return [sorted(map(int, (joined or "").split()), reverse=True) for joined in row]
 
 
-def matching(query: sa.Select[Any], number: sa.ColumnElement[int], clauses: Clauses, last: int) -> sa.Select[Any]:
+def matching(
+    sql: Sql, query: sa.Select[Any], number: sa.ColumnElement[int], clauses: Clauses, last: int
+) -> sa.Select[Any]:
     """The query narrowed to matching messages, last stored first. With a limit, it stops early."""
+    wanted, query = _expression(sql, clauses), query.where(_index.c.rowid <= sa.literal(last, sa.BigInteger))
+    if sql.is_postgres:
+        matches = _index.c.tokens.bool_op("@@")(sa.text("CAST(:wanted AS tsquery)").bindparams(wanted=wanted))
+        return query.where(number == _index.c.rowid, matches).order_by(_index.c.rowid.desc())
     # With "+ 0" the planner cannot start from the messages and ask the index about each in turn.
-    joined = query.where(number == _index.c.rowid + sa.literal_column("0"), _index.c.rowid <= last)
-    return joined.where(_index.c.message_index.match(_expression(clauses))).order_by(_index.c.rowid.desc())
+    joined = query.where(number == _index.c.rowid + sa.literal_column("0"))
+    return joined.where(_index.c.message_index.match(wanted)).order_by(_index.c.rowid.desc())
 
 
-def _expression(clauses: Clauses) -> str:
-    return " AND ".join(f"({' OR '.join(map(_token, clause))})" for clause in clauses)
+def _expression(sql: Sql, clauses: Clauses) -> str:
+    both, either = (" & ", " | ") if sql.is_postgres else (" AND ", " OR ")
+    return both.join(f"({either.join(map(_token, clause))})" for clause in clauses)
 
 
 @cache
-def _holders(count: int) -> sa.Executable:
-    newest = "SELECT rowid FROM message_index(:match{}) WHERE rowid <= :last ORDER BY rowid DESC LIMIT :limit"
-    lists = (f"(SELECT group_concat(rowid, ' ') FROM ({newest.format(n)}))" for n in range(count))
+def _holders(count: int, is_postgres: bool) -> sa.Executable:
+    if is_postgres:
+        source, joined = "message_index WHERE tokens @@ CAST(:match{} AS tsquery) AND", "string_agg(rowid::text, ' ')"
+    else:
+        source, joined = "message_index(:match{}) WHERE", "group_concat(rowid, ' ')"
+    newest = f"SELECT rowid FROM {source} rowid <= :last ORDER BY rowid DESC LIMIT :limit"
+    lists = (f"(SELECT {joined} FROM ({newest.format(n)}) AS newest)" for n in range(count))
     return sa.text(f"SELECT {', '.join(lists)}")

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from storage import fulltext, labels
 from storage.places import Place, Placed
 from storage.prepared import Prepared
-from storage.sql import Json, Numbered, at, by_id, columns, given, metadata, numbered
+from storage.sql import Json, Numbered, at, by_id, columns, given, metadata, numbered, only_where
 from storage.terms import terms
 
 # A message's embedding. It is null while a changed text waits for a new one.
@@ -17,7 +17,7 @@ vectors = sa.Table(
     metadata,
     sa.Column("number", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True, autoincrement=False),
     sa.Column("vector", sa.LargeBinary),
-    sa.Index("message_vectors_stale", "number", sqlite_where=sa.text("vector IS NULL")),
+    sa.Index("message_vectors_stale", "number", **only_where("vector IS NULL")),
 )
 _VECTOR_STALE = Prepared(vectors.update().where(vectors.c.number == sa.bindparam("changed")).values(vector=sa.null()))
 _VECTOR_GONE = Prepared(vectors.delete().where(*given(vectors, "number")))

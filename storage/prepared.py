@@ -1,44 +1,68 @@
-"""A statement that is compiled once and handed straight to aiosqlite.
+"""A statement that is compiled once and handed straight to the driver.
 
-SQLAlchemy's own execution takes four thread hops and about ten times as long, and a turn runs some thirty statements.
+SQLAlchemy's own execution takes about ten times as long, and a turn runs some thirty statements.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-import aiosqlite
 import sqlalchemy as sa
-from sqlalchemy.dialects import sqlite
-from sqlalchemy.sql.compiler import SQLCompiler
 
-_DIALECT = sqlite.dialect()
 Row = dict[str, Any]
+Statement = sa.Select[Any] | sa.Insert | sa.Update | sa.Delete
+
+
+class Compiled:
+    def __init__(self, statement: Statement, dialect: sa.Dialect) -> None:
+        self._compiled = compiled = statement.compile(dialect=dialect)
+        self._writers = {
+            name: write
+            for name, bind in compiled.binds.items()
+            if (write := bind.type.dialect_impl(dialect).bind_processor(dialect))
+        }
+        self._fixed = {name: bind.effective_value for bind, name in compiled.bind_names.items() if not bind.required}
+        self._is_whole = not (compiled.post_compile_params or compiled.literal_execute_params)
+        self._names = [column.key or "" for column in statement.exported_columns]
+        # Drivers return numbers and text as they are.
+        special = (sa.TypeDecorator, sa.Enum, sa.Boolean, sa.LargeBinary)
+        readers = (
+            (column.key or "", column.type.dialect_impl(dialect).result_processor(dialect, None))
+            for column in statement.exported_columns
+            if isinstance(column.type, special)
+        )
+        self._readers = [(name, read) for name, read in readers if read]
+
+    def bound(self, values: Row) -> tuple[Any, Any]:
+        """The SQL and its parameters."""
+        if self._is_whole:
+            return self._compiled.string, self._parameters(values)
+        state = self._compiled.construct_expanded_state(self._written(values))
+        return state.statement, state.positional_parameters if self._compiled.positional else state.parameters
+
+    def bound_each(self, rows: Sequence[Row]) -> tuple[Any, list[Any]]:
+        return self._compiled.string, list(map(self._parameters, rows))
+
+    def read(self, rows: Iterable[Sequence[Any]]) -> list[Row]:
+        found = [dict(zip(self._names, row, strict=True)) for row in rows]
+        for name, read in self._readers:
+            for row in found:
+                row[name] = read(row[name])
+        return found
+
+    def _written(self, values: Row) -> Row:
+        return values | {name: write(values[name]) for name, write in self._writers.items() if name in values}
+
+    def _parameters(self, values: Row) -> Any:
+        named = self._written(self._fixed | values)
+        return [named[name] for name in self._compiled.positiontup or ()] if self._compiled.positional else named
 
 
 class Prepared:
-    def __init__(self, statement: sa.Select[Any] | sa.Insert | sa.Update | sa.Delete) -> None:
-        self.statement = statement
-        self._compiled: SQLCompiler | None = None
+    def __init__(self, statement: Statement) -> None:
+        self._statement = statement
+        self._compiled: dict[str, Compiled] = {}
 
-    async def on_sqlite(self, connection: aiosqlite.Connection, values: Row) -> list[Row]:
-        compiled = self._compiled or self._compile()
-        values = {name: write(value) if (write := self._writers.get(name)) else value for name, value in values.items()}
-        state = compiled.construct_expanded_state(values)
-        rows = await connection.execute_fetchall(state.statement, state.positional_parameters)
-        return [
-            {name: read(value) if read else value for (name, read), value in zip(self._readers, row, strict=True)}
-            for row in rows
-        ]
-
-    async def repeat_on_sqlite(self, connection: aiosqlite.Connection, rows: Sequence[Row]) -> None:
-        compiled = self._compiled or self._compile()
-        order = [(name, self._writers[name]) for name in compiled.positiontup or ()]
-        values = [[write(row[name]) if write else row[name] for name, write in order] for row in rows]
-        await (await connection.executemany(compiled.string, values)).close()
-
-    def _compile(self) -> SQLCompiler:
-        self._compiled = compiled = self.statement.compile(dialect=_DIALECT)
-        self._writers = {name: bind.type.bind_processor(_DIALECT) for name, bind in compiled.binds.items()}
-        returned = self.statement.exported_columns
-        self._readers = [(column.key or "", column.type.result_processor(_DIALECT, None)) for column in returned]
-        return compiled
+    def compiled_for(self, dialect: sa.Dialect) -> Compiled:
+        if dialect.name not in self._compiled:
+            self._compiled[dialect.name] = Compiled(self._statement, dialect)
+        return self._compiled[dialect.name]

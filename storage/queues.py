@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from storage.errors import Superseded
 from storage.places import Place, Placed
 from storage.prepared import Prepared
-from storage.sql import Numbered, columns, given, numbered, where_is
+from storage.sql import Numbered, Sql, columns, given, numbered, only_where, where_is
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +28,6 @@ class Queued(Placed):
 
 
 def _queue(name: str) -> sa.Table:
-    waiting = sa.text("payload IS NOT NULL")
     return numbered(
         name,
         *columns(sa.Text, "workspace channel thread key"),
@@ -37,7 +36,7 @@ def _queue(name: str) -> sa.Table:
         *columns(sa.Integer, "failures"),
         sa.Column("payload", sa.Text),
         sa.Index(f"{name}_key", "key", unique=True),
-        sa.Index(f"{name}_waiting", "workspace", "channel", "thread", sqlite_where=waiting, postgresql_where=waiting),
+        sa.Index(f"{name}_waiting", "workspace", "channel", "thread", **only_where("payload IS NOT NULL")),
     )
 
 
@@ -72,6 +71,15 @@ class Inbox(Queue):
         .values(payload=sa.bindparam("payload"), failures=0)
         .returning(table.c.id)
     )
+
+    def __init__(self, sql: Sql) -> None:
+        super().__init__(sql)
+        self.added: set[Lane] = set()  # that this transaction has given work
+
+    async def add_new(self, record: Queued) -> bool:
+        if is_new := await super().add_new(record):
+            self.added.add(Lane(record.place, record.side))
+        return is_new
 
     async def rewrite(self, items: list[Queued], payload: str | None) -> None:
         """Finish items, or with a payload, turn them into their next step and keep their place in the queue."""

@@ -99,7 +99,7 @@ class Search(Repository[Said]):
         """For each set of clauses, the last stored messages in the scope that match it."""
         c, narrowing = self.table.c, await self._labels(scope)
         base = sa.select(c.id, c.author_name, c.time).where(*within(scope)).limit(limit)
-        queries = (fulltext.matching(base, c.id, [*clauses, *narrowing], scope.last) for clauses in wanted)
+        queries = (fulltext.matching(self._sql, base, c.id, [*clauses, *narrowing], scope.last) for clauses in wanted)
         return [list(map(Posting._make, (await self._sql.run(query)).all())) for query in queries]
 
     async def admitted(self, scope: Scope, numbers: Collection[int]) -> list[Posting]:
@@ -117,7 +117,7 @@ class Search(Repository[Said]):
         """Recent messages that hold this very text, newest first."""
         c = self.table.c
         recent = fulltext.matching(
-            self.table.select().where(*within(scope)), c.id, await self._labels(scope), scope.last
+            self._sql, self.table.select().where(*within(scope)), c.id, await self._labels(scope), scope.last
         )
         rows = recent.limit(LITERAL_SCAN).subquery()
         holding = sa.select(rows).where(rows.c.text.icontains(text, autoescape=True))

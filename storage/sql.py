@@ -18,6 +18,8 @@ Condition = sa.ColumnElement[bool]
 
 
 class Sql(Protocol):
+    is_postgres: bool
+
     async def run(self, statement: sa.Executable, values: Any = None) -> sa.CursorResult[Any]: ...
 
     async def rows(self, prepared: Prepared, values: Row) -> list[Row]: ...
@@ -52,6 +54,11 @@ def numbered(name: str, *parts: sa.schema.SchemaItem) -> sa.Table:
     """A table whose rows have rising ids that are never used again."""
     number = sa.Column("id", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True)
     return sa.Table(name, metadata, number, *parts, sqlite_autoincrement=True)
+
+
+def only_where(condition: str) -> dict[str, Any]:
+    """The options that make an index partial."""
+    return {"sqlite_where": sa.text(condition), "postgresql_where": sa.text(condition)}
 
 
 def at(table: sa.Table, place: Place) -> Condition:

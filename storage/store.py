@@ -1,9 +1,12 @@
 """The repositories, over one way to the database."""
 
+import sqlalchemy as sa
+
 from storage.analysis import Analysis
 from storage.approvals import Approvals
 from storage.backing import Amendments, Backers
 from storage.blobs import Blobs
+from storage.board import Board
 from storage.calls import Calls
 from storage.checkpoints import Checkpoints
 from storage.directory import Channels, Marks, People
@@ -31,6 +34,8 @@ from storage.vectors import Vectors
 
 class Store:
     def __init__(self, sql: Sql) -> None:
+        self._sql = sql
+        self.board = Board(sql)
         self.inbox = Inbox(sql)
         self.outbox = Outbox(sql)
         self.channels = Channels(sql)
@@ -66,3 +71,8 @@ class Store:
         self.dump = Dump(sql)
         self.expiry = Expiry(sql)
         self.erasure = Erasure(sql)
+
+    async def lock(self, *name: str) -> None:
+        """Until this transaction ends, others that lock the same name wait. On SQLite every other writer does."""
+        if self._sql.is_postgres:
+            await self._sql.run(sa.select(sa.func.pg_advisory_xact_lock(sa.func.hashtextextended("/".join(name), 0))))

@@ -10,7 +10,7 @@ from storage.errors import Superseded
 from storage.index import Index, Note
 from storage.places import Place, Placed
 from storage.prepared import Prepared
-from storage.sql import Json, Numbered, by_id, columns, given, numbered, where_is
+from storage.sql import Json, Numbered, by_id, columns, given, numbered, only_where, where_is
 
 Step = dict[str, Any]  # one message in the form of the Messages API
 INTERRUPTED = "Error: interrupted."  # the result of a call whose turn broke off: no fault of the tool
@@ -111,7 +111,7 @@ class Threads(Numbered[Thread]):
         sa.Index("threads_place", "workspace", "channel", "thread", unique=True),
         sa.Index("threads_recent", "workspace", "channel", "active"),
         sa.Index("threads_quiet", "state", "active"),
-        sa.Index("threads_ledger", "workspace", "channel", "active", sqlite_where=sa.text("result != ''")),
+        sa.Index("threads_ledger", "workspace", "channel", "active", **only_where("result != ''")),
     )
 
     _AT = Prepared(table.select().where(*given(table, "workspace channel thread")))

@@ -49,5 +49,7 @@ class Vectors(Repository[Said]):
         vector = sa.select(vectors.c.vector).where(vectors.c.number == c.id).scalar_subquery().label("vector")
         found = sa.select(c.id, vector).where(*within(scope)).limit(limit)
         timeless = Scope(scope.workspace, scope.channels, scope.author)
-        rows = await self._sql.run(fulltext.matching(found, c.id, labels.of_scope(timeless, ALWAYS), scope.last))
+        rows = await self._sql.run(
+            fulltext.matching(self._sql, found, c.id, labels.of_scope(timeless, ALWAYS), scope.last)
+        )
         return [(row.id, row.vector) for row in rows.all() if row.vector]

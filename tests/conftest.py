@@ -1,19 +1,44 @@
 import pytest
 import structlog
 
+from tests.postgres import MISSING, binaries, postgres_server
 from tests.team import team_on
 
 structlog.configure(processors=[structlog.dev.ConsoleRenderer(exception_formatter=structlog.dev.plain_traceback)])
 
 
+@pytest.fixture(scope="session")
+def postgres():
+    if not binaries():
+        pytest.skip(MISSING)
+    with postgres_server("-c fsync=off") as server:
+        yield server
+
+
+@pytest.fixture
+def database_url(request):
+    """None for SQLite. A test that sets it to "postgres" gets an empty database there."""
+    engine = getattr(request, "param", None) or request.config.getoption("engine")
+    return request.getfixturevalue("postgres").new_database() if engine == "postgres" else None
+
+
+def pytest_addoption(parser):
+    parser.addoption("--engine", choices=["sqlite", "postgres"], default="sqlite", help="for tests that name none")
+
+
+def pytest_terminal_summary(terminalreporter):
+    if not binaries():
+        terminalreporter.write_line(MISSING)
+
+
 @pytest.fixture(params=["slack", "discord"])
-async def team(request, tmp_path):
-    async with team_on(request.param, tmp_path / "home") as made:
+async def team(request, tmp_path, database_url):
+    async with team_on(request.param, tmp_path / "home", database_url=database_url) as made:
         yield made
 
 
 @pytest.fixture
-async def slack(tmp_path):
+async def slack(tmp_path, database_url):
     """For what the core does the same on any platform, and for what only Slack does."""
-    async with team_on("slack", tmp_path / "home") as made:
+    async with team_on("slack", tmp_path / "home", database_url=database_url) as made:
         yield made

@@ -42,6 +42,7 @@ _RECONNECT_SECONDS = 5
 
 class DiscordPlatform:
     working_emoji = ""
+    name = "discord"
     stream_interval = 1.2  # a channel allows about five edits in five seconds
     command_prefix = "/"
 

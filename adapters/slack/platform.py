@@ -26,6 +26,7 @@ _CLOCK_SKEW_SECONDS = 300  # between this machine, which dates a post, and Slack
 
 class SlackPlatform:
     working_emoji = EMOJI
+    name = "slack"
     stream_interval = 1.0
     command_prefix = "!"  # Slack allows no slash command in a thread
 

@@ -28,6 +28,7 @@ def new_id() -> str:
 
 class TerminalPlatform:
     working_emoji = ""
+    name = "terminal"
     stream_interval = 0.05
     command_prefix = "/"
     is_connected = True

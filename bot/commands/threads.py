@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from bot.commands.call import Call
 from bot.errors import Mistake
+from bot.inbox import Due, decode
 from bot.memory.promotion import offers, promote
 from bot.outbox import Ask, React
 from bot.profiles.learning import end_session
@@ -13,6 +14,7 @@ from bot.sessions.interrupts import Interrupts
 from bot.sessions.listening import TITLE_LENGTH
 from bot.text import plain, shorten
 from storage.database import Database
+from storage.places import Place
 from storage.queues import Lane
 from storage.threads import State
 
@@ -61,23 +63,27 @@ class ThreadCommands:
         await call.answer("\n".join(["**Threads here**, latest first", *lines]) if lines else nothing)
 
     async def stop(self, call: Call) -> None:
-        for _ in range(40):  # a question that came just before may not have reached the model yet
-            if stopped := self.interrupts.stop(call.place):
-                break
-            if not await self.db.read.inbox.waiting(Lane(call.place)):
-                break
-            await asyncio.sleep(0.05)
-        if not stopped:
+        if not (turn_id := await self._answering(call.place)):
             raise Mistake(
                 "I'm not writing anything here."
                 if call.place.thread or call.channel.partner
                 else f"Type {call.spelled('stop')} in the thread that I should stop in."
             )
+        await self.interrupts.stop(turn_id)
         async with call.job.commit() as commit:
             if call.typed:  # the answer itself says that it was stopped
                 commit.errands.append(React(call.place, call.typed.id, "octagonal_sign", on=True))
             else:
                 commit.post(call.reply("Stopping.", private=True))
+
+    async def _answering(self, place: Place) -> int:
+        for _ in range(40):  # a question that came just before may not have its turn yet
+            if not (waiting := await self.db.read.inbox.waiting(Lane(place))):
+                break
+            if isinstance(work := decode(waiting[0]), Due) and work.job == "answer":
+                return int(work.id)
+            await asyncio.sleep(0.05)
+        return 0
 
 
 async def start(call: Call, verb: str, text: str, new_thread: bool, shown: str = "") -> None:

@@ -61,6 +61,7 @@ async def remember(
 ) -> tuple[Entry, bool]:
     """The entry, and whether it is new. What the model writes stays in the channel's own file."""
     text, entries = checked(text), commit.tx.entries
+    await commit.tx.lock("memory", here.workspace)
     owner = here.id if how is How.MODEL else shelf_written(here).owner
     entry = Entry(*source.place.parts, Kind.MEMORY, owner, "", how, source.time, source.message, source.link)
     entry.author, entry.author_name, entry.added_by = source.author, source.author_name, actor

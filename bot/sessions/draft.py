@@ -5,9 +5,11 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Self
 
+from bot.jobs import Job
 from bot.outbox import Send
 from bot.pages import first_piece
-from bot.platform import Button, Platform, Post, Refused, Unavailable
+from bot.platform import Button, Post, Refused, Unavailable
+from storage.errors import Superseded
 
 # An answer that is complete sooner needs only its one post.
 INDICATOR_DELAY = 0.5
@@ -15,9 +17,9 @@ DRAFT_DELAY = 0.4
 
 
 class Draft:
-    def __init__(self, platform: Platform, post: Post, asked: str, asker: str, again: bool) -> None:
-        self._platform, self._post, self._asked, self._asker = platform, post, asked, asker
-        self._maybe_posted = again
+    def __init__(self, job: Job, post: Post, asked: str, asker: str) -> None:
+        self._platform, self._post, self._asked, self._asker = job.platform, post, asked, asker
+        self._maybe_posted, self._tenure = job.again, job.tenure
         self._id = self.text = ""
         self._lines: dict[str, str] = {}
         self._finished = asyncio.Event()
@@ -63,12 +65,13 @@ class Draft:
                     shown = piece
             except Unavailable as trouble:
                 pause = max(pause, trouble.retry_after or 0)
-            except Refused:
+            except (Refused, Superseded):
                 return
 
     async def _put(self, post: Post) -> None:
         if self._maybe_posted and not self._id:
             self._id = await self._platform.find(post) or ""
+        self._tenure.check()
         if self._id:
             await self._platform.edit(post, self._id)
         else:

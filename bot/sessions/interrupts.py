@@ -1,12 +1,18 @@
-"""`stop`: the way from a command's lane to the turn that is running in another."""
+"""`stop`: the way from a command's lane to the turn that is running in another, in this process or any."""
 
 import asyncio
 from collections.abc import Coroutine
+from contextlib import suppress
 from typing import Any, TypeVar
 
-from storage.places import Place
+from bot.clock import Clock
+from storage.board import Notice
+from storage.database import Database
+from storage.errors import StorageTrouble
 
 T = TypeVar("T")
+POLL_SECONDS = 0.3
+STANDS_SECONDS = 3_600  # so that it also reaches a turn that is resumed after a crash
 
 
 class Stopped(Exception):
@@ -14,12 +20,14 @@ class Stopped(Exception):
 
 
 class Interrupts:
-    def __init__(self) -> None:
-        self._running: dict[Place, asyncio.Task[Any]] = {}
+    def __init__(self, db: Database, clock: Clock) -> None:
+        self._db, self._clock = db, clock
+        self._running: dict[str, asyncio.Task[Any]] = {}
+        self._watcher: asyncio.Task[None] | None = None
 
-    async def run(self, place: Place, work: Coroutine[Any, Any, T]) -> T:
-        task = asyncio.create_task(work)
-        self._running[place] = task
+    async def run(self, turn_id: int, work: Coroutine[Any, Any, T]) -> T:
+        task = self._running[_name(turn_id)] = asyncio.create_task(work)
+        self._watcher = self._watcher or asyncio.create_task(self._watch())
         try:
             return await task
         except asyncio.CancelledError:
@@ -27,10 +35,27 @@ class Interrupts:
                 raise
             raise Stopped from None
         finally:
-            del self._running[place]
+            self._running.pop(_name(turn_id), None)
+            if self._watcher and not self._running:
+                self._watcher.cancel()
+                self._watcher = None
 
-    def is_running(self, place: Place) -> bool:
-        return place in self._running
+    async def stop(self, turn_id: int) -> None:
+        async with self._db.write() as tx:
+            await tx.board.post(Notice(_name(turn_id), self._clock.now() + STANDS_SECONDS), self._clock.now())
+        self._cancel(_name(turn_id))
 
-    def stop(self, place: Place) -> bool:
-        return place in self._running and self._running[place].cancel()
+    def _cancel(self, name: str) -> None:
+        if task := self._running.pop(name, None):
+            task.cancel()
+
+    async def _watch(self) -> None:
+        while True:
+            await asyncio.sleep(POLL_SECONDS)
+            with suppress(StorageTrouble):
+                for notice in await self._db.read.board.standing(self._running, self._clock.now()):
+                    self._cancel(notice.name)
+
+
+def _name(turn_id: int) -> str:
+    return f"stop/{turn_id}"

@@ -61,11 +61,11 @@ class Answerer:
         asker = await self.directory.person(thread.workspace, turn.askers[-1])
         asked = list((await self.db.read.messages.many(turn.asked)).values())
         post = Post(thread.place, "", turn.key, title=thread.title, time=turn.time)
-        draft = Draft(job.platform, post, asked[-1].message if asked else "", asker.id, job.again)
+        draft = Draft(job, post, asked[-1].message if asked else "", asker.id)
         scene = Scene(job, thread, turn, channel, asker, self.compressor.summariser.budget(channel.id), draft.progress)
         try:
             async with draft:
-                reply = await self.interrupts.run(thread.place, self._in_turn(scene, draft))
+                reply = await self.interrupts.run(turn.id, self._in_turn(scene, draft))
         except Stopped:
             return await _break_off(scene, draft, Outcome.STOPPED, "_Stopped._")
         except ModelFailure as failure:

@@ -16,7 +16,7 @@ _version = sa.Table("alembic_version", sa.MetaData(), sa.Column("version_num", s
 def migrate(connection: sa.Connection) -> None:
     if _format(connection) == HEAD:
         return
-    connection.exec_driver_sql("BEGIN IMMEDIATE")
+    connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.dialect.name == "sqlite" else "BEGIN")
     found = _format(connection)  # again, now that no other process can be creating it
     if found is None:
         # Alembic is slow to import, and a test shows that its migrations end in this same schema.

@@ -25,6 +25,7 @@ from bot.clock import Clock
 from bot.commands.dispatch import Dispatcher
 from bot.commands.status import Status
 from bot.directory import Directory
+from bot.draining import Drainer
 from bot.hearing import MERGE, Hearing, merge
 from bot.intake import Reception
 from bot.memory.files import MarkdownFiles
@@ -57,7 +58,7 @@ class Baton:
 
 @asynccontextmanager
 async def assemble(
-    settings: Settings, platforms: Sequence[Platform], endpoint: Endpoint, clock: Clock
+    settings: Settings, platforms: Sequence[Platform], endpoint: Endpoint, clock: Clock, works: bool = True
 ) -> AsyncIterator[Baton]:
     """Baton on connected platforms, with unfinished work resumed. The caller starts the ticks and the platforms."""
     async with AsyncExitStack() as stack:
@@ -87,8 +88,8 @@ async def assemble(
         listener = Listener(db, directory, access, settings)
         router = Router(directory, listener, commands, reactions, Revisions(directory), parts.due, parts.answers)
         files = MarkdownFiles(settings.home, db, clock)
-        runner = Runner(db, directory, Courier(db, directory, clock), files, router, clock)
-        stack.push_async_callback(runner.close, grace=0)
+        drainer = Drainer(db, directory, Courier(db, directory, clock), files, router, clock)
+        runner = await _runner(drainer, stack, works)
         hearing = Hearing(db, directory, access, runner, settings, clock)
         stack.push_async_callback(hearing.close)
         scheduler = Scheduler(
@@ -98,3 +99,15 @@ async def assemble(
         await files.sync_changed()
         await runner.resume()
         yield Baton(db, Reception(db, hearing, commands), runner, scheduler, status, hearing)
+
+
+async def _runner(drainer: Drainer, stack: AsyncExitStack, works: bool) -> Runner:
+    if not drainer.db.is_shared:
+        stack.push_async_callback((runner := Runner(drainer)).close, grace=0)
+        return runner
+    from bot.cluster import ClusterRunner
+    from storage.postgres import Postgres
+
+    assert isinstance(drainer.db, Postgres)
+    await stack.enter_async_context((cluster := ClusterRunner(drainer, drainer.db)).running(works))
+    return cluster

@@ -27,7 +27,7 @@ def wire(parts: Parts) -> Status:
     )
     compressor = Compressor(db, directory, prompter, summariser)
     handoffs = Handoffs(db, directory, summariser, compressor, settings)
-    closer, interrupts = Closer(db, model, summariser, clock), Interrupts()
+    closer, interrupts = Closer(db, model, summariser, clock), Interrupts(db, clock)
     answerer = Answerer(
         db, directory, model, parts.toolbox, compressor, handoffs, interrupts, Seats(settings.turns_at_once)
     )

@@ -53,6 +53,12 @@ def upgrade() -> None:
     )
     op.create_index("blobs_key", "blobs", ["workspace", "channel", "key"], unique=True)
     op.create_table(
+        "board",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("until", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("name"),
+    )
+    op.create_table(
         "calls",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("workspace", sa.Text(), nullable=False),
@@ -218,7 +224,12 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("number"),
     )
     op.create_index(
-        "message_vectors_stale", "message_vectors", ["number"], unique=False, sqlite_where=sa.text("vector IS NULL")
+        "message_vectors_stale",
+        "message_vectors",
+        ["number"],
+        unique=False,
+        sqlite_where=sa.text("vector IS NULL"),
+        postgresql_where=sa.text("vector IS NULL"),
     )
     op.create_table(
         "messages",
@@ -446,6 +457,7 @@ def upgrade() -> None:
         ["workspace", "channel", "active"],
         unique=False,
         sqlite_where=sa.text("result != ''"),
+        postgresql_where=sa.text("result != ''"),
     )
     op.create_index("threads_place", "threads", ["workspace", "channel", "thread"], unique=True)
     op.create_index("threads_quiet", "threads", ["state", "active"], unique=False)

@@ -1,0 +1,199 @@
+"""The SQLite database: one writer, a few readers, and commits that are shared when writers queue up."""
+
+import asyncio
+import sqlite3
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from pathlib import Path
+from typing import Any
+
+import aiosqlite
+import sqlalchemy as sa
+from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
+
+from storage.database import Database
+from storage.errors import StorageTrouble
+from storage.migrations import migrate
+from storage.prepared import Prepared, Row
+from storage.store import Store
+
+READERS = 3
+MAX_SHARED = 50  # transactions in one commit, so that the first of them is not kept waiting
+PRAGMAS = (
+    "busy_timeout = 2000",
+    "journal_mode = WAL",
+    "synchronous = FULL",
+    "secure_delete = ON",
+    "cache_size = -32000",
+)
+
+
+@contextmanager
+def _trouble_named() -> Iterator[None]:
+    try:
+        yield
+    except (sa.exc.OperationalError, sqlite3.OperationalError) as error:
+        cause = getattr(error, "orig", error)
+        if getattr(cause, "sqlite_errorcode", None) == sqlite3.SQLITE_ERROR:  # a fault in the statement itself
+            raise
+        raise StorageTrouble(str(cause)) from error
+
+
+class _Connection:
+    def __init__(self, connection: AsyncConnection, driver: aiosqlite.Connection) -> None:
+        self.connection, self.driver, self._dialect = connection, driver, connection.dialect
+
+    async def run(self, statement: sa.Executable, values: Any = None) -> sa.CursorResult[Any]:
+        """A statement finishes even if its task is cancelled: SQLAlchemy would drop the connection, which is shared."""
+        task = asyncio.ensure_future(self.connection.execute(statement, values))
+        try:
+            with _trouble_named():
+                return await asyncio.shield(task)
+        except asyncio.CancelledError:
+            await asyncio.gather(task, return_exceptions=True)
+            raise
+
+    async def rows(self, prepared: Prepared, values: Row) -> list[Row]:
+        compiled = prepared.compiled_for(self._dialect)
+        with _trouble_named():
+            return compiled.read(await self.driver.execute_fetchall(*compiled.bound(values)))
+
+    async def repeat(self, prepared: Prepared, rows: Sequence[Row]) -> None:
+        with _trouble_named():
+            await self.driver.executemany(*prepared.compiled_for(self._dialect).bound_each(rows))
+
+
+class _Readers:
+    """A turn's quick look-ups have a connection of their own, so that they never wait behind a search."""
+
+    is_postgres = False
+
+    def __init__(self, quick: _Connection, others: list[_Connection]) -> None:
+        self.rows, self.repeat = quick.rows, quick.repeat
+        self._idle = others
+        self._free = asyncio.Semaphore(len(others))
+
+    async def run(self, statement: sa.Executable, values: Any = None) -> sa.CursorResult[Any]:
+        async with self._free:
+            connection = self._idle.pop()
+            try:
+                return await connection.run(statement, values)
+            finally:
+                self._idle.append(connection)
+
+
+class _Writer:
+    """Each transaction is a savepoint. One commit serves all that queued up, so a burst needs few disk flushes."""
+
+    is_postgres = False
+
+    def __init__(self, connection: _Connection) -> None:
+        self.run, self.rows, self.repeat = connection.run, connection.rows, connection.repeat
+        self._driver = connection.driver
+        self._lock = asyncio.Lock()
+        self._uncommitted: list[asyncio.Future[None]] = []
+        self._committer: asyncio.Task[None] | None = None
+
+    @asynccontextmanager
+    async def transaction(self) -> AsyncIterator[None]:
+        committed = asyncio.get_running_loop().create_future()
+        async with self._lock:
+            try:
+                if not self._driver.in_transaction:
+                    await self._control("BEGIN IMMEDIATE")
+                await self._control("SAVEPOINT work")
+                try:
+                    yield
+                except BaseException:
+                    await self._undo()
+                    raise
+                self._uncommitted.append(committed)
+                if len(self._uncommitted) >= MAX_SHARED:
+                    await asyncio.shield(self._commit())
+            finally:
+                # The lock is first come, first served, so the commit takes in everyone who is waiting now.
+                self._committer = self._committer or asyncio.create_task(self._commit_in_turn())
+        await committed
+
+    async def settle(self) -> None:
+        if self._committer:
+            await self._committer
+
+    async def _undo(self) -> None:
+        if self._driver.in_transaction:
+            await self._control("ROLLBACK TO work")
+        else:  # after a full disk or an I/O error, SQLite rolls back the whole transaction by itself
+            self._report(StorageTrouble("the transaction was rolled back"))
+
+    async def _commit_in_turn(self) -> None:
+        async with self._lock:
+            await self._commit()
+            self._committer = None
+
+    async def _commit(self) -> None:
+        try:
+            await self._driver.commit()
+        except sqlite3.Error as error:
+            self._report(StorageTrouble(str(error)))
+            await self._driver.rollback()
+        else:
+            self._report(None)
+
+    def _report(self, error: Exception | None) -> None:
+        waiting, self._uncommitted = self._uncommitted, []
+        for future in waiting:
+            if future.done():
+                continue
+            if error:
+                future.set_exception(error)
+            else:
+                future.set_result(None)
+
+    async def _control(self, statement: str) -> None:
+        try:
+            with _trouble_named():
+                await self._driver.execute_fetchall(statement)
+        except asyncio.CancelledError:
+            await self._driver.execute_fetchall("SELECT 1")  # it runs all the same, and the next writer must see that
+            raise
+
+
+class _Sqlite:
+    is_shared = False
+
+    def __init__(self, readers: _Readers, writer: _Writer) -> None:
+        self.read = Store(readers)
+        self._writer = writer
+
+    @asynccontextmanager
+    async def write(self) -> AsyncIterator[Store]:
+        async with self._writer.transaction():
+            yield Store(self._writer)
+
+
+@asynccontextmanager
+async def open_sqlite(path: Path) -> AsyncIterator[Database]:
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not path.exists():
+        path.touch(mode=0o600)
+    url = sa.URL.create("sqlite+aiosqlite", database=str(path))
+    engine = create_async_engine(url, isolation_level="AUTOCOMMIT", poolclass=sa.NullPool, hide_parameters=True)
+    async with AsyncExitStack() as stack:
+
+        async def connect(*pragmas: str) -> _Connection:
+            connection = await stack.enter_async_context(engine.connect())
+            for pragma in pragmas:
+                await connection.exec_driver_sql(f"PRAGMA {pragma}")
+            driver = (await connection.get_raw_connection()).driver_connection
+            assert driver
+            return _Connection(connection, driver)
+
+        try:
+            writing = await connect(*PRAGMAS)
+            await writing.connection.run_sync(migrate)
+        except sa.exc.DatabaseError as error:
+            raise StorageTrouble(f"{path} cannot be opened: {error.orig}") from error
+        writer = _Writer(writing)
+        stack.push_async_callback(writer.settle)
+        quick, *others = [await connect("query_only = ON") for _ in range(READERS)]
+        yield _Sqlite(_Readers(quick, others), writer)
