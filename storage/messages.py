@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from storage import fulltext, labels
 from storage.places import Place, Placed
 from storage.prepared import Prepared
-from storage.sql import Json, Numbered, at, by_id, columns, given, metadata, numbered, only_where
+from storage.sql import Json, Numbered, at, by_id, columns, given, metadata, numbered, only_where, where_is
 from storage.terms import terms
 
 # A message's embedding. It is null while a changed text waits for a new one.
@@ -76,6 +76,14 @@ class Messages(Numbered[Said]):
         sa.Index("messages_time", "time"),
     )
 
+    _here = table.select().where(*given(table, "workspace channel thread"))
+    _AFTER = Prepared(_here.where(table.c.id > sa.bindparam("number")))
+    _NAMES = Prepared(
+        _here.with_only_columns(table.c.author, table.c.author_name, table.c.voice)
+        .order_by(table.c.id.desc())
+        .limit(300)
+    )
+
     async def add(self, record: Said) -> Said:
         await super().add(record)
         await fulltext.put(self._sql, record.id, indexed_terms(record))
@@ -118,8 +126,7 @@ class Messages(Numbered[Said]):
 
     async def after(self, place: Place, number: int) -> list[Said]:
         """What others have said in a thread since the row with this id was stored, oldest first."""
-        c = self.table.c
-        found = await self._where(at(self.table, place), c.id > number)
+        found = await self._prepared(self._AFTER, number=number, **where_is(place))
         return sorted((said for said in found if said.is_heard), key=lambda said: (said.time, said.id))
 
     async def extent(self, place: Place) -> tuple[int, list[int]]:
@@ -137,8 +144,6 @@ class Messages(Numbered[Said]):
         await self._sql.run(update.where(gone, c.withheld == "").values(withheld=Withheld.ROLLED_BACK))
 
     async def names(self, place: Place) -> dict[str, str]:
-        """The name of everyone but Baton who has written in a thread, by id."""
-        c = self.table.c
-        others = at(self.table, place), c.voice != Voice.BATON
-        rows = await self._sql.run(sa.select(c.author, c.author_name).where(*others).distinct())
-        return {row.author: row.author_name for row in rows}
+        """The name of everyone but Baton who has written in a thread lately, by id."""
+        rows = await self._sql.rows(self._NAMES, where_is(place))
+        return {row["author"]: row["author_name"] for row in reversed(rows) if row["voice"] != Voice.BATON}

@@ -1,6 +1,6 @@
 """What a channel may read of memory and profiles."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from bot.audience import may_use, may_use_profile, shelves_read
 from bot.directory import Directory
@@ -11,32 +11,38 @@ from storage.places import Channel
 
 ENTRY_OVERHEAD = 20  # tokens for an entry's tag
 MAX_PROFILE_ENTRIES = 30
-RELEVANT = 15
-LATEST = 15
+RELEVANT = 12
+LATEST = 5
+REMEASURED_EVERY = 20  # threads. Measuring a memory that is over its budget reads hundreds of entries
 
 
 @dataclass(frozen=True)
 class Reader:
     db: Database
     directory: Directory
+    _outgrown: dict[tuple[Channel, int], int] = field(default_factory=dict)  # uses left before it is measured again
 
     async def snapshot(self, here: Channel, budget: int, about: str) -> tuple[list[Entry], bool]:
         """Whole entries within `budget` tokens, oldest first, and whether there are more.
 
         If there are, most of them would only be noise. It then takes those that bear on `about`, and the latest few.
         """
-        entries, more = await self.latest(here, budget)
+        if trusted := self._outgrown.pop((here, budget), 0):
+            entries, more = await self.latest(here, budget // 2, limit=LATEST)
+        if not trusted or not more:
+            entries, more = await self.latest(here, budget)
         if more:
+            self._outgrown[here, budget] = trusted - 1 if trusted else REMEASURED_EVERY
             relevant = await self.relevant(here, budget // 2, about, RELEVANT)
             entries = list({e.id: e for e in relevant + _fitting(entries[:LATEST], budget // 2)}.values())
         return sorted(entries, key=lambda entry: entry.id), more
 
-    async def latest(self, here: Channel, budget: int, since: float = 0.0) -> tuple[list[Entry], bool]:
+    async def latest(self, here: Channel, budget: int, since: float = 0.0, limit: int = 0) -> tuple[list[Entry], bool]:
         """Those that fit in `budget` tokens, latest first, and whether there are more."""
-        limit = budget // ENTRY_OVERHEAD + 1
-        found = [entry for s in shelves_read(here) for entry in await self.db.read.entries.latest(s, limit, since)]
+        limit, shelves = limit or budget // ENTRY_OVERHEAD, shelves_read(here)
+        found = [entry for shelf in shelves for entry in await self.db.read.entries.latest(shelf, limit + 1, since)]
         found = sorted(await self.readable(found, here), key=lambda entry: (-entry.changed, -entry.id))
-        fitting = _fitting(found, budget)
+        fitting = _fitting(found, budget)[:limit]
         return fitting, len(fitting) < len(found)
 
     async def relevant(self, here: Channel, budget: int, text: str, limit: int) -> list[Entry]:

@@ -110,9 +110,9 @@ class Listener:
 
     async def _names(self, thread: Thread | None, messages: list[Message]) -> dict[str, str]:
         """Who has written here. It is read only when a follow-up might be speaking to one of them."""
-        if thread and any(is_for_baton(message, thread) for message in messages):
-            return {} if all(m.to_baton for m in messages) else await self.db.read.messages.names(thread.place)
-        return {}
+        unsure = [m for m in messages if thread and not m.to_baton and is_for_baton(m, thread)]
+        alone = thread and all(thread.writers == [message.author] for message in unsure)
+        return {} if not thread or alone else await self.db.read.messages.names(thread.place)
 
     async def _earlier(self, job: Job, messages: list[Message]) -> list[Message]:
         """What was said in a thread before Baton was called into it."""

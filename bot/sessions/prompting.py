@@ -2,9 +2,10 @@
 
 import asyncio
 import hashlib
-import json
 from dataclasses import dataclass, replace
 from datetime import datetime
+
+from pydantic_core import to_json
 
 from bot.attachments.blocks import FILES_SHARE, file_blocks
 from bot.clock import Clock
@@ -44,7 +45,7 @@ NEVER = 2**62
 
 def digest(request: Request, length: int) -> str:
     parts = request.tools, request.system, request.messages[:length]
-    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
+    return hashlib.sha256(to_json(parts)).hexdigest()
 
 
 def record(context: Context, request: Request, reply: Reply) -> None:
