@@ -3,7 +3,7 @@
 import asyncio
 import json
 import time
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from weakref import WeakValueDictionary
@@ -20,6 +20,7 @@ from storage.errors import StorageTrouble, Superseded
 from storage.places import Place
 from storage.postgres import CONNECTION, Driver, Postgres
 from storage.queues import Lane
+from storage.store import Store
 
 log = structlog.get_logger()
 # Seconds. A process gives up its lanes after LEASE without the database, well before others take them at STALLED.
@@ -75,10 +76,10 @@ class ClusterRunner(Runner):
             self._epoch += 1
         return self._epoch
 
-    async def submit(self, work: Work) -> None:
+    async def submit(self, work: Work, first: Callable[[Store], Awaitable[None]] | None = None) -> None:
         # Several connections write at once, so without this a thread's events could pass one another.
         async with self._arrivals.setdefault(work.place, asyncio.Lock()):
-            await super().submit(work)
+            await super().submit(work, first)
 
     def wake(self, lane: Lane) -> None:
         """Its job was made in the transaction that gave it work."""

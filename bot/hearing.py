@@ -21,6 +21,7 @@ from bot.settings import Settings
 from storage.database import Database
 from storage.directory import Mark
 from storage.queues import Lane, Queued
+from storage.store import Store
 
 log = structlog.get_logger()
 MERGE = "catch-up"
@@ -47,21 +48,18 @@ class Hearing:
 
     async def accept(self, event: Event) -> None:
         """Store a live event. One write keeps events in order and the acknowledgement quick."""
-        place = event.place
+        place, now = event.place, self._clock.now()
         gap = self._behind.get(place.workspace)
-        is_reply = isinstance(event, Message) and event.id != place.thread
-        is_pin = isinstance(event, Reaction) and event.emoji == self._settings.of(place.channel).pin_emoji
-        if not (is_pin or (gap and is_reply)):
-            return await self._runner.submit(event)
-        item = queued(event, now := self._clock.now())
-        async with self._db.write() as tx:
-            if isinstance(event, Reaction):  # so that no catch-up takes this pin for a missed one
+
+        async def first(tx: Store) -> None:
+            if isinstance(event, Reaction) and event.emoji == self._settings.of(place.channel).pin_emoji:
                 twin = missed_pin(place, event.message, event.user, event.emoji)
-                await tx.inbox.add_new(replace(queued(twin, now), payload=None))
-            elif not item.side and (since := await tx.marks.get(_heard(place.workspace))):
+                await tx.inbox.add_new(replace(queued(twin, now), payload=None))  # so that no catch-up repeats it
+            is_reply = gap and isinstance(event, Message) and event.id != place.thread and not queued(event, now).side
+            if is_reply and (since := await tx.marks.get(_heard(place.workspace))):
                 await tx.inbox.add_new(queued(Due(place, MERGE, f"{since}@{gap}"), now))
-            await tx.inbox.add_new(item)
-        return self._runner.wake(Lane(item.place, item.side))
+
+        await self._runner.submit(event, first)
 
     async def tick(self) -> None:
         for workspace in list(self._served):

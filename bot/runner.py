@@ -1,6 +1,7 @@
 """Runs lanes side by side, each as an asyncio task of this process."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 
 import structlog
 
@@ -10,6 +11,7 @@ from bot.jobs import Tenure
 from bot.platform import Unavailable
 from storage.errors import StorageTrouble, Superseded
 from storage.queues import Lane
+from storage.store import Store
 
 log = structlog.get_logger()
 RETRY_SECONDS = 2
@@ -22,8 +24,11 @@ class Runner:
         self._woken: set[Lane] = set()
         self.is_closing = False
 
-    async def submit(self, work: Work) -> None:
+    async def submit(self, work: Work, first: Callable[[Store], Awaitable[None]] | None = None) -> None:
+        """`first` runs before it, in the same transaction."""
         async with self._db.write() as tx:
+            if first:
+                await first(tx)
             await tx.inbox.add_new(queued(work, self._clock.now()))
         for lane in tx.inbox.added:
             self.wake(lane)

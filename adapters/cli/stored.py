@@ -9,6 +9,8 @@ from bot.errors import SetupError
 from bot.settings import Settings
 from storage.database import Database, open_database
 
+DATABASE = "baton.db"
+
 
 def database_of(settings: Settings) -> AbstractAsyncContextManager[Database]:
     return open_database(settings.database)

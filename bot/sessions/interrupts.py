@@ -26,7 +26,8 @@ class Interrupts:
         self._watcher: asyncio.Task[None] | None = None
 
     async def run(self, turn_id: int, work: Coroutine[Any, Any, T]) -> T:
-        task = self._running[_name(turn_id)] = asyncio.create_task(work)
+        task = asyncio.create_task(work)
+        self._running[_name(turn_id)] = task
         self._watcher = self._watcher or asyncio.create_task(self._watch())
         try:
             return await task

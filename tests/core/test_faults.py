@@ -48,8 +48,8 @@ async def test_a_kill_at_every_step_leaves_one_whole_answer_and_one_side_effect(
         team.model.otherwise = reply
         accept, accepted = team.baton.runner.submit, []
 
-        async def then_arm(work, accept=accept, accepted=accepted, step=step):
-            await accept(work)
+        async def then_arm(work, first, accept=accept, accepted=accepted, step=step):
+            await accept(work, first)
             accepted += [] if accepted else [die_at(team.db, step)]
 
         team.baton.runner.submit = then_arm
