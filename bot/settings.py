@@ -129,6 +129,7 @@ class Settings(ChannelSettings):
         default_factory=lambda: platformdirs.user_data_path("baton")
     )
     database_url: Annotated[SecretStr, AfterValidator(_database)] | None = None
+    mirror_files: bool = True  # on PostgreSQL: keep a copy of MEMORY.md and USER.md in this home
     tick_seconds: float = Field(30, gt=0)
     timezone: Annotated[str, AfterValidator(_timezone)] = "UTC"  # for people whose platform tells none
     channels: dict[str, ChannelSettings] = Field(default_factory=dict)
