@@ -188,6 +188,10 @@ class Settings(ChannelSettings):
         url = self.database_url.get_secret_value() if self.database_url else f"sqlite:///{self.home / 'baton.db'}"
         return Path(url.removeprefix("sqlite:///")) if url.startswith("sqlite:") else url
 
+    @property
+    def shares_database(self) -> bool:
+        return isinstance(self.database, str)
+
     def of(self, channel: str) -> ChannelSettings:
         """The settings in force in one channel."""
         if own := self.channels.get(channel):

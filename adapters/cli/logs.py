@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Iterator
 from types import TracebackType
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 import structlog
 from pydantic import SecretStr
@@ -25,6 +25,7 @@ MAX_FRAMES = 30  # of each
 
 _secrets: list[str] = []
 _PLACEHOLDER = re.compile(r"%(?:\(\w+\))?[-#0 +]*[0-9.]*[a-z]")
+_PASSWORD = re.compile(r"://[^:/@]*:(.*)@|[?&]password=([^&]*)")
 _LEAD = re.compile(r"""[^:=({[<'"`\n]{0,200}""")
 
 
@@ -42,6 +43,8 @@ def configure_logs(level: int) -> None:
     )
     logging.basicConfig(level=logging.WARNING, handlers=[_Libraries(logging.WARNING)])
     logging.getLogger("apscheduler").setLevel(logging.ERROR)  # a tick that overlaps the next is no fault
+    for name in ("procrastinate", "psycopg"):  # Baton itself says when the database is out of reach
+        logging.getLogger(name).setLevel(logging.CRITICAL)
 
 
 def guard_logs(settings: Settings) -> None:
@@ -62,6 +65,8 @@ def secrets_of(settings: Settings) -> list[str]:
     found |= {secret.removeprefix("Bearer ") for secret in found}
     addresses = [value for name, value in settings if name.endswith("_url")] + [s.url for s in settings.mcp.values()]
     found |= {urlsplit(address).password or "" for address in addresses if isinstance(address, str)}
+    passwords = [each for match in _PASSWORD.findall(str(settings.database)) for each in match]
+    found |= {*passwords, *map(unquote, passwords)}
     return sorted((secret for secret in found if len(secret) >= MIN_SECRET), key=len, reverse=True)
 
 

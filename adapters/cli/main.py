@@ -30,15 +30,31 @@ def chat() -> None:
 
 
 @app.command
-def run() -> None:
-    """Serve every platform whose tokens are set."""
+def run(*, work: bool = True) -> None:
+    """Serve every platform whose tokens are set.
+
+    Parameters
+    ----------
+    work
+        With --no-work, only take events, and leave them to workers. That needs PostgreSQL.
+    """
+    _serve(listens=True, works=work)
+
+
+@app.command
+def worker() -> None:
+    """Only work on the events that other processes take. It needs PostgreSQL."""
+    _serve(listens=False, works=True)
+
+
+def _serve(listens: bool, works: bool) -> None:
     from bot.settings import load_settings
 
     settings = load_settings()
     from adapters.cli import logs, serving
 
     logs.configure_logs(logging.INFO)
-    asyncio.run(serving.serve(settings))
+    asyncio.run(serving.serve(settings, listens, works))
 
 
 @app.command

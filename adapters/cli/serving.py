@@ -23,10 +23,10 @@ log = structlog.get_logger()
 GRACE_SECONDS = 5
 
 
-async def serve(settings: Settings) -> None:
+async def serve(settings: Settings, listens: bool = True, works: bool = True) -> None:
     guard_logs(settings)
     try:
-        await _serve(settings)
+        await _serve(settings, listens, works)
     except (SetupError, StorageTrouble) as error:
         if sys.stderr.isatty():
             raise
@@ -35,21 +35,28 @@ async def serve(settings: Settings) -> None:
     log.info("Baton has stopped")
 
 
-async def _serve(settings: Settings) -> None:
+async def _serve(settings: Settings, listens: bool, works: bool) -> None:
+    if not (settings.shares_database or (listens and works)):
+        command = "baton worker" if works else "baton run --no-work"
+        raise SetupError(f"`{command}` needs PostgreSQL: set BATON_DATABASE_URL. On SQLite, `baton run` does it all.")
     platforms = platforms_of(settings)
     if not platforms:
         raise SetupError("Set SLACK_BOT_TOKEN or DISCORD_TOKEN. `baton init` walks through both.")
     async with AsyncExitStack() as stack:
-        baton = await stack.enter_async_context(_running(settings, platforms, logged=not sys.stderr.isatty()))
+        if not settings.shares_database:
+            stack.enter_context(_sole_process(settings))
+        baton = await stack.enter_async_context(_running(settings, platforms, not sys.stderr.isatty(), works))
+        heard = platforms if listens else []
         if settings.metrics_port is not None:
             from adapters.cli.monitoring import monitoring
 
-            await stack.enter_async_context(monitoring(settings, baton.db, platforms))
-        servers = [asyncio.create_task(platform.serve(baton.intake)) for platform in platforms]
+            await stack.enter_async_context(monitoring(settings, baton.db, heard))
+        servers = [asyncio.create_task(platform.serve(baton.intake)) for platform in heard]
+        servers = servers or [asyncio.create_task(_idle())]
         for number in (signal.SIGTERM, signal.SIGINT):
             with suppress(NotImplementedError):  # on Windows, Ctrl-C cancels this task instead
                 asyncio.get_running_loop().add_signal_handler(number, servers[0].cancel)
-        log.info("Baton is running", home=str(settings.home))
+        log.info("Baton is running", home=str(settings.home), listens=listens, works=works)
         try:
             ended, _ = await asyncio.wait(servers, return_when=asyncio.FIRST_COMPLETED)
         finally:
@@ -62,12 +69,18 @@ async def _serve(settings: Settings) -> None:
                 server.result()
 
 
+async def _idle() -> None:
+    await asyncio.Event().wait()
+
+
 async def chat(settings: Settings) -> None:
     from adapters.terminal.chat import chat
     from adapters.terminal.platform import TerminalPlatform
 
     terminal = TerminalPlatform(settings.model if settings.anthropic_api_key else settings.local_model, settings.home)
-    async with _running(settings, [terminal]) as baton:
+    async with AsyncExitStack() as stack:
+        stack.enter_context(_sole_process(settings))  # on any database, or two chats would take each other's turns
+        baton = await stack.enter_async_context(_running(settings, [terminal]))
         server = asyncio.create_task(terminal.serve(baton.intake))
         try:
             await chat(
@@ -92,9 +105,12 @@ def platforms_of(settings: Settings) -> list[Platform]:
 
 
 @asynccontextmanager
-async def _running(settings: Settings, platforms: Sequence[Platform], logged: bool = False) -> AsyncIterator[Baton]:
+async def _running(
+    settings: Settings, platforms: Sequence[Platform], logged: bool = False, works: bool = True
+) -> AsyncIterator[Baton]:
     async with AsyncExitStack() as stack:
-        stack.enter_context(_sole_process(settings))
+        with _using_home(settings):
+            settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
         for platform in platforms:
             stack.push_async_callback(platform.close)
             try:
@@ -102,7 +118,7 @@ async def _running(settings: Settings, platforms: Sequence[Platform], logged: bo
             except Unavailable as trouble:
                 raise SetupError(f"A platform cannot be reached: {trouble}") from None
         endpoint = await stack.enter_async_context(endpoint_of(settings, logged))
-        baton = await stack.enter_async_context(assemble(settings, platforms, endpoint, Clock()))
+        baton = await stack.enter_async_context(assemble(settings, platforms, endpoint, Clock(), works))
         baton.scheduler.start()
         gc.freeze()  # or every full collection walks the SDKs' classes again
         yield baton
@@ -132,14 +148,20 @@ async def endpoint_of(settings: Settings, logged: bool = False) -> AsyncIterator
 @contextmanager
 def _sole_process(settings: Settings) -> Iterator[None]:
     lock = FileLock(settings.home / "baton.lock", mode=0o600)
-    try:
+    with _using_home(settings):
         settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
         lock.acquire(blocking=False)
-    except Timeout:
-        raise SetupError(f"Baton is already running on {settings.home}. Stop it, or set another BATON_HOME.") from None
-    except OSError as error:
-        raise SetupError(f"BATON_HOME ({settings.home}) cannot be used: {error.strerror}.") from None
     try:
         yield
     finally:
         lock.release()
+
+
+@contextmanager
+def _using_home(settings: Settings) -> Iterator[None]:
+    try:
+        yield
+    except Timeout:
+        raise SetupError(f"Baton is already running on {settings.home}. Stop it, or set another BATON_HOME.") from None
+    except OSError as error:
+        raise SetupError(f"BATON_HOME ({settings.home}) cannot be used: {error.strerror}.") from None
