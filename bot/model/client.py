@@ -4,7 +4,7 @@ import asyncio
 import random
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 import anthropic
@@ -52,6 +52,7 @@ class Request:
     messages: list[Step]
     tools: list[Block] = field(default_factory=list)
     container: str = ""  # the sandbox that earlier code ran in
+    cached_for_an_hour: bool = False  # not five minutes. It costs more to write
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,7 +102,10 @@ class Model:
     ) -> Reply:
         """`on_text` gets the whole text so far, which starts over if the stream breaks."""
         options: dict[str, Any] = dict(CAPABLE_OPTIONS if self.endpoint.capable else SMALL_OPTIONS)
-        options |= {"cache_control": {"type": "ephemeral"}} | ({"tools": request.tools} if request.tools else {})
+        caching = {"cache_control": {"type": "ephemeral"} | ({"ttl": "1h"} if request.cached_for_an_hour else {})}
+        options |= caching | ({"tools": request.tools} if request.tools else {})
+        # No shorter-lived breakpoint may come before a longer-lived one.
+        request = replace(request, system=[b | caching if "cache_control" in b else b for b in request.system])
         options |= {"container": request.container} if request.container else {}
         waited, pause = 0.0, 1.0
         while True:
@@ -195,7 +199,8 @@ class Model:
         call = Call(*account.place.parts, *who, self._clock.now(), fresh, writes, reads, output)
         if self.endpoint.capable:
             searches = usage.server_tool_use.web_search_requests if usage.server_tool_use else 0
-            call.dollars = cost(call, searches or 0, self._settings.prices)
+            hour_writes = usage.cache_creation.ephemeral_1h_input_tokens if usage.cache_creation else 0
+            call.dollars = cost(call, searches or 0, self._settings.prices, hour_writes)
         return call
 
 

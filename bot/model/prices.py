@@ -14,17 +14,18 @@ LISTED = {
     "claude-haiku-4-5": Price(input=1, output=5, cache_read=None),
 }
 LONG_PROMPTS = {"claude-haiku-5-5": (100_000, 5)}  # above so many tokens, so many times the listed price
-CACHE_WRITE, CACHE_READ = 1.25, 0.1  # of the input price
+CACHE_WRITE, HOUR_WRITE, CACHE_READ = 1.25, 2, 0.1  # of the input price
 SEARCH_DOLLARS = 0.01
 
 
-def cost(call: Call, searches: int, own: Mapping[str, Price]) -> float:
+def cost(call: Call, searches: int, own: Mapping[str, Price], hour_writes: int = 0) -> float:
     """In dollars. An unknown model counts as the dearest, so that a spending limit errs on the safe side."""
     prices = {**LISTED, **own}
     name = call.model if call.model in prices else re.sub(r"-\d{8}$", "", call.model)
     price = prices.get(name) or max(prices.values(), key=lambda price: price.output)
     read = price.input * CACHE_READ if price.cache_read is None else price.cache_read
-    total = (call.fresh_tokens + call.cache_writes * CACHE_WRITE) * price.input
+    written = (call.cache_writes - hour_writes) * CACHE_WRITE + hour_writes * HOUR_WRITE
+    total = (call.fresh_tokens + written) * price.input
     total += call.cache_reads * read + call.output_tokens * price.output
     above, factor = LONG_PROMPTS.get(name, (0, 1))
     if name not in own and call.input_tokens > above:

@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import pairwise
 
 from pydantic_core import to_json
 
@@ -40,6 +41,7 @@ LEDGER_LINES = 6
 RECALLED = 5
 RELEVANT_ENTRIES = 5
 MESSAGE_OVERHEAD = 25  # tokens for a message's tag
+PACE_TURNS, CACHE_SECONDS, LONG_CACHE_SECONDS = 6, 300, 3_600
 NEVER = 2**62
 
 
@@ -89,7 +91,7 @@ class Prompter:
             await self._add_notes(scene, material)
             await self._add_recalled(scene, material)
         _note_sources(scene, material)
-        return self.lay_out(material, scene.channel)
+        return replace(self.lay_out(material, scene.channel), cached_for_an_hour=_is_slow(material))
 
     async def as_if_reset(self, thread: Thread, here: Channel, context: Context) -> Material:
         return await self.load(thread, here, replace(context, reset_at=(NEVER, 0)))
@@ -204,6 +206,12 @@ class Prompter:
             found = await self.recall.find(scene.thread, exchanges[-1].asked, max(edges), held, limit)
             material.recalled |= {said.id: said for said in found}
             notes.recalled = [said.id for said in found]
+
+
+def _is_slow(material: Material) -> bool:
+    """Whether people have lately paused for longer than the usual cache lasts, and less than the long one does."""
+    times = [exchange.turn.time for exchange in material.exchanges[-PACE_TURNS:]]
+    return any(CACHE_SECONDS < later - earlier < LONG_CACHE_SECONDS for earlier, later in pairwise(times))
 
 
 def _note_sources(scene: Scene, material: Material) -> None:

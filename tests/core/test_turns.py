@@ -118,3 +118,12 @@ async def test_agents_md_loads_by_itself_and_a_change_reaches_running_threads(sl
     assert "Welsh" in slack.model.prompt and "Friday" in slack.model.prompt
     await slack.ask("hello", channel="ops")
     assert "Friday" not in slack.model.prompt
+
+
+async def test_a_thread_whose_people_pause_for_minutes_asks_for_the_long_cache(slack):
+    root = await slack.ask("hello")
+    for minutes in (1, 10, 1):
+        await slack.tick(days=minutes / 1_440)
+        await slack.say("more", to=root)
+    assert [body["cache_control"].get("ttl") for body in slack.model.asked] == [None, None, "1h", "1h"]
+    assert slack.model.asked[-1]["system"][0]["cache_control"]["ttl"] == "1h" and "thinking" in slack.model.prompt
