@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
+from itertools import islice
 from typing import Any
 
 import sqlalchemy as sa
@@ -11,6 +12,7 @@ from sqlalchemy.dialects import sqlite
 from storage.prepared import Prepared
 from storage.sql import Sql, metadata
 
+MAX_POSTGRES_TOKENS = 100_000  # of one message; a tsvector holds 1 MB
 SCHEMA = ("CREATE VIRTUAL TABLE message_index USING fts5(tokens, tokenize=ascii, detail=none, columnsize=0)",)
 POSTGRES_SCHEMA = (
     "CREATE TABLE message_index (rowid bigint PRIMARY KEY, tokens tsvector NOT NULL)",
@@ -40,13 +42,17 @@ def _token(term: str) -> str:
     return f"{zlib.crc32(term.encode(errors='replace')):x}"
 
 
+def _held(sql: Sql, terms: Iterable[str]) -> str:
+    return " ".join(map(_token, islice(terms, MAX_POSTGRES_TOKENS if sql.is_postgres else None)))
+
+
 async def put(sql: Sql, number: int, terms: Iterable[str]) -> None:
-    await sql.rows(_PUT[sql.is_postgres], {"number": number, "held": " ".join(map(_token, terms))})
+    await sql.rows(_PUT[sql.is_postgres], {"number": number, "held": _held(sql, terms)})
 
 
 async def add_many(sql: Sql, messages: Iterable[tuple[int, Iterable[str]]]) -> None:
     await sql.repeat(
-        _PUT[sql.is_postgres], [{"number": number, "held": " ".join(map(_token, terms))} for number, terms in messages]
+        _PUT[sql.is_postgres], [{"number": number, "held": _held(sql, terms)} for number, terms in messages]
     )
 
 

@@ -1,9 +1,11 @@
 """What was said. A person's text is kept here alone, so that an edit or a deletion has one place to change."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from enum import StrEnum
 
 import sqlalchemy as sa
+from sqlalchemy.dialects import sqlite
 
 from storage import fulltext, labels
 from storage.places import Place, Placed
@@ -57,9 +59,10 @@ class Said(Placed):
 _FIELDS = [each.name for each in fields(Said) if each.name != "id"]
 
 
-def indexed_terms(said: Said) -> set[str]:
+def indexed_terms(said: Said) -> Iterable[str]:
+    """Labels first, since an index may not hold all of a huge text."""
     about = labels.of_message(said.workspace, said.channel, said.author, said.author_name, said.time)
-    return {*terms(said.text), *about} if said.text else set()
+    return dict.fromkeys([*about, *terms(said.text)]) if said.text else ()
 
 
 class Messages(Numbered[Said]):
@@ -109,10 +112,14 @@ class Messages(Numbered[Said]):
         if not batch:
             return []
         c = self.table.c
-        last = (await self._sql.run(sa.select(sa.func.max(c.id)))).scalar() or 0
+        keys = c.workspace, c.channel, c.message, c.id
         rows = [{name: getattr(said, name) for name in _FIELDS} for said in batch]
-        await self._sql.repeat(by_id(self.table).add_each_new, rows)
-        stored = await self._sql.run(sa.select(c.workspace, c.channel, c.message, c.id).where(c.id > last))
+        if self._sql.is_postgres:
+            stored = await self._sql.run(sqlite.insert(self.table).on_conflict_do_nothing().returning(*keys), rows)
+        else:  # quicker, and with one writer every later id is this batch's
+            last = (await self._sql.run(sa.select(sa.func.max(c.id)))).scalar() or 0
+            await self._sql.repeat(by_id(self.table).add_each_new, rows)
+            stored = await self._sql.run(sa.select(*keys).where(c.id > last))
         numbers = {(row.workspace, row.channel, row.message): row.id for row in stored.all()}
         for said in batch:
             said.id = numbers.pop((said.workspace, said.channel, said.message), 0)

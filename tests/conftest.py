@@ -26,12 +26,26 @@ def pytest_addoption(parser):
     parser.addoption("--engine", choices=["sqlite", "postgres"], default="sqlite", help="for tests that name none")
 
 
+def pytest_generate_tests(metafunc):
+    """The runner's contract holds on both platforms with SQLite, and on Slack with PostgreSQL too."""
+    if "team" not in metafunc.fixturenames:
+        return
+    cases = {"slack": ("slack", None), "discord": ("discord", None)}
+    if metafunc.definition.path.name == "test_threads.py" or metafunc.definition.get_closest_marker("both_databases"):
+        cases["slack-postgres"] = "slack", "postgres"
+    metafunc.parametrize(("team", "database_url"), cases.values(), ids=list(cases), indirect=True)
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "both_databases: a `team` test that also runs on PostgreSQL")
+
+
 def pytest_terminal_summary(terminalreporter):
     if not binaries():
         terminalreporter.write_line(MISSING)
 
 
-@pytest.fixture(params=["slack", "discord"])
+@pytest.fixture
 async def team(request, tmp_path, database_url):
     async with team_on(request.param, tmp_path / "home", database_url=database_url) as made:
         yield made

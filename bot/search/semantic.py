@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 log = structlog.get_logger()
 PACKAGES = ("onnx", "onnxruntime", "safetensors", "tokenizers", "huggingface_hub", "numpy")
 BATCH = 64
-COMPARED = 20_000  # the latest messages in scope; older ones are found by keywords, then reranked
+COMPARED = 20_000  # without pgvector, the latest messages in scope; older ones are found by keywords, then reranked
 NEAREST = 30
 ALIKE = 0.3  # the cosine below which a message with none of the words is no hit
 RERANKED = 32
@@ -64,6 +64,7 @@ class Semantic:
         self._db, self._folder = db, folder
         self._encoders: Encoders | None = None
         self._failed = False
+        self._indexed: bool | None = None  # by pgvector; None until the database has been asked
         self._wanted = False  # by a search, which did not wait for the models
         self._task: asyncio.Task[None] | None = None
 
@@ -84,6 +85,13 @@ class Semantic:
             except Exception as error:  # the hub's client, the tokenizer and the runtime share no base class
                 self._failed = True
                 log.warning("the search models could not be loaded, so search uses keywords", cause=repr(error))
+        if self._encoders and self._db.is_shared and self._indexed is None:
+            [sample] = await asyncio.to_thread(self._encoders.embed, ["sample"])
+            async with self._db.write() as tx:
+                indexed = await tx.vectors.index(len(sample))
+            self._indexed = indexed
+            if not indexed:
+                log.warning("pgvector 0.8 or later cannot be used, so meaning is compared for the latest messages only")
         return self._encoders
 
     async def catch_up(self, progress: Callable[[int], None] | None = None) -> None:
@@ -101,10 +109,19 @@ class Semantic:
             self._wanted = True
             await self.keep_up()
             return None
-        if not (stored := dict(await self._db.read.vectors.latest(scope, COMPARED))):
+        vectors = self._db.read.vectors
+        if not self._indexed:
+            return await self._compared(query, await vectors.latest(scope, COMPARED))
+        [vector] = await asyncio.to_thread(self._encoders.embed, [query])
+        return await self._compared(query, await vectors.nearest(scope, vector, NEAREST)) if vector else None
+
+    async def _compared(self, query: str, stored: list[tuple[int, bytes]]) -> Likeness | None:
+        assert self._encoders
+        if not stored:
             return None
-        cosines = await asyncio.to_thread(self._encoders.cosines, query, list(stored.values()))
-        return Likeness(dict(zip(stored, cosines, strict=True)))
+        numbers, vectors = zip(*stored, strict=True)
+        cosines = await asyncio.to_thread(self._encoders.cosines, query, vectors)
+        return Likeness(dict(zip(numbers, cosines, strict=True)))
 
     async def rescore(
         self, query: str, conversation: Conversation, interest: Interest, scores: dict[int, float], likeness: Likeness
@@ -112,6 +129,8 @@ class Semantic:
         """Keyword scores with meaning added, on the keywords' scale so that entries and results still compare."""
         assert self._encoders
         messages, top = conversation.messages, max(scores.values(), default=0) or 1
+        if self._indexed:  # so far only the nearest have been compared
+            likeness = await self._compared(query, await self._db.read.vectors.of(list(messages))) or likeness
         mixed = {}
         for number, score in scores.items():
             own = likeness.cosines.get(number, ALIKE)  # not embedded yet, or too old to compare

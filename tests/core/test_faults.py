@@ -38,6 +38,7 @@ def die_at(db, step):
     return dead
 
 
+@pytest.mark.both_databases
 async def test_a_kill_at_every_step_leaves_one_whole_answer_and_one_side_effect(team):
     for step in itertools.count():
         fact, before = f"fact{step} holds", len(team.posts())
@@ -166,6 +167,7 @@ async def test_a_full_disk_leaves_the_event_unacknowledged_and_its_redelivery_is
     assert len(slack.posts("Answer")) == 1
 
 
+@pytest.mark.both_databases
 async def test_a_thread_that_is_deleted_during_its_answer_blocks_nothing(team):
     team.model.script = [stall := Stalls("Half", ".")]
     root = await team.world.say("hello", mention=True)

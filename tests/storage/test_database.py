@@ -1,23 +1,21 @@
 import asyncio
-import sqlite3
 
 import pytest
 import sqlalchemy as sa
 
 from storage.database import open_database
 from storage.directory import Mark
-from storage.errors import StorageTrouble
+from storage.errors import StorageTrouble, Superseded
 from storage.migrations import migrate, upgrade
+from storage.places import Place
+from storage.queues import Lane, Queued
 
-
-@pytest.fixture
-async def db(tmp_path):
-    async with open_database(tmp_path / "baton.db") as opened:
-        yield opened
+LANE = Lane(Place("T", "ops", "1"))
 
 
 async def increment(db, fail=False):
     async with db.write() as tx:
+        await tx.lock("n")
         await tx.marks.put(Mark("n", str(int(await tx.marks.get("n") or 0) + 1)))
         if fail:
             raise ValueError
@@ -39,6 +37,47 @@ async def test_cancelled_writers_harm_no_others(db):
     assert int(await db.read.marks.get("n")) >= 50
 
 
+async def enqueue(db, key, side=False):
+    async with db.write() as tx:
+        return await tx.inbox.add_new(Queued("T", "ops", "1", side, key, "{}", 1.0))
+
+
+async def test_a_transaction_is_seen_whole_or_not_at_all(db):
+    with pytest.raises(ValueError):
+        async with db.write() as tx:
+            await tx.marks.put(Mark("n", "1"))
+            await tx.inbox.add_new(Queued("T", "ops", "1", False, "a", "{}", 1.0))
+            assert await tx.marks.get("n") == "1" and not await db.read.marks.get("n")
+            raise ValueError
+    assert not await db.read.marks.get("n") and not await db.read.inbox.lanes()
+
+
+async def test_a_lane_keeps_its_order_and_takes_each_key_once(db):
+    assert sum(await asyncio.gather(*(enqueue(db, "c") for _ in range(8)))) == 1
+    for key, side in (("a", False), ("stop", True), ("b", False)):
+        await enqueue(db, key, side)
+    waiting = await db.read.inbox.waiting(LANE)
+    assert [item.key for item in waiting] == ["c", "a", "b"]
+    async with db.write() as tx:
+        await tx.inbox.rewrite(waiting, None)
+    assert not await enqueue(db, "a")
+    assert await db.read.inbox.lanes() == [Lane(LANE.place, side=True)]
+
+
+async def test_of_those_who_finish_one_item_only_one_commits(db):
+    await enqueue(db, "a")
+    items = await db.read.inbox.waiting(LANE)
+
+    async def finish(name):
+        async with db.write() as tx:
+            await tx.marks.put(Mark(name, "done"))
+            await tx.inbox.rewrite(items, None)
+
+    outcomes = await asyncio.gather(*map(finish, "abcde"), return_exceptions=True)
+    assert sum(isinstance(outcome, Superseded) for outcome in outcomes) == 4
+    assert [bool(await db.read.marks.get(name)) for name in "abcde"] == [outcome is None for outcome in outcomes]
+
+
 def shape(build):
     with sa.create_engine("sqlite://", isolation_level="AUTOCOMMIT").connect() as connection:
         build(connection)
@@ -55,10 +94,9 @@ def test_the_migrations_end_in_the_schema_that_a_new_database_gets():
     assert shape(upgrade) == shape(migrate)
 
 
-async def test_a_newer_database_is_refused(db, tmp_path):
-    with sqlite3.connect(tmp_path / "baton.db") as other:
-        other.execute("UPDATE alembic_version SET version_num = '9999'")
-    other.close()
+async def test_a_newer_database_is_refused(db, database):
+    async with db.write() as tx:
+        await tx.marks._sql.run(sa.text("UPDATE alembic_version SET version_num = '9999'"))
     with pytest.raises(StorageTrouble, match="Upgrade Baton"):
-        async with open_database(tmp_path / "baton.db"):
+        async with open_database(database):
             pass

@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from bot.search import candidates
 from bot.search.finder import Finder
 from storage.criteria import Author, Period, Scope
-from storage.database import open_database
 from storage.entries import Entry, How, Kind, Shelf
 from storage.messages import Said, Withheld
 from storage.terms import query_terms, terms
@@ -15,12 +14,6 @@ from storage.terms import query_terms, terms
 NOW = datetime(2025, 6, 11, tzinfo=UTC)
 DAY = 86_400
 OPS = Scope("T", frozenset({"ops"}))
-
-
-@pytest.fixture
-async def db(tmp_path):
-    async with open_database(tmp_path / "baton.db") as opened:
-        yield opened
 
 
 def said(number, text, channel="ops", by="Ana Ruiz", thread=None, time=None):
@@ -75,6 +68,11 @@ async def test_no_query_is_syntax(db, query):
 @given(st.text(), st.text())
 def test_a_text_holds_the_terms_of_its_parts(first, second):
     assert set(query_terms(second, 16)) <= set(terms(f"{first} {second}"))
+
+
+async def test_a_message_with_more_words_than_a_tsvector_holds_is_stored_and_found(db):
+    await store(db, said(1, "walrus " + " ".join(map(str, range(140_000)))))
+    assert await db.read.search.holders(OPS, [[["77"]]], 5, exact=True) == [[1]]
 
 
 async def test_a_batch_stores_each_message_once(db):
