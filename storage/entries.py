@@ -3,9 +3,11 @@
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
 from enum import StrEnum
+from uuid import uuid4
 
 import sqlalchemy as sa
 
+from storage import locks
 from storage.index import Index, Note
 from storage.places import Place, Placed
 from storage.prepared import Prepared
@@ -56,7 +58,7 @@ class Entry(Placed):
     original: str = ""  # the long message that `text` was made from
     active: bool = True
     changed: float = 0.0
-    revision: int = 0  # of its last change; 0 if that came from the file, which therefore shows it already
+    revision: int = 0  # of its last change; on SQLite 0 if that came from the file, which shows it already
     author: str = ""  # who wrote its source
     fingerprint: str = ""  # set when it is written
     id: int = 0
@@ -124,7 +126,10 @@ class Changes(Numbered[Change]):
 
 @dataclass(slots=True)
 class ShelfFile:
-    """How far a shelf's file has been kept in step."""
+    """How far a shelf's file has been kept in step.
+
+    On a shared database each home knows that of its own copy, and `stamp` is a word that changes with the shelf.
+    """
 
     workspace: str
     kind: str
@@ -188,22 +193,27 @@ class Entries(Numbered[Entry]):
         super().__init__(sql)
         self.touched: set[Shelf] = set()  # whose files this transaction has put behind
 
+    async def lock(self, shelf: Shelf) -> None:
+        """Writers take turns, so revisions rise in the order of commits. Memory moves between shelves, and has one."""
+        await locks.lock(self._sql, shelf.kind, shelf.workspace, *([shelf.owner] if shelf.kind == Kind.PROFILE else []))
+
     async def write(self, entry: Entry, action: str, actor: str, now: float) -> None:
         """Store a new or changed entry, with a line in its history."""
         await self.write_all([entry], action, actor, now)
 
     async def write_all(self, entries: Sequence[Entry], action: str, actor: str, now: float) -> None:
+        is_shown = actor == How.FILE and not self._sql.is_postgres  # by the only copy of the file that there is
+        for shelf in dict.fromkeys(entry.shelf for entry in entries) if not is_shown else ():
+            await self._touch(shelf)
         await self.add_all([entry for entry in entries if not entry.id])
         changes = [Change(entry.id, action, actor, entry.text, entry.active, now, entry.original) for entry in entries]
         await Changes(self._sql).add_all(changes)
         for entry, change in zip(entries, changes, strict=True):
             entry.fingerprint = fingerprint(entry.original or entry.text) if entry.text else ""
-            entry.changed, entry.revision = now, 0 if actor == How.FILE else change.id
+            entry.changed, entry.revision = now, 0 if is_shown else change.id
         await self.save_all(entries)
         notes = [Note(e.id, e.workspace, e.owner, e.text if e.active else "") for e in entries if e.kind == Kind.MEMORY]
         await Index(self._sql).put("entry", notes)
-        for shelf in {entry.shelf for entry in entries} if actor != How.FILE else ():
-            await self._touch(shelf)
 
     async def move(self, entry: Entry, owner: str, actor: str, now: float) -> None:
         await self._touch(entry.shelf)
@@ -212,6 +222,8 @@ class Entries(Numbered[Entry]):
 
     async def erase(self, shelf: Shelf) -> None:
         """Delete a profile's entries and their history outright. Its file is the caller's to empty."""
+        if self._sql.is_postgres:  # other homes have copies
+            await self._touch(shelf)
         numbers = sa.select(self.table.c.id).where(_on(self.table, shelf))
         await self._sql.run(Changes.table.delete().where(Changes.table.c.entry_id.in_(numbers)))
         await self._sql.run(self.table.delete().where(_on(self.table, shelf)))
@@ -253,7 +265,8 @@ class Entries(Numbered[Entry]):
     async def _touch(self, shelf: Shelf) -> None:
         if shelf not in self.touched:
             self.touched.add(shelf)
+            await self.lock(shelf)
             files = ShelfFiles(self._sql)
             file = await files.of(shelf)
-            file.behind = True
+            file.behind, file.stamp = True, uuid4().hex if self._sql.is_postgres else file.stamp
             await files.put(file)

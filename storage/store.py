@@ -1,7 +1,6 @@
 """The repositories, over one way to the database."""
 
-import sqlalchemy as sa
-
+from storage import locks
 from storage.analysis import Analysis
 from storage.approvals import Approvals
 from storage.backing import Amendments, Backers
@@ -10,6 +9,7 @@ from storage.board import Board
 from storage.calls import Calls
 from storage.checkpoints import Checkpoints
 from storage.directory import Channels, Marks, People
+from storage.documents import Documents
 from storage.dump import Dump
 from storage.entries import Changes, Entries, ShelfFiles
 from storage.erasure import Erasure
@@ -52,6 +52,7 @@ class Store:
         self.backers = Backers(sql)
         self.amendments = Amendments(sql)
         self.shelf_files = ShelfFiles(sql)
+        self.documents = Documents(sql)
         self.profiles = Profiles(sql)
         self.traits = Traits(sql)
         self.sightings = Sightings(sql)
@@ -74,5 +75,4 @@ class Store:
 
     async def lock(self, *name: str) -> None:
         """Until this transaction ends, others that lock the same name wait. On SQLite every other writer does."""
-        if self._sql.is_postgres:
-            await self._sql.run(sa.select(sa.func.pg_advisory_xact_lock(sa.func.hashtextextended("/".join(name), 0))))
+        await locks.lock(self._sql, *name)

@@ -3,7 +3,7 @@
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +11,7 @@ import sqlalchemy as sa
 
 from storage.calls import Calls
 from storage.errors import StorageTrouble
+from storage.passwords import without_password
 from storage.queues import Inbox, Outbox
 from storage.threads import Turns
 
@@ -69,7 +70,7 @@ class Vitals:
         sums = (sa.func.sum(c[name]) for name in ("dollars", *TOKEN_KINDS))
         query = sa.select(c.model, c.purpose, sa.func.max(c.id), sa.func.count(), *sums).group_by(c.model, c.purpose)
         return [
-            Usage(model, purpose, last, calls, dollars, dict(zip(TOKEN_KINDS, tokens, strict=True)))
+            Usage(model, purpose, last, calls, dollars, dict(zip(TOKEN_KINDS, map(int, tokens), strict=True)))
             for model, purpose, last, calls, dollars, *tokens in self._connection.execute(query)
         ]
 
@@ -80,9 +81,37 @@ class Vitals:
         return {row[0]: row[1] for row in self._connection.execute(query)}
 
 
-@contextmanager
-def vitals_of(path: Path, seconds: float) -> Iterator[Vitals]:
+def vitals_of(where: Path | str, seconds: float) -> AbstractContextManager[Vitals]:
     """It blocks, creates nothing and migrates nothing. After `seconds`, a query ends in `TookTooLong`."""
+    return _of_sqlite(where, seconds) if isinstance(where, Path) else _of_postgres(where, seconds)
+
+
+@contextmanager
+def _of_postgres(url: str, seconds: float) -> Iterator[Vitals]:
+    try:
+        import psycopg
+    except ImportError:
+        raise StorageTrouble("the `postgres` extra is not installed") from None
+
+    def connect() -> object:
+        limit = int(seconds * 1_000)
+        connection = psycopg.connect(url, autocommit=True, connect_timeout=max(2, int(seconds)), tcp_user_timeout=limit)
+        connection.execute("SELECT set_config('statement_timeout', %s, false)", [str(limit)])
+        return connection
+
+    engine = sa.create_engine(
+        "postgresql+psycopg://", creator=connect, poolclass=sa.NullPool, isolation_level="AUTOCOMMIT"
+    )
+    try:
+        with engine.connect() as connection:
+            yield Vitals(connection)
+    except sa.exc.DBAPIError as error:
+        kind = TookTooLong if isinstance(error.orig, psycopg.errors.QueryCanceled) else StorageTrouble
+        raise kind(without_password(str(error.orig), url)) from None
+
+
+@contextmanager
+def _of_sqlite(path: Path, seconds: float) -> Iterator[Vitals]:
     deadline = time.monotonic() + seconds
 
     def connect() -> sqlite3.Connection:

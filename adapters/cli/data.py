@@ -33,7 +33,7 @@ def restore(path: Path, /, *, force: Flag = False) -> None:
     path
         An archive from `baton backup`.
     force
-        Replace the data that is there. It is kept in the folder set-aside.
+        Replace the data that is there. It is kept in the folder set-aside. Not for PostgreSQL.
     """
     from adapters.cli import data_backup
 

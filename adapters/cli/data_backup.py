@@ -1,15 +1,19 @@
 """What `baton backup` and `baton restore` do and print."""
 
+import shutil
 from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
 from filelock import FileLock, Timeout
 
-from adapters.cli.stored import DATABASE
+from adapters.cli.stored import stored
+from bot.clock import Clock
 from bot.errors import SetupError
-from bot.settings import load_settings
+from bot.memory.files import MarkdownFiles
+from bot.settings import Settings, load_settings
 from bot.upkeep.archive import SNAPSHOT, kept_files, pack, unpack
+from bot.upkeep.moving import move_in, move_out, start_afresh
 from storage import snapshot
 from storage.database import open_database
 
@@ -18,24 +22,31 @@ def stamp() -> str:
     return f"{datetime.now(UTC):%Y%m%d-%H%M%S}"
 
 
-def require_data(home: Path) -> None:
-    if not (home / DATABASE).exists():
-        raise SetupError(f"Nothing is stored in {home}. Is BATON_HOME right?")
+def require_data(settings: Settings) -> None:
+    if isinstance(database := settings.database, Path) and not database.exists():
+        raise SetupError(f"Nothing is stored in {database.parent}. Is BATON_HOME right?")
 
 
 async def backup(path: Path) -> None:
-    home = load_settings().home
-    require_data(home)
+    require_data(settings := load_settings())
     target = (path / f"baton-backup-{stamp()}.zip" if path.is_dir() else path).absolute()
     if target.exists():
         raise SetupError(f"{target} exists already. Name a new file, or a folder.")
     target.parent.mkdir(parents=True, exist_ok=True)
-    pack(home, home / DATABASE, target, datetime.now(UTC))
+    now = datetime.now(UTC)
+    if isinstance(settings.database, Path):
+        pack(settings.home, settings.database, target, now)
+    else:
+        with TemporaryDirectory(dir=target.parent, prefix=".baton-") as scratch:
+            async with stored(settings) as db:
+                await move_out(db, staged := Path(scratch, "home"))
+            pack(staged, staged / SNAPSHOT, target, now)
     print(target)
 
 
 async def restore(source: Path, force: bool) -> None:
-    home = load_settings().home
+    settings = load_settings()
+    home, database = settings.home, settings.database
     if not source.is_file():
         raise SetupError(f"There is no backup file at {source}.")
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -44,38 +55,43 @@ async def restore(source: Path, force: bool) -> None:
     except Timeout:
         raise SetupError(f"Baton is running on {home}. Stop it, then restore.") from None
     with lock, TemporaryDirectory(dir=home, prefix=".restoring-") as scratch:
-        if not force and (kept_files(home) or snapshot.has_data(home / DATABASE)):
+        if isinstance(database, Path) and not force and (kept_files(home) or snapshot.has_data(database)):
             raise SetupError(f"{home} holds data. Add --force to set it aside, or use another BATON_HOME.")
         staged = Path(scratch, "home")  # one level down, where no search for a workspace's files looks
         staged.mkdir()
         manifest = unpack(source, staged)
-        async with open_database(staged / SNAPSHOT):  # which brings an older format up to date
-            pass
-        aside = _swap(home, staged)
-    print(f"Restored the backup of {manifest.made:%Y-%m-%d %H:%M} UTC into {home}.")
+        if isinstance(database, Path):
+            async with open_database(staged / SNAPSHOT) as db, db.write() as tx:  # an older format is upgraded
+                await start_afresh(tx)
+            aside, where = _swap(home, staged, database), str(home)
+        else:
+            async with stored(settings) as db:
+                await move_in(staged, db)
+                await MarkdownFiles(home, db, Clock(), settings.mirror_files).sync_changed()
+            aside, where = None, "PostgreSQL"
+    print(f"Restored the backup of {manifest.made:%Y-%m-%d %H:%M} UTC into {where}.")
     if aside:
         print(f"What was there is in {aside}. Delete it once you are sure.")
 
 
-def _swap(home: Path, staged: Path) -> Path | None:
+def _swap(home: Path, staged: Path, database: Path) -> Path | None:
     """Returns where the old files went. If a move fails, those before it are undone."""
-    old, aside = (
-        [*kept_files(home), *filter(Path.exists, (home / f"{DATABASE}{end}" for end in ("", "-wal", "-shm")))],
-        None,
-    )
+    old: dict[Path, Path] = {path: path.relative_to(home) for path in kept_files(home)}
+    parts = (database.with_name(database.name + end) for end in ("", "-wal", "-shm"))
+    old, aside = old | {path: Path(path.name) for path in parts if path.exists()}, None
     moves = [(path, home / path.relative_to(staged)) for path in kept_files(staged)]
-    moves.append((staged / SNAPSHOT, home / DATABASE))
+    moves.append((staged / SNAPSHOT, database))
     if old:
         (home / snapshot.SET_ASIDE).mkdir(exist_ok=True)
         aside = Path(mkdtemp(dir=home / snapshot.SET_ASIDE, prefix=f"{stamp()}-"))
-        moves = [(path, aside / path.relative_to(home)) for path in old] + moves
+        moves = [(path, aside / name) for path, name in old.items()] + moves
     done: list[tuple[Path, Path]] = []
     try:
         for origin, target in moves:
             target.parent.mkdir(parents=True, exist_ok=True)
-            done.append((origin.rename(target), origin))
+            done.append((Path(shutil.move(origin, target)), origin))
     except BaseException:
         for target, origin in reversed(done):
-            target.rename(origin)
+            shutil.move(target, origin)
         raise
     return aside

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from adapters.cli.data_backup import require_data, stamp
-from adapters.cli.stored import DATABASE, pick_workspace, stored
+from adapters.cli.stored import pick_workspace, stored
 from adapters.terminal.platform import WORKSPACE as TERMINAL
 from adapters.terminal.text import inert
 from bot.clock import Clock
@@ -17,7 +17,7 @@ from storage import snapshot
 
 async def export(folder: Path | None, only: str | None) -> None:
     settings = load_settings()
-    require_data(settings.home)
+    require_data(settings)
     folder = (folder or Path(f"baton-export-{stamp()}")).absolute()
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise SetupError(f"{folder} is not an empty folder. Name a new one.")
@@ -31,7 +31,8 @@ async def export(folder: Path | None, only: str | None) -> None:
 
 async def erase(wanted: str, workspace: str | None, yes: bool) -> None:
     settings = load_settings()
-    require_data(home := settings.home)
+    home = settings.home
+    require_data(settings)
     async with stored(settings) as db:
         workspace = await pick_workspace(db, workspace)
         held = await erasure.holdings_of(db.read, workspace, wanted)
@@ -51,11 +52,14 @@ async def erase(wanted: str, workspace: str | None, yes: bool) -> None:
             if not _agrees():
                 raise SetupError("Nothing was erased.")
             held = await erasure.holdings_of(db.read, workspace, held.person.id)  # they may have written meanwhile
-        await erasure.erase(db, home, Clock(), held)
+        await erasure.erase(db, home, Clock(), held, settings.mirror_files)
     if workspace == TERMINAL:
         (home / "history").unlink(missing_ok=True)
-    snapshot.scrub(home / DATABASE)
+    if isinstance(settings.database, Path):
+        snapshot.scrub(settings.database)
     print(f"Erased {who}. Earlier backups and exports, and the platform itself, still hold their words.")
+    if db.is_shared:
+        print("Other machines clear their files at their next tick. PostgreSQL's log and backups keep traces longer.")
     if (home / snapshot.SET_ASIDE).exists():
         print(f"So may the old copies in {home / snapshot.SET_ASIDE}. Delete that folder to finish.")
 

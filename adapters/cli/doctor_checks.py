@@ -28,7 +28,7 @@ async def examine() -> int:
         "Discord": doctor_services.discord(settings),
         "Model": doctor_services.model(settings, "model"),
         **({"Helper model": doctor_services.model(settings, "helper_model")} if settings.anthropic_api_key else {}),
-        "Database": asyncio.to_thread(doctor_home.database, settings.home),
+        "Database": asyncio.to_thread(doctor_home.database, settings.home, settings.database),
         "Disk": asyncio.to_thread(doctor_home.disk, settings.home),
         "Permissions": asyncio.to_thread(doctor_home.permissions, settings.home),
     }

@@ -11,7 +11,7 @@ from adapters.cli.doctor_finding import Finding, failed, fine, note
 from adapters.cli.stored import DATABASE
 from storage.errors import StorageTrouble
 from storage.migrations import HEAD
-from storage.vitals import TookTooLong, vitals_of
+from storage.vitals import Backlog, TookTooLong, vitals_of
 
 PATIENCE_SECONDS = 10
 STALE_SECONDS = 900  # longer than Baton waits for the model
@@ -20,8 +20,25 @@ LOW_FREE = 1 << 30
 _RESTORE = "Stop Baton, keep a copy of the file, and run `baton restore` with the latest backup."
 
 
-def database(home: Path) -> Finding:
-    path = home / DATABASE
+def database(home: Path, where: Path | str | None = None) -> Finding:
+    return _postgres(where) if isinstance(where, str) else _sqlite(where or home / DATABASE)
+
+
+def _postgres(url: str) -> Finding:
+    try:
+        with vitals_of(url, PATIENCE_SECONDS) as vitals:
+            if not (found := vitals.format()):
+                return fine("PostgreSQL answers, and is empty. The first start makes the tables.")
+            if found > HEAD:
+                return failed(f"It has format {found}, and this Baton reads up to {HEAD}. Upgrade Baton.")
+            if found != HEAD:
+                return note(f"PostgreSQL answers. The next start brings it to format {HEAD}, so back it up first.")
+            return _queues(f"PostgreSQL answers, in format {found}", vitals.backlogs(time.time()))
+    except StorageTrouble as trouble:
+        return failed(f"PostgreSQL cannot be read: {trouble}\nCheck BATON_DATABASE_URL, and that the server runs.")
+
+
+def _sqlite(path: Path) -> Finding:
     if not path.exists() or not path.stat().st_size:
         return fine("There is none yet. The first start makes it.")
     if not os.access(path, os.R_OK | os.W_OK):
@@ -42,8 +59,12 @@ def database(home: Path) -> Finding:
     except StorageTrouble as trouble:
         mend = "Close the program that holds it." if "locked" in str(trouble) else _RESTORE
         return failed(f"{path} cannot be read: {trouble}. {mend}")
+    return _queues(f"It is intact, in format {found}", backlogs)
+
+
+def _queues(lead: str, backlogs: list[Backlog]) -> Finding:
     waiting = " and ".join(f"{backlog.depth:,} in the {backlog.queue}" for backlog in backlogs)
-    state = f"It is intact, in format {found}, with {waiting}."
+    state = f"{lead}, with {waiting}."
     if (age := max(backlog.age for backlog in backlogs)) > STALE_SECONDS:
         return note(f"{state} The oldest has waited {age / 60:,.0f} minutes. Start Baton, or if it runs, read its log.")
     return fine(state)

@@ -31,7 +31,7 @@ BATCH = 1_000
 async def at_desk(workspace: str | None, channel: str | None, as_json: bool, action: str, *arguments: object) -> None:
     settings, clock = load_settings(), Clock()
     async with stored(settings) as db:
-        files = MarkdownFiles(settings.home, db, clock)
+        files = MarkdownFiles(settings.home, db, clock, settings.mirror_files)
         await files.sync_changed()
         here = await _channel(db, await pick_workspace(db, workspace), channel)
         try:

@@ -22,7 +22,7 @@ async def show(wanted: str | None, workspace: str | None) -> None:
     settings, clock = load_settings(), Clock()
     async with stored(settings) as db:
         workspace = await pick_workspace(db, workspace)
-        await MarkdownFiles(settings.home, db, clock).sync_changed()
+        await MarkdownFiles(settings.home, db, clock, settings.mirror_files).sync_changed()
         sizes = await db.read.profiles.sizes(workspace)
         names = {person: person for person in sizes} | {p.id: p.name for p in await db.read.people.of(workspace)}
         if wanted is None:

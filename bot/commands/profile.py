@@ -111,6 +111,7 @@ class ProfileCommands:
             raise Mistake(f"{whole} deletes your whole profile. For one entry, use {one}.")
         shelf = Shelf(call.place.workspace, Kind.PROFILE, call.person.id)
         async with call.job.commit() as commit:
+            await commit.tx.entries.lock(shelf)
             old = await commit.tx.profiles.of(shelf.workspace, shelf.owner)
             new = Profile(shelf.workspace, shelf.owner, learning=old.learning, told=old.told, erased=commit.now)
             await commit.tx.profiles.put(new)
@@ -141,7 +142,7 @@ class ProfileCommands:
 @asynccontextmanager
 async def _at_desk(call: Call) -> AsyncIterator[tuple[Commit, Desk]]:
     async with call.job.commit() as commit:
-        desk = await Desk.of(commit.tx, call.place.workspace, call.person.id)
+        desk = await Desk.locked(commit.tx, call.place.workspace, call.person.id)
         yield commit, desk
         await commit.tx.profiles.put(desk.profile)
 

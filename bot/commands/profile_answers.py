@@ -24,7 +24,7 @@ async def answer_review(directory: Directory, job: Job, message: Message) -> boo
     job = replace(job, items=job.items[:1])
     try:
         async with job.commit() as commit:
-            desk = await Desk.of(commit.tx, message.place.workspace, message.author)
+            desk = await Desk.locked(commit.tx, message.place.workspace, message.author)
             commit.post(Post(message.place, await desk.answer(commit, steps)))
             await commit.tx.profiles.put(desk.profile)
     except Mistake as mistake:

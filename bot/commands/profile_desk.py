@@ -41,6 +41,12 @@ class Desk:
         entries = await store.entries.on(Shelf(workspace, Kind.PROFILE, person))
         return cls(await store.profiles.of(workspace, person), entries)
 
+    @classmethod
+    async def locked(cls, tx: Store, workspace: str, person: str) -> "Desk":
+        """For changing it: nobody else does until the transaction ends."""
+        await tx.entries.lock(Shelf(workspace, Kind.PROFILE, person))
+        return await cls.of(tx, workspace, person)
+
     def named(self, which: str) -> Entry | None:
         """By `#id`, by position, or by words that only it holds."""
         if (wanted := number(which)) is not None:

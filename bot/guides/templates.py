@@ -6,11 +6,12 @@ from pathlib import Path
 
 from bot.insights.corrections_cues import GIVES_VALUE, NAMES_MISTAKE, REPEATS
 from bot.insights.guidance_openings import OPENINGS, habits_in
+from bot.memory.layout import GUIDES
 from bot.text import shorten
 from storage.decoding import decode
 
 STARTERS = Path(__file__).with_name("starters")
-FOLDER = "guides"
+FOLDER = GUIDES
 USES = ("open", "context", "correct")
 HABITS = (*OPENINGS, NAMES_MISTAKE, GIVES_VALUE, REPEATS)
 MAX_FIELDS = 5

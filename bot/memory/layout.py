@@ -2,10 +2,15 @@
 
 import os
 from collections.abc import Iterator
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from urllib.parse import quote, unquote
 
 from storage.entries import Kind, Shelf
+
+MAX_BYTES = 20_000_000
+GUIDES = "guides"
+DOCUMENTS = ("AGENTS.md", f"{GUIDES}/*.[mM][dD]", "*/channels/*/AGENTS.md")
+SHELVES = ("*/MEMORY.md", "*/channels/*/MEMORY.md", "*/users/*/USER.md")
 
 
 def folder(home: Path, workspace: str, channel: str = "") -> Path:
@@ -33,6 +38,26 @@ def stamp(path: Path) -> str:
     except OSError:
         return ""
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+
+
+def read_stamped(path: Path) -> tuple[str, bytes | None]:
+    if not (version := stamp(path)):
+        return "", None
+    if path.stat().st_size > MAX_BYTES:
+        raise OSError(f"it is larger than {MAX_BYTES:,} bytes")
+    return version, path.read_bytes()
+
+
+def files_in(home: Path, patterns: tuple[str, ...]) -> list[Path]:
+    return sorted({path for pattern in patterns for path in home.glob(pattern) if path.is_file()})
+
+
+def is_among(name: str, patterns: tuple[str, ...]) -> bool:
+    """Whether a path that came from elsewhere names such a file, inside a home."""
+    parts = name.split("/")
+    if {"", ".", ".."} & set(parts) or (os.name == "nt" and {"\\", ":"} & set(name)):
+        return False
+    return any(pattern.count("/") == len(parts) - 1 and PurePosixPath(name).match(pattern) for pattern in patterns)
 
 
 def _name(platform_id: str) -> str:

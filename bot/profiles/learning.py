@@ -13,6 +13,7 @@ from bot.profiles.dossier import Dossier, Source
 from bot.profiles.notices import ASK, TELL
 from bot.profiles.observing import Observer
 from storage.database import Database
+from storage.entries import Kind, Shelf
 from storage.messages import Said, Voice
 from storage.places import Channel, Place
 from storage.store import Store
@@ -52,6 +53,7 @@ class Learner:
         topics = _topics(await evidence.load(self.db.read, workspace, person), here)
         seen = await self.observer.observe(messages, topics, Account(messages[0].place, person, "profile"))
         async with job.commit() as commit:
+            await commit.tx.entries.lock(Shelf(workspace, Kind.PROFILE, person))
             # While the model was reading, they may have deleted a message, erased their profile or turned it off.
             if not (current := await _own_messages(commit.tx, due)):
                 return None
@@ -79,6 +81,7 @@ class Learner:
 
     async def fade(self, job: Job, due: Due) -> None:
         async with job.commit() as commit:
+            await commit.tx.entries.lock(Shelf(due.place.workspace, Kind.PROFILE, due.place.thread))
             dossier = await evidence.load(commit.tx, due.place.workspace, due.place.thread)
             await evidence.save(commit, dossier, rules.fade(dossier, commit.now))
 

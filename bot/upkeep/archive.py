@@ -5,14 +5,14 @@ import shutil
 import zipfile
 import zlib
 from datetime import datetime
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
 from bot.errors import SetupError
-from bot.guides.templates import FOLDER
+from bot.memory.layout import DOCUMENTS, SHELVES, files_in, is_among
 from storage import snapshot
 from storage.errors import StorageTrouble
 from storage.migrations import HEAD
@@ -22,14 +22,7 @@ SNAPSHOT = "baton.db"
 LAYOUT = 1
 MAX_MANIFEST = 50_000_000
 # Nothing else in a home is taken or put back: config.toml may hold secrets, and models can be downloaded again.
-KEPT = (
-    "AGENTS.md",
-    f"{FOLDER}/*.[mM][dD]",
-    "*/MEMORY.md",
-    "*/channels/*/MEMORY.md",
-    "*/channels/*/AGENTS.md",
-    "*/users/*/USER.md",
-)
+KEPT = (*DOCUMENTS, *SHELVES)
 
 
 class Manifest(BaseModel):
@@ -41,7 +34,7 @@ class Manifest(BaseModel):
 
 
 def kept_files(home: Path) -> list[Path]:
-    return sorted({path for pattern in KEPT for path in home.glob(pattern) if path.is_file()})
+    return files_in(home, KEPT)
 
 
 def pack(home: Path, database: Path, target: Path, now: datetime) -> None:
@@ -92,16 +85,9 @@ def _manifest(archive: zipfile.ZipFile, source: Path) -> Manifest:
     if sizes != manifest.files or SNAPSHOT not in sizes:
         raise SetupError(f"{source} is damaged: its files are not those that its manifest lists.")
     for name in sizes:
-        if name != SNAPSHOT and not _belongs(name):
+        if name != SNAPSHOT and not is_among(name, KEPT):
             raise SetupError(f"{source} holds a path that has no place in a backup: {name!r}.")
     return manifest
-
-
-def _belongs(name: str) -> bool:
-    parts = name.split("/")
-    if {"", ".", ".."} & set(parts) or (os.name == "nt" and {"\\", ":"} & set(name)):
-        return False
-    return any(pattern.count("/") == len(parts) - 1 and PurePosixPath(name).match(pattern) for pattern in KEPT)
 
 
 def _extract(archive: zipfile.ZipFile, name: str, into: Path) -> None:

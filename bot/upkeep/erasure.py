@@ -56,8 +56,8 @@ async def holdings_of(store: Store, workspace: str, wanted: str) -> Holdings:
     )
 
 
-async def erase(db: Database, home: Path, clock: Clock, held: Holdings) -> None:
-    person, files = held.person, MarkdownFiles(home, db, clock)
+async def erase(db: Database, home: Path, clock: Clock, held: Holdings, mirror_files: bool = True) -> None:
+    person, files = held.person, MarkdownFiles(home, db, clock, mirror_files)
     await files.sync_changed()
     async with db.write() as tx:
         await tx.erasure.drop_waiting(person)
@@ -65,19 +65,24 @@ async def erase(db: Database, home: Path, clock: Clock, held: Holdings) -> None:
     await _erase_words(db, clock, held)
     await _erase_from_threads(db, held)
     await files.sync_changed()
-    if behind := [f.shelf for f in await db.read.shelf_files.all() if f.behind and f.workspace == person.workspace]:
+    known = [] if db.is_shared else await db.read.shelf_files.all()  # shared copies catch up by themselves
+    if behind := [file.shelf for file in known if file.behind and file.workspace == person.workspace]:
         raise SetupError(f"{path_of(home, behind[0])} cannot be rewritten. Mend that, and erase again to finish.")
     shelves = [Shelf(person.workspace, Kind.MEMORY, channel) for channel in held.direct]
     profile = Shelf(person.workspace, Kind.PROFILE, person.id)
     async with db.write() as tx:
         for shelf in (profile, *shelves):
             await tx.entries.erase(shelf)
+        for channel in held.direct:
+            await tx.documents.write((folder(Path(), person.workspace, channel) / "AGENTS.md").as_posix(), None)
         await tx.traits.erase(person.workspace, person.id)
         await tx.erasure.drop_person(person)
         # Within the commit, so that no tick finds the files' lines without their entries and adopts them.
         for path in (path_of(home, profile).parent, *(folder(home, person.workspace, each) for each in held.direct)):
             if path.exists():
                 await asyncio.to_thread(shutil.rmtree, path)
+    if db.is_shared:
+        await files.sync_changed()  # the home's record of its files names their folders
 
 
 async def _erase_words(db: Database, clock: Clock, held: Holdings) -> None:

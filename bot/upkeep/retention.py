@@ -26,6 +26,7 @@ class Retention:
             return
         for _ in range(BATCHES_A_TICK):
             async with self._db.write() as tx:
+                await tx.lock("retention")
                 dropped = await tx.expiry.prune_inbox(now - BOOKKEEPING_DAYS * DAY, 10 * BATCH)
                 dropped += await _expire(tx, now - self._days * DAY) if self._days else 0
                 if not dropped:

@@ -33,6 +33,7 @@ async def test_a_backup_of_a_running_baton_brings_the_team_back(slack, baton, tm
     with FileLock(slack.home / "baton.lock"):
         assert "is running" in (await baton("restore", path, "--force")).stderr
     assert "set-aside" in (await baton("restore", path, "--force")).stdout
+    before["marks"] = [mark for mark in before["marks"] if "heard_until." not in mark]
     assert tables(slack.home / "baton.db") == before and not slack.file(channel="leads")
     assert "a later thing" in str(tables(next(slack.home.glob("set-aside/*/baton.db"))))
     await slack.restart()

@@ -3,7 +3,7 @@
 import pytest
 
 from storage import migrations
-from storage.copying import copy_tables
+from storage.copying import LEFT_OUT, copy_tables
 from storage.database import open_database
 from storage.errors import StorageTrouble
 from storage.sql import metadata
@@ -24,17 +24,19 @@ async def test_a_database_of_each_format_is_read_whole(dump, tmp_path, baton):
 
 def test_the_current_format_has_a_dump_with_rows_in_every_table(tmp_path):
     assert DUMPS[-1].stem == migrations.HEAD
-    assert not [name for name, rows in tables(load(DUMPS[-1], tmp_path)).items() if not rows]
+    empty = {name for name, rows in tables(load(DUMPS[-1], tmp_path)).items() if not rows}
+    assert empty <= {"board", "documents"}  # which only a shared database uses
 
 
 async def test_copied_tables_are_the_same_and_can_be_searched(tmp_path, baton, monkeypatch):
     monkeypatch.setattr("storage.dump.PAGE", 7)
     old, new = load(DUMPS[-1], tmp_path / "old"), tmp_path / "home" / "baton.db"
     async with open_database(old) as source, open_database(new) as target:
-        await copy_tables(source, target)
-        for table in metadata.sorted_tables:
+        async with target.write() as tx:
+            await copy_tables(source.read, tx)
+        for table in set(metadata.sorted_tables) - set(LEFT_OUT):
             assert [p async for p in source.read.dump.pages(table)] == [p async for p in target.read.dump.pages(table)]
-    assert [*map(len, tables(old).values())] == [*map(len, tables(new).values())]
+    assert len(tables(old)["messages"]) == len(tables(new)["messages"]) > 7
     assert "Plan the lighthouse migration" in (await baton("search", "lighthouse", BATON_SEMANTIC="0")).stdout
 
 

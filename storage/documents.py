@@ -1,0 +1,45 @@
+"""AGENTS.md files and guides, where machines share a database and no disk. On SQLite the files are all there is."""
+
+import hashlib
+from dataclasses import dataclass, field
+
+import sqlalchemy as sa
+
+from storage.sql import Repository, columns, metadata
+
+
+def digest_of(data: bytes | None) -> str:
+    """Empty for a file that is not there."""
+    return "" if data is None else hashlib.sha256(data).hexdigest()
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    path: str  # under a home, with forward slashes
+    digest: str
+    data: bytes = field(repr=False)  # as it was saved, in any encoding
+
+
+class Documents(Repository[Document]):
+    record = Document
+    table = sa.Table(
+        "documents",
+        metadata,
+        *columns(sa.Text, "path digest"),
+        *columns(sa.LargeBinary, "data"),
+        sa.PrimaryKeyConstraint("path"),
+    )
+
+    async def digests(self) -> dict[str, str]:
+        return {row.path: row.digest for row in await self._sql.run(sa.select(self.table.c.path, self.table.c.digest))}
+
+    async def read(self, path: str) -> bytes | None:
+        document = await self._first(self.table.c.path == path)
+        return document.data if document else None
+
+    async def write(self, path: str, data: bytes | None) -> None:
+        """None deletes it."""
+        if data is None:
+            await self._sql.run(self.table.delete().where(self.table.c.path == path))
+        else:
+            await self.put(Document(path, digest_of(data), data))
