@@ -150,7 +150,8 @@ class Run:
     async def _connected(self):
         def all_are():
             awake = sum(not process.paused for process in self.processes)
-            return min(len(self.slack.sockets), len(self.discord.sockets)) >= awake
+            started = all(process.is_up() for process in self.processes)  # a paused one's sockets look open
+            return started and min(len(self.slack.sockets), len(self.discord.sockets)) >= awake
 
         if not await self._until(all_are, START_SECONDS):
             raise TimeoutError("Baton did not connect to both platforms")

@@ -39,8 +39,13 @@ class Process:
     def start(self):
         command = [sys.executable, "-c", "from adapters.cli.main import main; main()", "run"]
         with self.log.open("ab") as log:
+            self._logged_from, self._is_up = log.tell(), False
             self._child = subprocess.Popen(command, env=self._env, cwd=self._folder, stdout=log, stderr=log)
         self._killed = False
+
+    def is_up(self):
+        self._is_up = self._is_up or b"Baton is running" in self.log.read_bytes()[self._logged_from :]
+        return self._is_up
 
     def kill(self):
         self._killed = True

@@ -216,9 +216,9 @@ class ChaosDiscord(DiscordStandin):
     async def drop(self):
         await super().drop(resumable=not self._trouble.strikes("expired sessions", 0.3))
 
-    async def _identify(self, socket):
+    async def _identify(self, socket, shard):
         self.sessions = {name: each for name, each in self.sessions.items() if each.socket is not None}
-        await super()._identify(socket)
+        await super()._identify(socket, shard)
 
     def threads(self):
         found = defaultdict(list)

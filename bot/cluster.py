@@ -3,19 +3,20 @@
 import asyncio
 import json
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
 from weakref import WeakValueDictionary
 
 import procrastinate
 import structlog
 from procrastinate.exceptions import AlreadyEnqueued, ConnectorException, ProcrastinateException
-from procrastinate.jobs import Status
+from procrastinate.jobs import Job, Status
+from procrastinate.worker import Worker
 
 from bot.draining import Drainer
 from bot.inbox import Work
-from bot.runner import Runner
+from bot.runner import Runner, lock_arrivals
 from storage.errors import StorageTrouble, Superseded
 from storage.places import Place
 from storage.postgres import CONNECTION, Driver, Postgres
@@ -25,7 +26,7 @@ from storage.store import Store
 log = structlog.get_logger()
 # Seconds. A process gives up its lanes after LEASE without the database, well before others take them at STALLED.
 HEARTBEAT, LEASE, STALLED = 2, 10, 20
-POLL = 0.5  # a job that waited for its lock is announced to nobody
+POLL = 0.5  # for work that came just as its lane's last job was ending, since a freed lock is announced to nobody
 JOBS_AT_ONCE = 1_000  # most of them wait for a seat or for the model
 
 
@@ -51,13 +52,16 @@ class _Lease:
 class ClusterRunner(Runner):
     def __init__(self, drainer: Drainer, db: Postgres) -> None:
         super().__init__(drainer)
+        # Without `reconnect_timeout`, the pool's pauses between attempts grow as long as the outage was.
         connector = procrastinate.PsycopgConnector(
-            conninfo=db.url, min_size=1, max_size=4, timeout=5, kwargs=CONNECTION
+            conninfo=db.url, min_size=1, max_size=4, timeout=5, reconnect_timeout=3, kwargs=CONNECTION
         )
         self._app = procrastinate.App(connector=connector)
         self._task = self._app.task(name="drain", pass_context=True)(self._run_job)
         self._arrivals: WeakValueDictionary[Place, asyncio.Lock] = WeakValueDictionary()
         self._background: list[asyncio.Task[None]] = []
+        self._worker: Worker | None = None
+        self._ended: set[int | None] = set()  # jobs since the last round
         self._epoch, self._in_touch = 0, time.monotonic()
         db.on_queued = self._defer_in
 
@@ -74,12 +78,20 @@ class ClusterRunner(Runner):
         """It goes up whenever this process was paused or cut off for so long that others may have its lanes."""
         if time.monotonic() - self._in_touch > LEASE:
             self._epoch += 1
+            for task in self._tasks.values():  # one may be past its last check, and about to post
+                if task is not asyncio.current_task() and not task.cancelling():
+                    task.cancel()
         return self._epoch
 
     async def submit(self, work: Work, first: Callable[[Store], Awaitable[None]] | None = None) -> None:
+        async def in_turn(tx: Store) -> None:
+            await lock_arrivals(tx, work.place)
+            if first:
+                await first(tx)
+
         # Several connections write at once, so without this a thread's events could pass one another.
         async with self._arrivals.setdefault(work.place, asyncio.Lock()):
-            await super().submit(work, first)
+            await super().submit(work, in_turn)
 
     def wake(self, lane: Lane) -> None:
         """Its job was made in the transaction that gave it work."""
@@ -89,8 +101,7 @@ class ClusterRunner(Runner):
         jobs = self._app.job_manager
         for job in await jobs.get_stalled_jobs(seconds_since_heartbeat=STALLED):
             # Not a retry: if its worker woke up, it would finish that job under the one who holds it next.
-            with suppress(ConnectorException):  # another process was quicker
-                await jobs.finish_job(job, Status.FAILED, delete_job=True)
+            await self._drop(job)
         lanes = await self._unfinished()
         held = {lock["name"] for lock in await jobs.list_locks_async()} if lanes else set()
         for lane in lanes:
@@ -103,11 +114,26 @@ class ClusterRunner(Runner):
             await asyncio.sleep(0.01)
 
     async def close(self, grace: float) -> None:
+        if self._worker:  # it takes no more jobs, which others can do better
+            self._worker.shutdown_graceful_timeout = grace
+            self._worker.stop()
         await super().close(grace)
         for task in self._background:
             task.cancel()
         if self._background:
             await asyncio.wait(self._background, timeout=2)
+
+    async def _drop(self, job: Job) -> None:
+        with suppress(ConnectorException):  # another process was quicker
+            await self._app.job_manager.finish_job(job, Status.FAILED, delete_job=True)
+
+    async def _drop_ended(self) -> None:
+        """A job that ended while the database was away is still `doing`, and would hold its lane for good."""
+        if ended := set(self._ended):
+            for job in await self._app.job_manager.list_jobs_async(status=Status.DOING.value):
+                if job.id in ended:
+                    await self._drop(job)
+            self._ended -= ended
 
     async def _defer_in(self, lanes: Iterable[Lane], transaction: Driver) -> None:
         try:
@@ -123,13 +149,19 @@ class ClusterRunner(Runner):
         await job.defer_async()
 
     async def _run_job(self, context: procrastinate.JobContext) -> None:
-        *place, side = json.loads(context.job.lock or "")
+        try:
+            await self._hold_lane(context.job)
+        finally:
+            self._ended.add(context.job.id)
+
+    async def _hold_lane(self, job: Job) -> None:
+        *place, side = json.loads(job.lock or "")
         lane, lease = Lane(Place(*place), side), _Lease(self, self.epoch())
         if stale := self._tasks.get(lane):  # from before a pause
             stale.cancel()
             await asyncio.wait([stale])
         # It may have been fetched just before a pause, and given to another since.
-        if self._epoch and await self._app.job_manager.get_job_status_async(context.job.id or 0) != Status.DOING:
+        if self._epoch and await self._app.job_manager.get_job_status_async(job.id or 0) != Status.DOING:
             return
         task = self._tasks[lane] = asyncio.create_task(self._drain(lane, lease))
         try:
@@ -143,32 +175,43 @@ class ClusterRunner(Runner):
     async def _serve(self) -> None:
         """Procrastinate's worker stops when it loses the database."""
         while not self.is_closing:
-            try:
-                await self._app.run_worker_async(
-                    queues=[platform.name for platform in self._drainer.directory.platforms],
-                    concurrency=JOBS_AT_ONCE,
-                    delete_jobs="always",
-                    install_signal_handlers=False,
-                    fetch_job_polling_interval=POLL,
-                    update_heartbeat_interval=HEARTBEAT,
-                    stalled_worker_timeout=STALLED,
-                    shutdown_graceful_timeout=0.01,
-                )
-            except ProcrastinateException as error:
-                log.warning("the worker lost the database, and starts again", cause=type(error).__name__)
+            self._worker = Worker(
+                self._app,
+                queues=[platform.name for platform in self._drainer.directory.platforms],
+                concurrency=JOBS_AT_ONCE,
+                delete_jobs="always",
+                install_signal_handlers=False,
+                fetch_job_polling_interval=POLL,
+                update_heartbeat_interval=STALLED,  # the heartbeat that counts is `_watch`'s
+                stalled_worker_timeout=STALLED,
+                shutdown_graceful_timeout=0.01,
+            )
+            with _surviving("the worker lost the database, and starts again"):
+                await self._worker.run()
             await asyncio.sleep(1)
 
     async def _watch(self) -> None:
+        """The lease is renewed only by a heartbeat that others have seen."""
         while True:
+            self.epoch()
             began = time.monotonic()
-            try:
-                await self.resume()
-            except (ProcrastinateException, StorageTrouble) as error:
-                log.warning("the database is out of reach", cause=type(error).__name__)
-            else:
+            with _surviving("the database is out of reach"):
+                if self._worker and self._worker.worker_id:
+                    await self._app.job_manager.update_heartbeat(self._worker.worker_id)
                 self.epoch()
                 self._in_touch = began
+                await self._drop_ended()
+                await self.resume()
             await asyncio.sleep(HEARTBEAT)
+
+
+@contextmanager
+def _surviving(message: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        expected = isinstance(error, ProcrastinateException | StorageTrouble)
+        log.warning(message, cause=type(error).__name__, exc_info=not expected)
 
 
 def _name(lane: Lane) -> str:

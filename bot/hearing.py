@@ -16,8 +16,9 @@ from bot.events import Event, Message, Reaction
 from bot.inbox import Due, decode, queued
 from bot.jobs import Job
 from bot.platform import Refused
-from bot.runner import Runner
+from bot.runner import Runner, lock_arrivals
 from bot.settings import Settings
+from storage.board import Notice
 from storage.database import Database
 from storage.directory import Mark
 from storage.queues import Lane, Queued
@@ -26,6 +27,7 @@ from storage.store import Store
 log = structlog.get_logger()
 MERGE = "catch-up"
 OVERLAP_SECONDS = 300  # a dead connection looks alive for up to a minute, and clocks differ
+_ECHO_SECONDS = 60
 _STEP_SECONDS = 60  # the time moves no more often than this
 
 
@@ -52,6 +54,8 @@ class Hearing:
         gap = self._behind.get(place.workspace)
 
         async def first(tx: Store) -> None:
+            if isinstance(event, Reaction) and self._db.is_shared and await _is_echo(tx, event, now):
+                await tx.inbox.add_new(replace(queued(event, now), payload=None))
             if isinstance(event, Reaction) and event.emoji == self._settings.of(place.channel).pin_emoji:
                 twin = missed_pin(place, event.message, event.user, event.emoji)
                 await tx.inbox.add_new(replace(queued(twin, now), payload=None))  # so that no catch-up repeats it
@@ -124,6 +128,7 @@ async def merge(db: Database, clock: Clock, job: Job, due: Due) -> None:
             found = (await backlog.read(due.place, since, MAX_MESSAGES)).messages
     missed = await unheard(db, [message for message in found if message.place == due.place], since)
     async with job.commit() as commit:
+        await lock_arrivals(commit.tx, due.place)
         inbox, own = commit.tx.inbox, job.items[0].id
         for message in missed:
             await commit.enqueue(message)
@@ -139,6 +144,19 @@ async def merge(db: Database, clock: Clock, job: Job, due: Due) -> None:
                 await inbox.remove(item.id)
         for _, item in sorted(timed, key=itemgetter(0)):
             await inbox.add_new(item)
+
+
+async def _is_echo(tx: Store, reaction: Reaction, now: float) -> bool:
+    """Discord tells every process of a reaction, and gives it no id. It is news again once it has been undone."""
+    on = f"reaction/{reaction.place.channel}/{reaction.message}/{reaction.emoji}"
+    anyones, opposite = f"{on}/{reaction.added}", f"{on}/{not reaction.added}"
+    own = f"{anyones}/{reaction.user}"
+    until = {notice.name: notice.until for notice in await tx.board.standing([own, opposite], now)}
+    if until.get(own, 0) > until.get(opposite, 0):
+        return True
+    for name in (own, anyones):
+        await tx.board.post(Notice(name, now + _ECHO_SECONDS), now)
+    return False
 
 
 def _heard(workspace: str) -> str:

@@ -10,11 +10,17 @@ from bot.inbox import Work, queued
 from bot.jobs import Tenure
 from bot.platform import Unavailable
 from storage.errors import StorageTrouble, Superseded
+from storage.places import Place
 from storage.queues import Lane
 from storage.store import Store
 
 log = structlog.get_logger()
 RETRY_SECONDS = 2
+
+
+async def lock_arrivals(tx: Store, place: Place) -> None:
+    """Until this transaction ends, no process stores another event for the place."""
+    await tx.lock("arrivals", *place.parts)
 
 
 class Runner:

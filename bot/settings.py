@@ -170,6 +170,14 @@ class Settings(ChannelSettings):
     discord_api_url: Address | None = None
     discord_gateway_url: Address | None = None
     discord_everyone_role: Annotated[str, Field(coerce_numbers_to_str=True)] = ""  # an id or a name
+    discord_shard_count: int = Field(1, ge=1)
+    discord_shard_id: int | None = Field(None, ge=0)  # the one whose events this process takes
+
+    @model_validator(mode="after")
+    def _shard_exists(self) -> Self:
+        if (self.discord_shard_id or 0) >= self.discord_shard_count:
+            raise ValueError("DISCORD_SHARD_ID counts from 0, and must be less than DISCORD_SHARD_COUNT")
+        return self
 
     @model_validator(mode="after")
     def _slack_is_whole(self) -> Self:

@@ -4,21 +4,20 @@ import asyncio
 import os
 import time
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import AbstractContextManager, asynccontextmanager
 from pathlib import Path
 
 import prometheus_client as prometheus
 import structlog
 from aiohttp import web
 
-from adapters.cli.stored import DATABASE
 from bot.errors import SetupError
 from bot.platform import Platform
 from bot.settings import Settings
 from storage.database import Database
 from storage.errors import StorageTrouble
 from storage.threads import Outcome
-from storage.vitals import vitals_of
+from storage.vitals import Vitals, vitals_of
 
 log = structlog.get_logger()
 PATIENCE_SECONDS = 3
@@ -28,7 +27,7 @@ PATIENCE_SECONDS = 3
 async def monitoring(settings: Settings, db: Database, platforms: Sequence[Platform]) -> AsyncIterator[str]:
     """Serves both, and gives their address."""
     named = {type(platform).__name__.removesuffix("Platform").lower(): platform for platform in platforms}
-    figures = await asyncio.to_thread(_Figures, settings.home / DATABASE)
+    figures = await asyncio.to_thread(_Figures, settings.database)
     scraping = asyncio.Lock()
 
     async def health(_: web.Request) -> web.Response:
@@ -66,11 +65,19 @@ async def monitoring(settings: Settings, db: Database, platforms: Sequence[Platf
         await runner.cleanup()
 
 
+def _vitals(database: Path | str) -> AbstractContextManager[Vitals]:
+    if isinstance(database, Path):
+        return vitals_of(database, PATIENCE_SECONDS)
+    from storage.postgres import postgres_vitals
+
+    return postgres_vitals(database, PATIENCE_SECONDS)
+
+
 class _Figures:
     """Counters start at zero with the process, and each reading adds the calls that were stored since the last."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, database: Path | str) -> None:
+        self._database = database
         self._registry = registry = prometheus.CollectorRegistry()
         prometheus.ProcessCollector(registry=registry)
 
@@ -88,7 +95,7 @@ class _Figures:
         self._calls = counter("model_calls", "Calls to the model")
         self._dollars = counter("model_dollars", "Estimated cost of those calls")
         self._tokens = counter("model_tokens", "Tokens of those calls", "kind")
-        with vitals_of(path, PATIENCE_SECONDS) as vitals:
+        with _vitals(database) as vitals:
             self._last_call = vitals.last_call()
 
     def read(self, connected: dict[str, bool]) -> bytes:
@@ -104,7 +111,7 @@ class _Figures:
 
     def _read_database(self) -> None:
         now = time.time()
-        with vitals_of(self._path, PATIENCE_SECONDS) as vitals:
+        with _vitals(self._database) as vitals:
             backlogs, outcomes, used = vitals.backlogs(now), vitals.outcomes(now - 3_600), vitals.usage(self._last_call)
         for backlog in backlogs:
             self._depth.labels(backlog.queue).set(backlog.depth)

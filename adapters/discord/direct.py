@@ -35,13 +35,17 @@ class DirectMessages:
         self._intake = intake
 
     async def shared(self, user_id: int) -> list[discord.Guild]:
-        guilds = self._client.guilds
+        guilds = await self._directory.servers()
         members = await asyncio.gather(*(self._directory.member(guild, user_id) for guild in guilds))
         return [member.guild for member in members if member]
 
     async def is_member(self, workspace: str, user_id: int) -> bool:
-        guild = self._client.get_guild(int(workspace))
-        return bool(guild and await self._directory.member(guild, user_id))
+        return await self.server_of(workspace, user_id) is not None
+
+    async def server_of(self, workspace: str, user_id: int) -> discord.Guild | None:
+        """None unless both the person and Baton are in it."""
+        guild = await self._directory.server(int(workspace))
+        return guild if guild and await self._directory.member(guild, user_id) else None
 
     async def workspace(self, user_id: int) -> str | None:
         """Membership is checked every time, so that someone who has left a server loses its memory at once."""
@@ -58,19 +62,19 @@ class DirectMessages:
             return
         channel_id = int(event.place.channel)
         waiting, new = await self._waiting(user_id), event if isinstance(event, Command) else event.id
-        if await self.ask(user_id, channel_id) and new not in waiting:
+        if await self.ask(user_id, channel_id, event.id) and new not in waiting:
             await self._keep(user_id, [*waiting, new][-_MOST_WAITING:])
         if isinstance(event, Command):
             await self._replies.settle(event.reply_token, _WHICH, unless_in=channel_id)
 
-    async def ask(self, user_id: int, channel_id: int) -> bool:
-        """Offer the servers to pick from. False if there are none."""
+    async def ask(self, user_id: int, channel_id: int, cause: str) -> bool:
+        """Offer the servers to pick from, once however many processes heard the cause. False if there are none."""
         choices = [
             (g.name or str(g.id), components.Action(components.PICK_SERVER, str(g.id)))
             for g in await self.shared(user_id)
         ]
         channel = self._client.get_partial_messageable(channel_id)
-        await channel.send(_WHICH if choices else _NO_SERVER, view=components.view([choices]))
+        await channel.send(_WHICH if choices else _NO_SERVER, view=components.view([choices]), nonce=cause)
         return bool(choices)
 
     async def pick(self, user_id: int, place: Place) -> None:

@@ -1,5 +1,7 @@
 """Look-ups: from the gateway's cache where it has the answer, otherwise over REST."""
 
+from collections.abc import Sequence
+
 import discord
 
 from adapters.discord.translation import place_in
@@ -11,6 +13,7 @@ AnyChannel = discord.abc.GuildChannel | discord.abc.PrivateChannel | discord.Thr
 class Directory:
     def __init__(self, client: discord.Client) -> None:
         self._client = client
+        self._forums: set[int] = set()  # that were fetched
 
     @property
     def baton(self) -> int:
@@ -21,8 +24,35 @@ class Directory:
         cached = self._client.get_guild(guild_id)
         return cached if cached and not cached.unavailable else await self._client.fetch_guild(guild_id)
 
+    async def servers(self) -> Sequence[discord.Guild]:
+        """All that Baton is in. A shard's cache has only its own."""
+        if self._client.shard_count:
+            return [guild async for guild in self._client.fetch_guilds(limit=None, with_counts=False)]
+        return self._client.guilds
+
+    async def server(self, guild_id: int) -> discord.Guild | None:
+        """None if Baton is not in it."""
+        if (cached := self._client.get_guild(guild_id)) or not self._client.shard_count:
+            return cached
+        try:
+            return await self._client.fetch_guild(guild_id)
+        except (discord.NotFound, discord.Forbidden):
+            return None
+
     async def channel(self, channel_id: int) -> AnyChannel:
-        return self._client.get_channel(channel_id) or await self._client.fetch_channel(channel_id)
+        found = self._client.get_channel(channel_id) or await self._client.fetch_channel(channel_id)
+        if isinstance(found, discord.ForumChannel):
+            self._forums.add(channel_id)
+        return found
+
+    def is_forum(self, channel_id: int) -> bool:
+        """As far as is known without asking."""
+        return channel_id in self._forums or isinstance(self._client.get_channel(channel_id), discord.ForumChannel)
+
+    async def active_threads(self, parent: discord.TextChannel | discord.ForumChannel) -> list[discord.Thread]:
+        if self._client.get_channel(parent.id):
+            return parent.threads
+        return [thread for thread in await parent.guild.active_threads() if thread.parent_id == parent.id]
 
     async def thread(self, place: Place) -> discord.Thread | None:
         """None where the place is no thread, or its root message has none yet."""

@@ -9,6 +9,7 @@ import discord
 from bot.platform import Refused, Unavailable
 
 UNKNOWN_MESSAGE = 10008
+ALREADY_ACKNOWLEDGED = 40060
 THREAD_ARCHIVED = 50083
 ALREADY_HAS_THREAD = 160004
 
@@ -30,6 +31,16 @@ def translated() -> Iterator[None]:
         raise Refused(str(error)) from error
     except (aiohttp.ClientError, OSError) as error:
         raise Unavailable(f"Discord cannot be reached: {str(error) or type(error).__name__}") from error
+
+
+@contextmanager
+def unless_answered() -> Iterator[None]:
+    """Every process on a shard gets an interaction, and Discord takes only the first response."""
+    try:
+        yield
+    except discord.HTTPException as error:
+        if error.code != ALREADY_ACKNOWLEDGED:
+            raise
 
 
 def is_refusal(error: discord.HTTPException) -> bool:

@@ -11,7 +11,7 @@ from discord import app_commands
 from adapters.discord import components
 from adapters.discord.components import Action
 from adapters.discord.direct import DirectMessages
-from adapters.discord.errors import translated
+from adapters.discord.errors import translated, unless_answered
 from adapters.discord.relay import Relay
 from adapters.discord.rendering import shorten
 from adapters.discord.replies import Replies
@@ -81,7 +81,8 @@ class Interactions:
         async def server(interaction: discord.Interaction) -> None:
             self._replies.defer(interaction)
             channel_id = _channel_id(interaction)
-            asked = await self._relay.run(channel_id, partial(self._direct.ask, interaction.user.id, channel_id))
+            ask = partial(self._direct.ask, interaction.user.id, channel_id, str(interaction.id))
+            asked = await self._relay.run(channel_id, ask)
             await self._replies.settle(interaction.token, _FAILED, unless_in=channel_id if asked else None)
 
         return server
@@ -113,10 +114,12 @@ class Interactions:
                     form = await self._intake.form(_place(interaction, action.workspace), str(user_id), action.command)
         except Exception:
             log.exception("discord.form_failed")
-            await interaction.response.send_message(_FAILED, ephemeral=True)
+            with unless_answered():
+                await interaction.response.send_message(_FAILED, ephemeral=True)
             return
         if form:
-            await interaction.response.send_modal(components.modal(form, action))
+            with unless_answered():
+                await interaction.response.send_modal(components.modal(form, action))
         else:
             await self._submit(interaction, action.command, action.workspace)
 
@@ -125,8 +128,7 @@ class Interactions:
 
         async def step() -> None:
             note = _LEFT
-            guild = self._client.get_guild(int(workspace))
-            if guild and await self._direct.is_member(workspace, interaction.user.id):
+            if guild := await self._direct.server_of(workspace, interaction.user.id):
                 await self._direct.pick(interaction.user.id, _place(interaction, workspace))
                 note = f"This conversation now belongs to **{discord.utils.escape_markdown(guild.name)}**."
             await self._replies.settle(interaction.token, note)
@@ -149,6 +151,7 @@ class Interactions:
         command = Command(place, str(interaction.id), str(user_id), line, values, str(target or ""), interaction.token)
 
         async def step() -> None:
+            await self._replies.deferred(interaction.token)  # another process may respond, and could not wait for it
             if not place.workspace:
                 await self._direct.accept(command, user_id)
             elif interaction.guild_id or await self._direct.is_member(workspace, user_id):

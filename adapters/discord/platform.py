@@ -49,12 +49,15 @@ class DiscordPlatform:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
+        sharded = settings.discord_shard_count > 1
         self.client = discord.Client(
             intents=discord.Intents(guilds=True, messages=True, reactions=True, message_content=True),
             allowed_mentions=discord.AllowedMentions.none(),
             max_ratelimit_timeout=30,  # discord.py sits out shorter limits, and the outbox longer ones
             heartbeat_timeout=SILENCE_SECONDS,
             enable_debug_events=True,  # the only way to see that heartbeats are answered
+            shard_id=settings.discord_shard_id if sharded else None,
+            shard_count=settings.discord_shard_count if sharded else None,
         )
         self._directory = Directory(self.client)
         self._replies = Replies(self.client)
@@ -84,6 +87,8 @@ class DiscordPlatform:
             raise SetupError(f"Cannot log in at {Route.BASE} (DISCORD_API_URL). {error}") from None
 
     async def serve(self, intake: Intake) -> None:
+        if self.client.shard_count and self.client.shard_id is None:
+            raise SetupError("DISCORD_SHARD_COUNT needs DISCORD_SHARD_ID: the shard whose events this process takes.")
         relay = Relay()
         direct = DirectMessages(self.client, self._directory, self._reading, self._replies, intake)
         self.backlog.direct = direct
@@ -122,7 +127,7 @@ class DiscordPlatform:
             return ""
         if not place.thread:
             return f"https://discord.com/channels/@me/{place.channel}/{message_id}"
-        in_forum = isinstance(self.client.get_channel(int(place.channel)), discord.ForumChannel)
+        in_forum = self._directory.is_forum(int(place.channel))
         channel = place.channel if message_id == place.thread and not in_forum else place.thread
         return f"https://discord.com/channels/{place.workspace}/{channel}/{message_id}"
 

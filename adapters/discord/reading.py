@@ -33,10 +33,10 @@ class Reading:
             homes = await self._directory.homes(place, int(message_id))
         except discord.NotFound:
             return None
-        parent = self._client.get_channel(int(place.channel))
-        if not place.thread and isinstance(parent, discord.TextChannel | discord.ForumChannel):
-            threads = [t.id for t in parent.threads if t.id <= int(message_id) and not t.is_private()]
-            homes = threads if isinstance(parent, discord.ForumChannel) else homes + threads
+        if not place.thread and isinstance(named, discord.TextChannel | discord.ForumChannel):
+            active = await self._directory.active_threads(named)
+            threads = [t.id for t in active if t.id <= int(message_id) and not t.is_private()]
+            homes = threads if isinstance(named, discord.ForumChannel) else homes + threads
         for channel_id in homes:
             with suppress(discord.NotFound):
                 found = await (await self._channel(channel_id)).fetch_message(int(message_id))

@@ -2,16 +2,19 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from itertools import count
 from weakref import WeakValueDictionary
 
 import structlog
 
 from adapters.discord.errors import translated
 from bot.platform import Refused
+from storage.errors import StorageTrouble
 
 log = structlog.get_logger()
 
 _PAUSES = (0, 1, 4, 15)
+_STORAGE_PAUSE = 1
 
 
 class Relay:
@@ -28,7 +31,7 @@ class Relay:
             for pause in (*_PAUSES, None):
                 try:
                     with translated():
-                        await step()
+                        await _until_stored(step)
                     return True
                 except Exception as error:
                     if pause is None or isinstance(error, Refused):
@@ -36,3 +39,15 @@ class Relay:
                         break
                     await asyncio.sleep(pause)
         return False
+
+
+async def _until_stored(step: Callable[[], Awaitable[object]]) -> None:
+    """However long the database is away, since this is the only copy."""
+    for attempt in count():
+        try:
+            await step()
+            return
+        except StorageTrouble:
+            if not attempt:
+                log.warning("discord.event_waits_for_database")
+            await asyncio.sleep(_STORAGE_PAUSE)

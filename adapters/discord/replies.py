@@ -8,7 +8,7 @@ import structlog
 from discord.http import Route
 
 from adapters.discord import components, rendering
-from adapters.discord.errors import UNKNOWN_MESSAGE, translated
+from adapters.discord.errors import UNKNOWN_MESSAGE, translated, unless_answered
 from bot.platform import Post, Refused, Unavailable
 
 log = structlog.get_logger()
@@ -30,12 +30,16 @@ class Replies:
 
     async def _defer(self, interaction: discord.Interaction) -> None:
         try:
-            with translated():
+            with translated(), unless_answered():
                 await interaction.response.defer(ephemeral=True, thinking=True)
         except (Refused, Unavailable) as error:
             log.warning("discord.defer_failed", reason=str(error))
         finally:
             del self._deferring[interaction.token]
+
+    async def deferred(self, token: str) -> None:
+        if deferring := self._deferring.get(token):
+            await asyncio.shield(deferring)
 
     async def whisper(self, post: Post) -> bool:
         """Show a post to the person alone. False if the token is no longer good."""
@@ -69,8 +73,7 @@ class Replies:
 
     async def _thinking_in(self, token: str) -> int | None:
         """The channel where "thinking" still shows. Once it has become a response, it must be left alone."""
-        if deferring := self._deferring.get(token):
-            await asyncio.shield(deferring)
+        await self.deferred(token)
         try:
             original = await self._request("GET", token, _ORIGINAL)
         except discord.NotFound as error:

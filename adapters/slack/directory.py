@@ -11,17 +11,19 @@ from storage.places import Channel, Person, Visibility
 USER_EVENTS = {"team_join", "user_change"}
 
 _KEEP_SECONDS = 6 * 3600  # events keep people current; this bounds the harm of one that was missed
+_KEEP_SHARED_SECONDS = 600  # among several processes, only one gets each event
 _GROUPS_SECONDS = 300
 _FEW = 10  # more unknown people than this are cheaper to list than to look up
 _SHARED = ("is_ext_shared", "is_pending_ext_shared", "pending_shared", "is_shared")
 
 
 class Directory:
-    def __init__(self, api: Api, workspace: str) -> None:
+    def __init__(self, api: Api, workspace: str, shared: bool = False) -> None:
+        self._keep = _KEEP_SHARED_SECONDS if shared else _KEEP_SECONDS
         self._api = api
         self._workspace = workspace
         self._people: dict[str, Person] = {}
-        self._expiry = time.monotonic() + _KEEP_SECONDS
+        self._expiry = time.monotonic() + self._keep
         self._listing = asyncio.Lock()
         self._listed = False
         self._groups: list[Json] = []
@@ -98,7 +100,7 @@ class Directory:
     def _expire(self) -> None:
         if time.monotonic() > self._expiry and not self._listing.locked():
             self._people, self._listed, self._cursor = {}, False, None
-            self._expiry = time.monotonic() + _KEEP_SECONDS
+            self._expiry = time.monotonic() + self._keep
 
     def _learn(self, user: Json) -> Person:
         profile = user.get("profile") or {}

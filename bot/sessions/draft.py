@@ -33,6 +33,11 @@ class Draft:
         self._indicator.cancel()
         self._finished.set()
         if self._writer:
+            try:
+                self._tenure.check()
+            except Superseded:
+                self._writer.cancel()  # or it could overwrite the answer of whoever has the lane now
+                raise
             await self._writer  # a post in flight must land first, or the answer would stand beside it
         await asyncio.wait([self._indicator])
 
@@ -51,7 +56,8 @@ class Draft:
 
     async def _indicate(self) -> None:
         await asyncio.sleep(INDICATOR_DELAY)
-        with suppress(Unavailable, Refused):
+        with suppress(Unavailable, Refused, Superseded):
+            self._tenure.check()
             await self._platform.show_working(self._post.place, self._asked)
 
     async def _write(self) -> None:

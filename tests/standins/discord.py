@@ -78,6 +78,7 @@ class DiscordStandin:
         self.app.router.add_get("/gateway/", self._gateway)
         for method, path, handler in (
             ("GET", "/users/@me", self._fixed(BATON)),
+            ("GET", "/users/@me/guilds", self._fixed([SERVER])),
             ("GET", "/oauth2/applications/@me", self._fixed(APPLICATION)),
             ("GET", f"/guilds/{GUILD}", self._fixed(SERVER)),
             ("GET", f"/guilds/{GUILD}/members/{{user}}", self._member),
@@ -244,15 +245,19 @@ class DiscordStandin:
         elif frame["op"] == 2 and self.close_code:
             await socket.close(code=self.close_code)
         elif frame["op"] == 2:
-            await self._identify(socket)
+            await self._identify(socket, frame["d"].get("shard", (0, 1)))
         elif frame["op"] == 6:
             await self._resume(socket, self.sessions.get(frame["d"]["session_id"]), frame["d"]["seq"])
 
-    async def _identify(self, socket):
+    async def _identify(self, socket, shard):
         self.identified += 1
         name = str(self.identified)
         session = self.sessions[name] = Session(socket)
         ready = {"session_id": name, "resume_gateway_url": self.settings["discord_gateway_url"], "user": BATON}
+        if (int(GUILD) >> 22) % shard[1] != shard[0]:
+            del self.sessions[name]  # it is told of nothing
+            await self._tell(session, "READY", ready | {"guilds": []})
+            return
         await self._tell(session, "READY", ready | {"guilds": [{"id": GUILD, "unavailable": True}]})
         whole = {"channels": self._text_channels(), "threads": self._threads(archived=False), "unavailable": False}
         await self._tell(session, "GUILD_CREATE", SERVER | whole | {"members": [member(BATON)]})

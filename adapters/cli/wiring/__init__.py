@@ -92,8 +92,9 @@ async def assemble(
         runner = await _runner(drainer, stack, works)
         hearing = Hearing(db, directory, access, runner, settings, clock)
         stack.push_async_callback(hearing.close)
+        resuming = [] if db.is_shared else [runner.resume]  # workers do so with each heartbeat
         scheduler = Scheduler(
-            runner, [files.sync_changed, runner.resume, hearing.tick, *parts.duties], settings.tick_seconds
+            runner, [files.sync_changed, *resuming, hearing.tick, *parts.duties], settings.tick_seconds
         )
         stack.callback(scheduler.stop)
         await files.sync_changed()
