@@ -216,7 +216,7 @@ class ChaosDiscord(DiscordStandin):
     async def drop(self):
         await super().drop(resumable=not self._trouble.strikes("expired sessions", 0.3))
 
-    async def _identify(self, socket, shard):
+    async def _identify(self, socket, shard=(0, 1)):
         self.sessions = {name: each for name, each in self.sessions.items() if each.socket is not None}
         await super()._identify(socket, shard)
 

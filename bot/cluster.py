@@ -116,7 +116,7 @@ class ClusterRunner(Runner):
     async def close(self, grace: float) -> None:
         if self._worker:  # it takes no more jobs, which others can do better
             self._worker.shutdown_graceful_timeout = grace
-            self._worker.stop()
+            self._worker.stop()  # type: ignore[no-untyped-call]
         await super().close(grace)
         for task in self._background:
             task.cancel()
@@ -187,7 +187,7 @@ class ClusterRunner(Runner):
                 shutdown_graceful_timeout=0.01,
             )
             with _surviving("the worker lost the database, and starts again"):
-                await self._worker.run()
+                await self._worker.run()  # type: ignore[no-untyped-call]
             await asyncio.sleep(1)
 
     async def _watch(self) -> None:

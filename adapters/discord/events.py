@@ -49,7 +49,7 @@ class Events:
                 await self._intake.accept(translate(message, place, baton))
 
         if message.author.id != baton and is_written(message):
-            await self._relay.run(channel.id, step)
+            await self._relay.run_for(message.id, channel.id, step)
 
     async def on_raw_message_edit(self, event: discord.RawMessageUpdateEvent) -> None:
         message, before, edited_at = event.message, event.cached_message, event.message.edited_at

@@ -21,6 +21,13 @@ class Relay:
     def __init__(self) -> None:
         self._locks: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
 
+    async def run_for(self, message_id: int, channel_id: int, step: Callable[[], Awaitable[object]]) -> bool:
+        """For a new message. A thread on it has its id, and must not overtake it while its channel is held up."""
+        if message_id == channel_id:  # a forum's post
+            return await self.run(channel_id, step)
+        async with self._locks.setdefault(message_id, asyncio.Lock()):
+            return await self.run(channel_id, step)
+
     async def run(self, channel_id: int, step: Callable[[], Awaitable[object]]) -> bool:
         """Run a step that is safe to repeat, and say whether it worked. Discord never sends an event twice.
 

@@ -77,3 +77,18 @@ async def test_an_event_outwaits_a_long_outage_of_the_database(monkeypatch):
             raise failures.pop()
 
     assert await relay.Relay().run(1, step)
+
+
+async def test_a_reply_does_not_overtake_a_root_whose_channel_is_held_up():
+    stored, way = [], relay.Relay()
+
+    async def store(name, seconds=0.0):
+        await asyncio.sleep(seconds)
+        stored.append(name)
+
+    await asyncio.gather(
+        way.run_for(2, 1, lambda: store("slow", 0.05)),
+        way.run_for(3, 1, lambda: store("root")),
+        way.run_for(4, 3, lambda: store("reply")),
+    )
+    assert stored == ["slow", "root", "reply"]

@@ -249,7 +249,7 @@ class DiscordStandin:
         elif frame["op"] == 6:
             await self._resume(socket, self.sessions.get(frame["d"]["session_id"]), frame["d"]["seq"])
 
-    async def _identify(self, socket, shard):
+    async def _identify(self, socket, shard=(0, 1)):
         self.identified += 1
         name = str(self.identified)
         session = self.sessions[name] = Session(socket)
