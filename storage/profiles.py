@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import sqlalchemy as sa
 
-from storage.entries import Entries, Kind
+from storage.entries import Entries, Kind, Shelf
 from storage.sql import Json, Repository, columns, metadata
 
 
@@ -48,6 +48,11 @@ class Profiles(Repository[Profile]):
         """Those that have waited longest, leaving out some workspaces."""
         c = self.table.c
         return await self._where(c.wake > 0, c.wake <= now, c.workspace.not_in(list(but)), order=[c.wake], limit=limit)
+
+    async def held(self, workspace: str, person: str) -> Profile:
+        """Like `of`, and nobody else changes this profile until the transaction ends."""
+        await Entries(self._sql).lock(Shelf(workspace, Kind.PROFILE, person))
+        return await self.of(workspace, person)
 
     async def written_after(self, entry_id: int, limit: int) -> list[tuple[int, str, str, float]]:
         """The id, workspace, owner and time of the next entries. The owner is empty unless it is a profile's."""

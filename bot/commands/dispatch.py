@@ -30,7 +30,8 @@ class Dispatcher:
         text = await self.directory.with_names(workspace, text)
         call = Call(job, command, text, await self.directory.person(workspace, command.user), channel, typed)
         if refusal := await self.access.refusal(command.place, command.user):
-            return await job.finish(call.reply(refusal, private=True))
+            only_looked = command.line.startswith("memory home")  # opening Slack's Home tab asks for nothing
+            return await job.finish(None if only_looked else call.reply(refusal, private=True))
         try:
             if name not in COMMANDS:
                 guess = call.spelled(nearest(name, COMMANDS))

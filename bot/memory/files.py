@@ -11,7 +11,6 @@ import structlog
 
 from bot.clock import Clock
 from bot.memory.layout import path_of, read_stamped, shelves_in, stamp
-from bot.memory.merging import MASS_REMOVAL as MASS_REMOVAL
 from bot.memory.merging import Merge, heading_of
 from bot.memory.mirror import Mirror
 from storage.atomic import write_if_unchanged

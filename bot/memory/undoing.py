@@ -5,7 +5,7 @@ from collections.abc import Collection
 from bot.errors import Mistake
 from bot.jobs import Commit
 from bot.memory import book
-from bot.memory.files import MASS_REMOVAL
+from bot.memory.merging import MASS_REMOVAL
 from bot.sessions.unsaying import unsay
 from storage.entries import Change, Entry, How, Shelf
 from storage.places import Person

@@ -22,7 +22,7 @@ async def tell(job: Job, due: Due) -> None:
     """If their DMs are closed, it is tried again when something else is learnt."""
     workspace, person, direct = due.place.workspace, due.place.thread, await _direct(job, due)
     async with job.commit() as commit:
-        profile = await commit.tx.profiles.of(workspace, person)
+        profile = await commit.tx.profiles.held(workspace, person)
         dossier = await evidence.load(commit.tx, workspace, person)
         learnt = [belief.entry for belief in dossier.held if belief.is_learnt][:MAX_ITEMS]
         if direct and learnt and not profile.told:

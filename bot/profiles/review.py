@@ -1,6 +1,8 @@
 """The quarterly review's delivery: one DM, one reminder, and a retry for whoever's DM was refused."""
 
+import math
 from dataclasses import dataclass
+from itertools import takewhile
 
 from bot.clock import Clock
 from bot.directory import Directory
@@ -52,7 +54,7 @@ class Reviews:
         is_wanted = seen.learning and await self.db.read.entries.count([Shelf(workspace, Kind.PROFILE, person)])
         direct = await direct_place(job, workspace, person) if is_wanted and at <= now else None
         async with job.commit() as commit:
-            profile = await commit.tx.profiles.of(workspace, person)
+            profile = await commit.tx.profiles.held(workspace, person)
             if (profile.wake, profile.learning) != (seen.wake, seen.learning):  # they have just acted on it
                 return None
             if not is_wanted:
@@ -74,7 +76,7 @@ class Reviews:
 
     async def delivered(self, job: Job, due: Due) -> None:
         async with job.commit() as commit:
-            profile = await commit.tx.profiles.of(due.place.workspace, due.place.thread)
+            profile = await commit.tx.profiles.held(due.place.workspace, due.place.thread)
             profile.refusals = 0
             if profile.remind:  # unless it has been answered already
                 timing.plan(profile, profile.due, commit.now + timing.REMIND_AFTER)
@@ -82,7 +84,7 @@ class Reviews:
 
     async def refused(self, job: Job, due: Due) -> None:
         async with job.commit() as commit:
-            profile = await commit.tx.profiles.of(due.place.workspace, due.place.thread)
+            profile = await commit.tx.profiles.held(due.place.workspace, due.place.thread)
             profile.reviewed, profile.opened, profile.shown = profile.reviewed_before, 0.0, []
             _back_off(profile, commit.now)
             await commit.tx.profiles.put(profile)
@@ -90,12 +92,16 @@ class Reviews:
     async def _enrol(self) -> None:
         """Entries come from commands, files, imports and learning, so their owners are found by reading on."""
         last = int(await self.db.read.marks.get(ENROLLED) or 0)
-        while written := await self.db.read.profiles.written_after(last, ENROLLED_AT_ONCE):
+        # With several writers, ids do not commit in order, so the newest are left until the gaps have filled.
+        settled = self.clock.now() - 60 if self.db.is_shared else math.inf
+        while found := await self.db.read.profiles.written_after(last, ENROLLED_AT_ONCE):
+            if not (written := list(takewhile(lambda row: row[3] < settled, found))):
+                return
             last = written[-1][0]
             first = {(workspace, owner): time for _, workspace, owner, time in reversed(written) if owner}
             async with self.db.write() as tx:
                 for (workspace, owner), time in first.items():
-                    if not (profile := await tx.profiles.of(workspace, owner)).due:
+                    if not (profile := await tx.profiles.held(workspace, owner)).due:
                         timing.plan(profile, timing.quarter_after(profile, time))
                         await tx.profiles.put(profile)
                 await tx.marks.put(Mark(ENROLLED, str(last)))

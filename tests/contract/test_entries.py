@@ -174,5 +174,9 @@ async def test_a_guests_home_shows_nothing_of_the_workspace(slack):
     await slack.slash("remember staging listens on 6543")
     await slack.world.open_home("gus")
     await slack.settled()
+    assert not slack.world.slack.called("views.publish") and len(slack.posts()) == 1
+    await slack.restart(allow_outsiders=True)
+    await slack.world.open_home("gus")
+    await slack.settled()
     assert "6543" in slack.file() and "Nothing is saved" in slack.world.home("gus")
     assert "#1" not in slack.world.home("gus")

@@ -116,6 +116,8 @@ async def test_a_subagent_out_of_time_gives_what_it_had_written(slack, monkeypat
 
 async def test_a_tree_shares_one_allowance_and_has_a_depth(slack):
     await slack.restart(prices={"claude-sonnet-5-6": {"input": 0, "output": 1e6}})  # a dollar a token
+    caps = [f"{who}_{span}_cap" for who in ("person", "channel", "workspace") for span in ("daily", "monthly")]
+    await slack.restart(**dict.fromkeys(caps, 1e6))
     slack.model.script = [DELEGATE, DELEGATE]
     root = await slack.ask("go")
     assert len(children(slack)) == 1 and "spending limit" in slack.model.prompt
