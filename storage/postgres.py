@@ -1,8 +1,8 @@
 """PostgreSQL: pooled connections at READ COMMITTED. Claims and advisory locks stand in for SQLite's single writer."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
-from contextlib import asynccontextmanager, contextmanager, suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 import psycopg
@@ -20,7 +20,6 @@ from storage.migrations import migrate
 from storage.prepared import Prepared, Row
 from storage.queues import Lane
 from storage.store import Store
-from storage.vitals import Vitals
 
 READERS, WRITERS = 4, 6  # connections of one process
 # A process that is paused inside a transaction must not keep its locks, and one that is cut off must notice.
@@ -153,23 +152,6 @@ async def _bring_up_to_date(connection: _Connection) -> None:
             await connection.driver.execute(SchemaManager.get_schema())
     finally:
         await connection.connection.invalidate()  # which gives up the lock, whatever state it is in
-
-
-@contextmanager
-def postgres_vitals(url: str, seconds: float) -> Iterator[Vitals]:
-    """It blocks, on a connection of its own."""
-
-    def connect() -> psycopg.Connection[Any]:
-        driver = psycopg.connect(url, **CONNECTION)  # type: ignore[arg-type]
-        driver.execute("SELECT set_config('statement_timeout', %s, false)", [str(int(seconds * 1_000))])
-        driver.commit()
-        return driver
-
-    try:
-        with sa.create_engine("postgresql+psycopg://", creator=connect, poolclass=sa.NullPool).connect() as connection:
-            yield Vitals(connection)
-    except sa.exc.DBAPIError as error:
-        raise StorageTrouble(" ".join(str(error.orig).split())) from error
 
 
 @asynccontextmanager

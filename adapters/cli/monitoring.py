@@ -4,7 +4,7 @@ import asyncio
 import os
 import time
 from collections.abc import AsyncIterator, Sequence
-from contextlib import AbstractContextManager, asynccontextmanager
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 import prometheus_client as prometheus
@@ -17,7 +17,7 @@ from bot.settings import Settings
 from storage.database import Database
 from storage.errors import StorageTrouble
 from storage.threads import Outcome
-from storage.vitals import Vitals, vitals_of
+from storage.vitals import vitals_of
 
 log = structlog.get_logger()
 PATIENCE_SECONDS = 3
@@ -65,14 +65,6 @@ async def monitoring(settings: Settings, db: Database, platforms: Sequence[Platf
         await runner.cleanup()
 
 
-def _vitals(database: Path | str) -> AbstractContextManager[Vitals]:
-    if isinstance(database, Path):
-        return vitals_of(database, PATIENCE_SECONDS)
-    from storage.postgres import postgres_vitals
-
-    return postgres_vitals(database, PATIENCE_SECONDS)
-
-
 class _Figures:
     """Counters start at zero with the process, and each reading adds the calls that were stored since the last."""
 
@@ -95,7 +87,7 @@ class _Figures:
         self._calls = counter("model_calls", "Calls to the model")
         self._dollars = counter("model_dollars", "Estimated cost of those calls")
         self._tokens = counter("model_tokens", "Tokens of those calls", "kind")
-        with _vitals(database) as vitals:
+        with vitals_of(database, PATIENCE_SECONDS) as vitals:
             self._last_call = vitals.last_call()
 
     def read(self, connected: dict[str, bool]) -> bytes:
@@ -111,7 +103,7 @@ class _Figures:
 
     def _read_database(self) -> None:
         now = time.time()
-        with _vitals(self._database) as vitals:
+        with vitals_of(self._database, PATIENCE_SECONDS) as vitals:
             backlogs, outcomes, used = vitals.backlogs(now), vitals.outcomes(now - 3_600), vitals.usage(self._last_call)
         for backlog in backlogs:
             self._depth.labels(backlog.queue).set(backlog.depth)
