@@ -30,18 +30,19 @@ def environment(model, slack):
 
 
 class Process:
-    def __init__(self, folder, env):
+    def __init__(self, folder, env, arguments=("run",), home=None):
         folder.mkdir(parents=True)
         self.log, self.paused = folder / "log", False
-        self._folder, self._env = folder, env | {"BATON_HOME": str(folder / "home")}
+        self._folder, self._env = folder, env | {"BATON_HOME": str(home or folder / "home")}
+        self._arguments = arguments
         self.start()
 
     def start(self):
-        command = [sys.executable, "-c", "from adapters.cli.main import main; main()", "run"]
+        command = [sys.executable, "-c", "from adapters.cli.main import main; main()", *self._arguments]
         with self.log.open("ab") as log:
             self._logged_from, self._is_up = log.tell(), False
             self._child = subprocess.Popen(command, env=self._env, cwd=self._folder, stdout=log, stderr=log)
-        self._killed = False
+        self._killed, self.pid = False, self._child.pid
 
     def is_up(self):
         self._is_up = self._is_up or b"Baton is running" in self.log.read_bytes()[self._logged_from :]

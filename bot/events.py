@@ -92,6 +92,7 @@ class ChannelChange:
 
     place: Place
     id: str
+    joined: bool = False  # Baton has just been added
     kind: Literal["channel"] = "channel"
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from bot.commands.dispatch import Dispatcher
 from bot.commands.parsing import typed_command
-from bot.directory import Directory
 from bot.events import ChannelChange, Command, Deletion, Edit, Message, Reaction
+from bot.greeting import Greeter
 from bot.inbox import Due, Work
 from bot.jobs import Job
 from bot.reactions import Reactions
@@ -18,7 +18,7 @@ Answer = Callable[[Job, Message], Awaitable[bool]]  # takes a message that answe
 
 @dataclass(frozen=True)
 class Router:
-    directory: Directory
+    greeter: Greeter
     listener: Listener
     commands: Dispatcher
     reactions: Reactions
@@ -41,8 +41,7 @@ class Router:
             case Edit() | Deletion():
                 await self.revisions.apply(job, work)
             case ChannelChange():
-                await self.directory.channel(work.place.workspace, work.place.channel, fresh=True)
-                await job.finish()
+                await self.greeter.channel_changed(job, work)
             case Due():
                 await self.due[work.job](job, work)
 

@@ -5,7 +5,9 @@ import time
 
 import discord
 
+from bot.events import ChannelChange
 from bot.platform import Intake
+from storage.places import Place
 
 SILENCE_SECONDS = 60.0  # Discord answers a heartbeat about every 41 seconds
 _RESUMABLE = 4000  # closing with 1000 would end the session
@@ -52,6 +54,9 @@ class Connection:
 
         @client.event
         async def on_guild_join(guild: discord.Guild) -> None:
+            if guild.system_channel:  # a bot joins a whole server, and this is where newcomers are announced
+                place = Place(str(guild.id), str(guild.system_channel.id))
+                await intake.accept(ChannelChange(place, "joined", joined=True))
             await intake.may_have_missed([str(guild.id)])
 
         @client.event

@@ -55,7 +55,7 @@ class SlackPlatform:
             await self._check_app_token()
             self._workspace, self._site = identity["team_id"], str(identity["url"]).rstrip("/")
             self._wire = Wire(identity["team_id"], identity["user_id"], identity["bot_id"])
-            self._directory = Directory(self._api, identity["team_id"])
+            self._directory = Directory(self._api, identity["team_id"], self._settings.shares_database)
             self._indicator = Indicator(self.react)
             opened.push_async_callback(self._indicator.close)
             self._opened = opened.pop_all()

@@ -97,9 +97,9 @@ class Wire:
             return self._reaction(event, event_id)
         if kind in CHANNEL_EVENTS or subtype in _CHANNEL_NOTICES:
             channel = event["channel"]  # a rename brings the whole channel
-            return ChannelChange(
-                Place(self.workspace, channel if isinstance(channel, str) else channel["id"]), event_id
-            )
+            place = Place(self.workspace, channel if isinstance(channel, str) else channel["id"])
+            is_join = kind == "member_joined_channel" or subtype in ("channel_join", "group_join")
+            return ChannelChange(place, event_id, joined=is_join and event.get("user") == self.user)
         if kind not in MESSAGE_EVENTS:
             return None
         if subtype == "message_changed":

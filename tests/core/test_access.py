@@ -129,3 +129,12 @@ async def test_an_answer_that_cannot_be_posted_is_explained_privately(slack):
     await slack.ask("hello")
     [notice] = slack.posts()
     assert notice.place.channel == "DALICE" and "archived" in notice.text and "Answer" not in notice.text
+
+
+async def test_on_joining_a_channel_baton_says_once_what_it_does_and_keeps(slack):
+    standin = slack.world.slack
+    for user in ("UBOB", "UBOT", "UBOT"):
+        await slack.world.deliver([standin.wrap({"type": "member_joined_channel", "user": user, "channel": "CPRIV"})])
+        await slack.settled()
+        assert len(slack.posts()) == (user == "UBOT")
+    assert "I store" in slack.last.text and "Pins here stay here" in slack.last.text

@@ -26,6 +26,7 @@ from bot.commands.dispatch import Dispatcher
 from bot.commands.status import Status
 from bot.directory import Directory
 from bot.draining import Drainer
+from bot.greeting import Greeter
 from bot.hearing import MERGE, Hearing, merge
 from bot.intake import Reception
 from bot.memory.files import MarkdownFiles
@@ -86,8 +87,8 @@ async def assemble(
         commands = Dispatcher(directory, access, parts.commands, parts.forms)
         reactions = Reactions(db, access, Pins(directory), settings)
         listener = Listener(db, directory, access, settings)
-        router = Router(directory, listener, commands, reactions, Revisions(directory), parts.due, parts.answers)
-        files = MarkdownFiles(settings.home, db, clock)
+        router = Router(Greeter(access), listener, commands, reactions, Revisions(directory), parts.due, parts.answers)
+        files = MarkdownFiles(settings.home, db, clock, settings.mirror_files)
         drainer = Drainer(db, directory, Courier(db, directory, clock), files, router, clock)
         runner = await _runner(drainer, stack, works)
         hearing = Hearing(db, directory, access, runner, settings, clock)
