@@ -17,6 +17,7 @@ from sqlalchemy.sql.compiler import SQLCompiler
 
 from storage.errors import StorageTrouble
 from storage.migrations import migrate
+from storage.passwords import without_password
 from storage.prepared import Prepared, Row
 from storage.queues import Lane
 from storage.store import Store
@@ -162,7 +163,8 @@ async def open_postgres(url: str) -> AsyncIterator[Postgres]:
             async with _borrowed(writers) as connection:
                 await _bring_up_to_date(connection)
         except (StorageTrouble, sa.exc.ProgrammingError, psycopg.ProgrammingError) as error:
-            raise StorageTrouble(f"BATON_DATABASE_URL cannot be used: {getattr(error, 'orig', error)}") from None
+            cause = without_password(str(getattr(error, "orig", error)), url)
+            raise StorageTrouble(f"BATON_DATABASE_URL cannot be used: {cause}") from None
         yield Postgres(url, readers, writers)
     finally:
         await asyncio.gather(readers.dispose(), writers.dispose())
