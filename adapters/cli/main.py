@@ -8,7 +8,14 @@ from importlib.metadata import version
 
 from cyclopts import App
 
-from adapters.cli import data, doctor, experiment, importing, insights, memory, profile, search
+from adapters.cli import importing
+from adapters.cli.data import command as data
+from adapters.cli.doctor import command as doctor
+from adapters.cli.experiment import command as experiment
+from adapters.cli.insights import command as insights
+from adapters.cli.memory import command as memory
+from adapters.cli.profile import command as profile
+from adapters.cli.search import command as search
 from bot.errors import SetupError
 from storage.errors import StorageTrouble
 

@@ -7,7 +7,8 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
-from adapters.cli import doctor_home, doctor_services
+from adapters.cli.doctor import home as doctor_home
+from adapters.cli.doctor import services as doctor_services
 from adapters.discord.invite import PERMISSIONS
 from bot.settings import Settings
 from storage.database import open_database

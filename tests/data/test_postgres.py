@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from adapters.cli import doctor_home
+from adapters.cli.doctor import home as doctor_home
 from bot.errors import SetupError
 from bot.upkeep import erasure
 from bot.upkeep.archive import pack, unpack

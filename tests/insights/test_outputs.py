@@ -12,7 +12,7 @@ from dataclasses import replace
 import pytest
 from PIL import Image
 
-from adapters.cli.insights_view import show
+from adapters.cli.insights.view import show
 from bot.insights.analyse import analyse
 from bot.insights.cells import shown
 from bot.insights.charts import svg

@@ -22,7 +22,7 @@ class Options:
 def _run(options: Options | None, action: str, *arguments: object) -> None:
     import asyncio
 
-    from adapters.cli.memory_desk import at_desk
+    from adapters.cli.memory.actions import at_desk
 
     given = options or Options()
     asyncio.run(at_desk(given.workspace, given.channel, given.json, action, *arguments))

@@ -43,7 +43,7 @@ def search(
     """
     if unknown := [word for word in words if word.startswith("--")]:
         raise SetupError(f"search has no option {unknown[0]}. To look for that word, leave out its dashes.")
-    from adapters.cli.searching import run
+    from adapters.cli.search.actions import run
     from bot.search.query import Query
     from bot.settings import load_settings
 

@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from adapters.cli.data_backup import require_data, stamp
+from adapters.cli.data.backups import require_data, stamp
 from adapters.cli.stored import pick_workspace, stored
 from adapters.terminal.platform import WORKSPACE as TERMINAL
 from adapters.terminal.text import inert

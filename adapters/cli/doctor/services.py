@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from importlib.util import find_spec
 
-from adapters.cli.doctor_finding import Finding, failed, fine, note
+from adapters.cli.doctor.finding import Finding, failed, fine, note
 from adapters.discord.invite import PERMISSIONS, invite_link
 from bot.errors import SetupError
 from bot.platform import Platform, Refused, Unavailable

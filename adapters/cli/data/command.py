@@ -20,7 +20,7 @@ def backup(path: Path | None = None, /) -> None:
     path
         The file to write, or a folder for it. By default, the current folder.
     """
-    from adapters.cli import data_backup
+    from adapters.cli.data import backups as data_backup
 
     _run(data_backup.backup((path or Path()).expanduser()))
 
@@ -35,7 +35,7 @@ def restore(path: Path, /, *, force: Flag = False) -> None:
     force
         Replace the data that is there. It is kept in the folder set-aside. Not for PostgreSQL.
     """
-    from adapters.cli import data_backup
+    from adapters.cli.data import backups as data_backup
 
     _run(data_backup.restore(path.expanduser(), force))
 
@@ -50,7 +50,7 @@ def export(folder: Path | None = None, /, *, format: Literal["jsonl", "markdown"
     format
         Only this format. By default, both.
     """
-    from adapters.cli import data_desk
+    from adapters.cli.data import actions as data_desk
 
     _run(data_desk.export(folder and folder.expanduser(), format))
 
@@ -67,7 +67,7 @@ def erase(person: str, /, *, workspace: str | None = None, yes: Flag = False) ->
     yes
         Do not ask first.
     """
-    from adapters.cli import data_desk
+    from adapters.cli.data import actions as data_desk
 
     _run(data_desk.erase(person, workspace, yes))
 

@@ -8,7 +8,7 @@ def doctor() -> None:
     import asyncio
     import logging
 
-    from adapters.cli.doctor_checks import examine
+    from adapters.cli.doctor.checks import examine
     from adapters.cli.logs import configure_logs
 
     configure_logs(logging.CRITICAL)

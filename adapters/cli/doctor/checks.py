@@ -5,8 +5,9 @@ from collections.abc import Awaitable
 
 from pydantic import ValidationError
 
-from adapters.cli import doctor_home, doctor_services
-from adapters.cli.doctor_finding import Finding, Verdict, failed, fine
+from adapters.cli.doctor import home as doctor_home
+from adapters.cli.doctor import services as doctor_services
+from adapters.cli.doctor.finding import Finding, Verdict, failed, fine
 from adapters.cli.logs import masked, secrets_of
 from adapters.terminal.text import inert
 from bot.errors import SetupError

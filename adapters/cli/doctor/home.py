@@ -7,7 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from adapters.cli.doctor_finding import Finding, failed, fine, note
+from adapters.cli.doctor.finding import Finding, failed, fine, note
 from adapters.cli.stored import DATABASE
 from storage.errors import StorageTrouble
 from storage.migrations import HEAD

@@ -13,6 +13,6 @@ def profile(person: str | None = None, /, *, workspace: str | None = None) -> No
     """
     import asyncio
 
-    from adapters.cli.profile_view import show
+    from adapters.cli.profile.view import show
 
     asyncio.run(show(person, workspace))

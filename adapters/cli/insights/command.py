@@ -33,7 +33,7 @@ def insights(
     json
         Write JSON, to the path that follows or to standard output.
     """
-    from adapters.cli.insights_output import destinations, report_on, write
+    from adapters.cli.insights.outputs import destinations, report_on, write
     from bot.settings import load_settings
 
     wanted = destinations({"html": html, "csv": csv, "json": json})
@@ -42,6 +42,6 @@ def insights(
     for form, path in wanted.items():
         write(report, form, path)
     if not wanted:
-        from adapters.cli.insights_view import show
+        from adapters.cli.insights.view import show
 
         show(report)

@@ -42,7 +42,7 @@ def start(
     days
         For how long each thread is followed.
     """
-    from adapters.cli import experiment_desk
+    from adapters.cli.experiment import actions as experiment_desk
     from bot.experiments.planning import plan_for
 
     plan = plan_for(outcome, baseline, target, power, design_effect, turns_per_thread, days)
@@ -52,7 +52,7 @@ def start(
 @app.command
 def status() -> None:
     """Show each experiment's plan and progress, but none of its outcomes."""
-    from adapters.cli import experiment_desk
+    from adapters.cli.experiment import actions as experiment_desk
 
     asyncio.run(experiment_desk.status())
 
@@ -60,7 +60,7 @@ def status() -> None:
 @app.command
 def stop() -> None:
     """End the running experiment early. It then gets no verdict."""
-    from adapters.cli import experiment_desk
+    from adapters.cli.experiment import actions as experiment_desk
 
     asyncio.run(experiment_desk.stop())
 
@@ -74,6 +74,6 @@ def report(number: int | None = None, /) -> None:
     number
         Which experiment. The default is the latest.
     """
-    from adapters.cli import experiment_desk
+    from adapters.cli.experiment import actions as experiment_desk
 
     asyncio.run(experiment_desk.report(number))

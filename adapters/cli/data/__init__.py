@@ -1,0 +1,1 @@
+"""Backing up, restoring, exporting and erasing what is stored."""

@@ -1,0 +1,1 @@
+"""Insights on the command line."""

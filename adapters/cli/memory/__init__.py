@@ -1,0 +1,1 @@
+"""Memory on the command line."""
