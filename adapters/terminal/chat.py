@@ -8,7 +8,7 @@ from adapters.terminal.platform import TerminalPlatform, new_id
 from adapters.terminal.text import inert
 from bot.events import Command, Event, File, Message, Reaction
 from bot.platform import Intake, Post, Refused
-from bot.profiles.review_words import read_answer
+from bot.profiles.review.answers import read_answer
 from storage.places import Place
 
 _LAST_THREAD = "terminal.last_thread"

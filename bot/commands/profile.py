@@ -14,10 +14,10 @@ from bot.errors import Mistake
 from bot.jobs import Commit
 from bot.memory.layout import path_of
 from bot.platform import Field, Form
-from bot.profiles import review
 from bot.profiles.listing import listed, numbering
-from bot.profiles.review_timing import is_open, plan
-from bot.profiles.review_words import read_answer
+from bot.profiles.review import delivery as review
+from bot.profiles.review.answers import read_answer
+from bot.profiles.review.timing import is_open, plan
 from bot.text import plain
 from storage.database import Database
 from storage.entries import Entry, How, Kind, Shelf

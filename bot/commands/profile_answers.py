@@ -9,8 +9,8 @@ from bot.errors import Mistake
 from bot.events import Message
 from bot.jobs import Job
 from bot.platform import Post
-from bot.profiles.review_timing import is_open
-from bot.profiles.review_words import Step, read_answer
+from bot.profiles.review.answers import Step, read_answer
+from bot.profiles.review.timing import is_open
 
 _LIST = re.compile(r"^[ \t*#]*(?:[0-9]+[.)]|[-*•|] )", re.MULTILINE)
 

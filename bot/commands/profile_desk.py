@@ -6,11 +6,11 @@ from bot.commands.parsing import number
 from bot.errors import Mistake
 from bot.jobs import Commit
 from bot.memory.credentials import credential_in
-from bot.profiles import review
-from bot.profiles import review_timing as timing
 from bot.profiles.listing import numbering
-from bot.profiles.review_post import doubt_about
-from bot.profiles.review_words import LAST, Step
+from bot.profiles.review import delivery as review
+from bot.profiles.review import timing
+from bot.profiles.review.answers import LAST, Step
+from bot.profiles.review.post import doubt_about
 from bot.text import plain
 from bot.times import day
 from storage.entries import Entry, How, Kind, Shelf

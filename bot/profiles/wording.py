@@ -3,8 +3,8 @@
 from typing import Literal
 
 from bot.memory.contradictions import contradicts
-from bot.profiles.statements_text import read
-from bot.profiles.wording_topics import key_words, topic_of
+from bot.profiles.sentences import read
+from bot.profiles.topics import key_words, topic_of
 
 MAX_COMPARED = 600  # characters; more than any one statement has
 ALIKE = 0.8  # the share of key words that two wordings of one thing have in common

@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bot.platform import Refused
-from bot.profiles import review_timing as timing
-from bot.profiles.review import MAX_A_TICK
-from bot.profiles.review_words import LAST, Step, read_answer
+from bot.profiles.review import timing
+from bot.profiles.review.answers import LAST, Step, read_answer
+from bot.profiles.review.delivery import MAX_A_TICK
 from storage.entries import Entry, How, Kind, Shelf
 from storage.messages import Said, Voice
 from storage.profiles import Profile

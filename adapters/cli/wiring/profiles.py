@@ -5,7 +5,7 @@ from functools import partial
 from adapters.cli.wiring.parts import Parts
 from bot.commands.profile import ProfileCommands
 from bot.commands.profile_answers import answer_review
-from bot.profiles.review import DELIVERED, REFUSED, WAKE, Reviews
+from bot.profiles.review.delivery import DELIVERED, REFUSED, WAKE, Reviews
 
 
 async def wire(parts: Parts) -> None:

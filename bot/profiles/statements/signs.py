@@ -3,7 +3,7 @@
 import re
 
 from bot.profiles.observation import Observation, Sign
-from bot.profiles.wording_topics import LANGUAGES, topic_of
+from bot.profiles.topics import LANGUAGES, topic_of
 
 _ASKS = r"(?:^|\b(?:please|(?:give|show|send) me|(?:it|that|this|them)|answer|reply|respond|explain|summari[sz]e) )"
 _FORMS = {

@@ -10,8 +10,8 @@ from bot.inbox import Due
 from bot.jobs import Commit, Job
 from bot.outbox import Send, new_key
 from bot.platform import Button, Post, Refused
-from bot.profiles import review_timing as timing
-from bot.profiles.review_post import compose
+from bot.profiles.review import timing
+from bot.profiles.review.post import compose
 from bot.times import zone
 from storage.database import Database
 from storage.directory import Mark

@@ -2,7 +2,7 @@
 
 import re
 
-from bot.profiles.wording_topics import LANGUAGES, ZONES
+from bot.profiles.topics import LANGUAGES, ZONES
 
 
 def any_of(*patterns: str) -> re.Pattern[str]:

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from bot.platform import MAX_ITEMS, Button, Item, Post
 from bot.profiles.listing import ago, button
-from bot.profiles.review_timing import DAY
+from bot.profiles.review.timing import DAY
 from bot.text import plain, shorten
 from storage.entries import LEARNT, Entry, How, Kind, Shelf
 from storage.places import Place

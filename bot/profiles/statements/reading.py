@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from textwrap import shorten
 
-from bot.profiles import statements_patterns as says
 from bot.profiles.observation import Observation, Sign
-from bot.profiles.statements_places import starts_with_place
-from bot.profiles.statements_signs import weak_signs
-from bot.profiles.statements_text import Sentence, own_words, read
-from bot.profiles.wording_topics import exclusive_topic, key_words, topic_of
+from bot.profiles.sentences import Sentence, own_words, read
+from bot.profiles.statements import patterns as says
+from bot.profiles.statements.places import starts_with_place
+from bot.profiles.statements.signs import weak_signs
+from bot.profiles.topics import exclusive_topic, key_words, topic_of
 
 __all__ = ["observed", "own_words"]
 

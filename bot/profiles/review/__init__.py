@@ -1,0 +1,1 @@
+"""The quarterly review, in which a person confirms or drops their entries."""

@@ -1,0 +1,1 @@
+"""What people say about themselves, found without a model."""
