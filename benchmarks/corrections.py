@@ -14,7 +14,7 @@ from pathlib import Path
 from types import ModuleType
 
 from benchmarks import corrections_held_out, corrections_tuning
-from bot.insights.corrections import correction_in
+from bot.insights.corrections.detection import correction_in
 
 Labelled = list[tuple[str, bool]]
 

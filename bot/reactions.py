@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from bot.access import Access
 from bot.events import Command, Reaction
-from bot.insights.corrections_signals import THUMBS_DOWN, note_thumbs_down
+from bot.insights.corrections.signals import THUMBS_DOWN, note_thumbs_down
 from bot.jobs import Job
 from bot.memory.pins import Pins
 from bot.platform import Refused

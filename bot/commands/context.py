@@ -6,7 +6,7 @@ from bot.commands.call import Call
 from bot.commands.parsing import number, split
 from bot.commands.threads import start
 from bot.errors import Mistake
-from bot.insights.corrections_signals import note_rollback
+from bot.insights.corrections.signals import note_rollback
 from bot.platform import Button
 from bot.sessions.checkpoints import checkpoint, dropped_by, restore
 from bot.sessions.compression import Compressor

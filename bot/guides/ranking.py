@@ -3,9 +3,9 @@
 from bot.audience import may_use
 from bot.clock import Clock
 from bot.guides.templates import USES, Template
-from bot.insights.corrections import corrections
-from bot.insights.guidance import Evidence, Miner
+from bot.insights.corrections.detection import corrections
 from bot.insights.loading import sessions
+from bot.insights.measures.guidance import Evidence, Miner
 from storage.database import Database
 from storage.places import Channel, Place
 

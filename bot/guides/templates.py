@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from bot.insights.corrections_cues import GIVES_VALUE, NAMES_MISTAKE, REPEATS
-from bot.insights.guidance_openings import OPENINGS, habits_in
+from bot.insights.corrections.cues import GIVES_VALUE, NAMES_MISTAKE, REPEATS
+from bot.insights.openings import OPENINGS, habits_in
 from bot.memory.layout import GUIDES
 from bot.text import shorten
 from storage.decoding import decode

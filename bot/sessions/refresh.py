@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from bot.experiments.arms import Arm, is_in
-from bot.insights.corrections import correction_in
+from bot.insights.corrections.detection import correction_in
 from bot.sessions.retention import RULE
 from bot.sessions.transcript import Exchange, answer_of
 from bot.text import sentences, shorten

@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from bot.insights.corrections import correction_in, corrections, ended_well, worked
-from bot.insights.guidance import Miner
+from bot.insights.corrections.detection import correction_in, corrections, ended_well, worked
+from bot.insights.measures.guidance import Miner
 from bot.insights.session import Moment, Role, Session
 
 ANSWER, DISLIKED = Moment(Role.ASSISTANT), Moment(Role.ASSISTANT, signals=("thumbs down",))

@@ -6,11 +6,11 @@ import pytest
 
 from bot.insights import loading
 from bot.insights.analyse import analyse
-from bot.insights.analyse_measures import Measures
-from bot.insights.errors import ONE_HALF
+from bot.insights.measures.combined import Measures
+from bot.insights.measures.errors import ONE_HALF
+from bot.insights.measures.statistics import difference, paired, ratio, share, stratified
 from bot.insights.report import Estimate
 from bot.insights.session import Moment, Role, Session
-from bot.insights.statistics import difference, paired, ratio, share, stratified
 from storage.calls import Call
 from storage.database import open_database
 from storage.messages import Said, Voice

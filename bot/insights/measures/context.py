@@ -5,11 +5,11 @@ from collections import defaultdict
 
 import numpy as np
 
-from bot.insights.errors_counts import Rows
 from bot.insights.loading import thread_pages
+from bot.insights.measures.counts import Rows
+from bot.insights.measures.sentences import spoken, too_little
+from bot.insights.measures.statistics import ratio
 from bot.insights.report import Cell, Chart, Section
-from bot.insights.statistics import ratio
-from bot.insights.statistics_words import spoken, too_little
 from storage.analysis import Scope, Shrunk, Spending
 from storage.store import Store
 from storage.summaries import Relay

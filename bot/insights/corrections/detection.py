@@ -3,8 +3,8 @@
 import string
 from dataclasses import dataclass
 
-from bot.insights import corrections_cues as cues
-from bot.insights.corrections_cues import BARE_NO, GIVES_VALUE, NAMES_MISTAKE, REPEATS
+from bot.insights.corrections import cues
+from bot.insights.corrections.cues import BARE_NO, GIVES_VALUE, NAMES_MISTAKE, REPEATS
 from bot.insights.session import Role, Session
 
 READ = 400  # characters: people object first and explain afterwards

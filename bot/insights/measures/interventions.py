@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 
-from bot.insights.corrections import Correction, worked
-from bot.insights.errors_counts import Rows
+from bot.insights.corrections.detection import Correction, worked
+from bot.insights.measures.counts import Rows
+from bot.insights.measures.sentences import spoken, too_little
+from bot.insights.measures.statistics import share
 from bot.insights.report import Cell, Chart, Estimate, Section
 from bot.insights.session import Session
-from bot.insights.statistics import share
-from bot.insights.statistics_words import spoken, too_little
 from storage.signals import Sign
 
 ANY, IN_WORDS = "any", "in words"

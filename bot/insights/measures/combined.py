@@ -1,15 +1,15 @@
 """Every measure, fed one session at a time, and put together as a report."""
 
-from bot.insights import errors, survival
-from bot.insights.context import ContextUse
-from bot.insights.corrections import corrections
-from bot.insights.errors_counts import ErrorCounts, ToolCounts, answers
-from bot.insights.guidance import Miner
-from bot.insights.interventions import Interventions
+from bot.insights.corrections.detection import corrections
+from bot.insights.measures import errors, survival
+from bot.insights.measures.context import ContextUse
+from bot.insights.measures.counts import ErrorCounts, ToolCounts, answers
+from bot.insights.measures.guidance import Miner
+from bot.insights.measures.interventions import Interventions
+from bot.insights.measures.sentences import TOO_LITTLE, too_little
+from bot.insights.measures.statistics import MIN_SESSIONS
 from bot.insights.report import Report, Section
 from bot.insights.session import Session
-from bot.insights.statistics import MIN_SESSIONS
-from bot.insights.statistics_words import TOO_LITTLE, too_little
 
 MAX_HEADLINES = 5
 TOOL_ERRORS = "Tool results that are errors, by their message's position and by the half of the session."

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bot.insights.corrections import Correction
+from bot.insights.corrections.detection import Correction
 from bot.insights.session import Role, Session
 
 BANDS = ("1-10", "11-50", "51+")

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bot.insights.errors_counts import ErrorCounts
+from bot.insights.measures.counts import ErrorCounts
+from bot.insights.measures.sentences import spoken, too_little
+from bot.insights.measures.statistics import MIN_SESSIONS, difference, direction, paired, quantile, share, wilson
 from bot.insights.report import Cell, Chart, Estimate, Section
-from bot.insights.statistics import MIN_SESSIONS, difference, direction, paired, quantile, share, wilson
-from bot.insights.statistics_words import spoken, too_little
 
 CURVE_POINTS = 12
 

@@ -1,7 +1,7 @@
 """Estimates in sentences."""
 
+from bot.insights.measures.statistics import MIN_SESSIONS
 from bot.insights.report import Estimate
-from bot.insights.statistics import MIN_SESSIONS
 
 TOO_LITTLE = "Too little data"
 

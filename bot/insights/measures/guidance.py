@@ -4,9 +4,9 @@ from collections import Counter
 from dataclasses import dataclass
 from statistics import NormalDist
 
-from bot.insights.corrections import Correction, ended_well
-from bot.insights.corrections_cues import BARE_NO, GIVES_VALUE, NAMES_MISTAKE, REPEATS
-from bot.insights.guidance_openings import OPENINGS, habits_in
+from bot.insights.corrections.cues import BARE_NO, GIVES_VALUE, NAMES_MISTAKE, REPEATS
+from bot.insights.corrections.detection import Correction, ended_well
+from bot.insights.openings import OPENINGS, habits_in
 from bot.insights.report import Cell, Estimate, Section
 from bot.insights.session import Role, Session
 
@@ -35,7 +35,7 @@ class Evidence:
         """The difference in ending well, with Newcombe's interval, widened if it is one of several looked at."""
         if not self.is_enough:
             return Estimate(None, is_difference=True)
-        from bot.insights.statistics import difference
+        from bot.insights.measures.statistics import difference
 
         without = _share(self.others_well, self.others, comparisons)
         return difference(without, _share(self.well, self.sessions, comparisons))
@@ -108,7 +108,7 @@ def _section(key: str, title: str, definition: str, tally: _Tally) -> Section:
 def _share(well: int, sessions: int, comparisons: int = 1) -> Estimate:
     if sessions < ENOUGH:
         return Estimate(well / sessions if sessions else None)
-    from bot.insights.statistics import wilson  # SciPy takes a second to load
+    from bot.insights.measures.statistics import wilson  # SciPy takes a second to load
 
     return wilson(well / sessions, sessions, NormalDist().inv_cdf(1 - 0.025 / comparisons))
 

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bot.insights.errors_counts import BANDS, ErrorCounts, ToolCounts
+from bot.insights.measures.counts import BANDS, ErrorCounts, ToolCounts
+from bot.insights.measures.sentences import spoken, too_little
+from bot.insights.measures.statistics import direction, in_both, paired, share, stratified
 from bot.insights.report import Cell, Chart, Estimate, Section
-from bot.insights.statistics import direction, in_both, paired, share, stratified
-from bot.insights.statistics_words import spoken, too_little
 
 HALVES = ("first", "second")
 MAX_TOOLS = 30  # rows; the overall comparison takes in every tool

@@ -1,0 +1,1 @@
+"""Noticing that a person objects to an answer."""
