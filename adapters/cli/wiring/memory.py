@@ -1,8 +1,8 @@
 """Memory's entries."""
 
 from adapters.cli.wiring.parts import Parts
-from bot.commands.memory import MemoryCommands
-from bot.commands.memory_views import MemoryViews
+from bot.commands.memory.command import MemoryCommands
+from bot.commands.memory.views import MemoryViews
 from bot.memory.book import REVIEW
 from bot.memory.pins import Pins
 from bot.memory.review import Review

@@ -3,8 +3,8 @@
 from functools import partial
 
 from adapters.cli.wiring.parts import Parts
-from bot.commands.profile import ProfileCommands
-from bot.commands.profile_answers import answer_review
+from bot.commands.profile.answers import answer_review
+from bot.commands.profile.command import ProfileCommands
 from bot.profiles.review.delivery import DELIVERED, REFUSED, WAKE, Reviews
 
 

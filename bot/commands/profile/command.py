@@ -8,7 +8,7 @@ from pathlib import Path
 
 from bot.commands.call import Call
 from bot.commands.parsing import nearest, split
-from bot.commands.profile_desk import Desk
+from bot.commands.profile.desk import Desk
 from bot.directory import Directory
 from bot.errors import Mistake
 from bot.jobs import Commit

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from bot.audience import shelves_read
 from bot.commands.call import Call
-from bot.commands.memory_views import MemoryViews
+from bot.commands.memory.views import MemoryViews
 from bot.commands.parsing import nearest, number, split
 from bot.errors import Mistake
 from bot.jobs import Commit

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from bot.commands.profile_desk import Desk
+from bot.commands.profile.desk import Desk
 from bot.directory import Directory
 from bot.errors import Mistake
 from bot.events import Message
