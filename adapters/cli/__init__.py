@@ -1,1 +1,1 @@
-"""The `baton` command: the one place where things are wired together."""
+"""The command line. A subcommand's `command.py` holds its options, and imports the rest only when it runs."""

@@ -8,14 +8,14 @@ from importlib.metadata import version
 
 from cyclopts import App
 
-from adapters.cli import importing
-from adapters.cli.data import command as data
-from adapters.cli.doctor import command as doctor
-from adapters.cli.experiment import command as experiment
-from adapters.cli.insights import command as insights
-from adapters.cli.memory import command as memory
-from adapters.cli.profile import command as profile
-from adapters.cli.search import command as search
+from adapters.cli.data.command import backup, erase, export, restore
+from adapters.cli.doctor.command import doctor
+from adapters.cli.experiment.command import app as experiment
+from adapters.cli.importing import import_
+from adapters.cli.insights.command import insights
+from adapters.cli.memory.command import app as memory
+from adapters.cli.profile.command import profile
+from adapters.cli.search.command import search
 from bot.errors import SetupError
 from storage.errors import StorageTrouble
 
@@ -81,15 +81,17 @@ def init() -> None:
     init()
 
 
-app.command(importing.import_, name="import")
-app.command(search.search)
-app.command(memory.app, name="memory")
-app.command(profile.profile)
-app.command(insights.insights)
-app.command(experiment.app, name="experiment")
-app.command(doctor.doctor)
-for _command in data.COMMANDS:
-    app.command(_command)
+app.command(import_, name="import")
+app.command(search)
+app.command(memory, name="memory")
+app.command(profile)
+app.command(insights)
+app.command(experiment, name="experiment")
+app.command(doctor)
+app.command(backup)
+app.command(restore)
+app.command(export)
+app.command(erase)
 app.default(chat)
 
 

@@ -1,7 +1,7 @@
 """`baton backup`, `restore`, `export` and `erase`."""
 
 import asyncio
-from collections.abc import Callable, Coroutine
+from collections.abc import Coroutine
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -20,9 +20,9 @@ def backup(path: Path | None = None, /) -> None:
     path
         The file to write, or a folder for it. By default, the current folder.
     """
-    from adapters.cli.data import backups as data_backup
+    from adapters.cli.data import backups
 
-    _run(data_backup.backup((path or Path()).expanduser()))
+    _run(backups.backup((path or Path()).expanduser()))
 
 
 def restore(path: Path, /, *, force: Flag = False) -> None:
@@ -35,9 +35,9 @@ def restore(path: Path, /, *, force: Flag = False) -> None:
     force
         Replace the data that is there. It is kept in the folder set-aside. Not for PostgreSQL.
     """
-    from adapters.cli.data import backups as data_backup
+    from adapters.cli.data import backups
 
-    _run(data_backup.restore(path.expanduser(), force))
+    _run(backups.restore(path.expanduser(), force))
 
 
 def export(folder: Path | None = None, /, *, format: Literal["jsonl", "markdown"] | None = None) -> None:
@@ -50,9 +50,9 @@ def export(folder: Path | None = None, /, *, format: Literal["jsonl", "markdown"
     format
         Only this format. By default, both.
     """
-    from adapters.cli.data import actions as data_desk
+    from adapters.cli.data import actions
 
-    _run(data_desk.export(folder and folder.expanduser(), format))
+    _run(actions.export(folder and folder.expanduser(), format))
 
 
 def erase(person: str, /, *, workspace: str | None = None, yes: Flag = False) -> None:
@@ -67,9 +67,9 @@ def erase(person: str, /, *, workspace: str | None = None, yes: Flag = False) ->
     yes
         Do not ask first.
     """
-    from adapters.cli.data import actions as data_desk
+    from adapters.cli.data import actions
 
-    _run(data_desk.erase(person, workspace, yes))
+    _run(actions.erase(person, workspace, yes))
 
 
 def _run(command: Coroutine[Any, Any, None]) -> None:
@@ -83,6 +83,3 @@ def _run(command: Coroutine[Any, Any, None]) -> None:
         raise SetupError(inert(f"{error.filename or 'A file'} cannot be used: {error.strerror or error}.")) from None
     except SetupError as error:
         raise SetupError(inert(str(error))) from None
-
-
-COMMANDS: list[Callable[..., None]] = [backup, restore, export, erase]

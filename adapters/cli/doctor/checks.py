@@ -5,8 +5,7 @@ from collections.abc import Awaitable
 
 from pydantic import ValidationError
 
-from adapters.cli.doctor import home as doctor_home
-from adapters.cli.doctor import services as doctor_services
+from adapters.cli.doctor import home, services
 from adapters.cli.doctor.finding import Finding, Verdict, failed, fine
 from adapters.cli.logs import masked, secrets_of
 from adapters.terminal.text import inert
@@ -25,13 +24,13 @@ async def examine() -> int:
         settings = _valid_settings()
         first = failed(f"{error}\nThe checks below go on without what is not valid.")
     checks = {
-        "Slack": doctor_services.slack(settings),
-        "Discord": doctor_services.discord(settings),
-        "Model": doctor_services.model(settings, "model"),
-        **({"Helper model": doctor_services.model(settings, "helper_model")} if settings.anthropic_api_key else {}),
-        "Database": asyncio.to_thread(doctor_home.database, settings.home, settings.database),
-        "Disk": asyncio.to_thread(doctor_home.disk, settings.home),
-        "Permissions": asyncio.to_thread(doctor_home.permissions, settings.home),
+        "Slack": services.slack(settings),
+        "Discord": services.discord(settings),
+        "Model": services.model(settings, "model"),
+        **({"Helper model": services.model(settings, "helper_model")} if settings.anthropic_api_key else {}),
+        "Database": asyncio.to_thread(home.database, settings.home, settings.database),
+        "Disk": asyncio.to_thread(home.disk, settings.home),
+        "Permissions": asyncio.to_thread(home.permissions, settings.home),
     }
     secrets = secrets_of(settings)
     failures = _show("Settings", first, secrets)
@@ -62,7 +61,7 @@ async def _contained(check: Awaitable[Finding]) -> Finding:
 def _valid_settings() -> Settings:
     """What is left of the settings once the faulty ones are dropped."""
     values = given_settings(skip_unreadable=True)
-    home = values["home"]
+    bare = {"home": values["home"]}
     while True:
         try:
             return Settings(**values)
@@ -74,4 +73,4 @@ def _valid_settings() -> Settings:
             kept = {
                 name: value for name, value in values.items() if name not in faulty and not name.startswith(dropped)
             }
-            values = kept if kept != values else {"home": home}
+            values = kept if kept != values else bare

@@ -42,27 +42,27 @@ def start(
     days
         For how long each thread is followed.
     """
-    from adapters.cli.experiment import actions as experiment_desk
+    from adapters.cli.experiment import actions
     from bot.experiments.planning import plan_for
 
     plan = plan_for(outcome, baseline, target, power, design_effect, turns_per_thread, days)
-    asyncio.run(experiment_desk.start(kind, plan))
+    asyncio.run(actions.start(kind, plan))
 
 
 @app.command
 def status() -> None:
     """Show each experiment's plan and progress, but none of its outcomes."""
-    from adapters.cli.experiment import actions as experiment_desk
+    from adapters.cli.experiment import actions
 
-    asyncio.run(experiment_desk.status())
+    asyncio.run(actions.status())
 
 
 @app.command
 def stop() -> None:
     """End the running experiment early. It then gets no verdict."""
-    from adapters.cli.experiment import actions as experiment_desk
+    from adapters.cli.experiment import actions
 
-    asyncio.run(experiment_desk.stop())
+    asyncio.run(actions.stop())
 
 
 @app.command
@@ -74,6 +74,6 @@ def report(number: int | None = None, /) -> None:
     number
         Which experiment. The default is the latest.
     """
-    from adapters.cli.experiment import actions as experiment_desk
+    from adapters.cli.experiment import actions
 
-    asyncio.run(experiment_desk.report(number))
+    asyncio.run(actions.report(number))

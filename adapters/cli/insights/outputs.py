@@ -1,4 +1,4 @@
-"""Which sessions `baton insights` covers and where its outputs go, apart from its options to keep `--help` quick."""
+"""Which sessions `baton insights` covers and where its outputs go."""
 
 import sys
 from pathlib import Path

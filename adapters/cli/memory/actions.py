@@ -1,7 +1,7 @@
 """What `baton memory` does."""
 
 import json
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -28,14 +28,16 @@ from storage.places import Channel, Person, Place
 BATCH = 1_000
 
 
-async def at_desk(workspace: str | None, channel: str | None, as_json: bool, action: str, *arguments: object) -> None:
+async def at_desk(
+    workspace: str | None, channel: str | None, as_json: bool, action: Callable[["Desk"], Awaitable[None]]
+) -> None:
     settings, clock = load_settings(), Clock()
     async with stored(settings) as db:
         files = MarkdownFiles(settings.home, db, clock, settings.mirror_files)
         await files.sync_changed()
         here = await _channel(db, await pick_workspace(db, workspace), channel)
         try:
-            await getattr(Desk(db, here, clock, as_json), action)(*arguments)
+            await action(Desk(db, here, clock, as_json))
         except Mistake as mistake:
             raise SetupError(str(mistake)) from None
         await files.sync_changed()

@@ -1,9 +1,13 @@
 """`baton memory`. Whoever can run it can read the files too, so they count as an admin."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import App, Parameter
+
+if TYPE_CHECKING:
+    from adapters.cli.memory.actions import Desk
 
 app = App(name="memory", help="List or change what Baton remembers.")
 
@@ -19,49 +23,49 @@ class Options:
     """Print one JSON object a line."""
 
 
-def _run(options: Options | None, action: str, *arguments: object) -> None:
+def _run(options: Options | None, action: Callable[["Desk"], Awaitable[None]]) -> None:
     import asyncio
 
     from adapters.cli.memory.actions import at_desk
 
     given = options or Options()
-    asyncio.run(at_desk(given.workspace, given.channel, given.json, action, *arguments))
+    asyncio.run(at_desk(given.workspace, given.channel, given.json, action))
 
 
 @app.command(name="list")
 def list_(*, options: Options | None = None) -> None:
     """List the entries, newest first."""
-    _run(options, "listing")
+    _run(options, lambda desk: desk.listing())
 
 
 @app.command
 def add(text: str, /, *more: str, options: Options | None = None) -> None:
     """Save a fact."""
-    _run(options, "add", " ".join([text, *more]))
+    _run(options, lambda desk: desk.add(" ".join([text, *more])))
 
 
 @app.command
 def edit(number: str, text: str, /, *more: str, options: Options | None = None) -> None:
     """Change an entry's text."""
-    _run(options, "edit", number, " ".join([text, *more]))
+    _run(options, lambda desk: desk.edit(number, " ".join([text, *more])))
 
 
 @app.command
 def forget(number: str, /, *, options: Options | None = None) -> None:
     """Take an entry out."""
-    _run(options, "forget", number)
+    _run(options, lambda desk: desk.forget(number))
 
 
 @app.command
 def history(number: str, /, *, options: Options | None = None) -> None:
     """Show an entry's changes, and the original of a shortened one."""
-    _run(options, "history", number)
+    _run(options, lambda desk: desk.history(number))
 
 
 @app.command
 def undo(number: str = "", /, *, options: Options | None = None) -> None:
     """Take back an entry's last change, or with no number, the latest change."""
-    _run(options, "undo", number)
+    _run(options, lambda desk: desk.undo(number))
 
 
 app.default(list_)

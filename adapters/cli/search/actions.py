@@ -1,4 +1,4 @@
-"""What `baton search` does, apart from its options so that `baton --help` stays quick."""
+"""What `baton search` does and prints."""
 
 import codecs
 import io

@@ -15,7 +15,7 @@ from bot.jobs import Commit
 from bot.memory.layout import path_of
 from bot.platform import Field, Form
 from bot.profiles.listing import listed, numbering
-from bot.profiles.review import delivery as review
+from bot.profiles.review import delivery
 from bot.profiles.review.answers import read_answer
 from bot.profiles.review.timing import is_open, plan
 from bot.text import plain
@@ -125,17 +125,17 @@ class ProfileCommands:
 
     async def _review(self, call: Call, _: str) -> None:
         is_here = call.channel.partner == call.person.id
-        direct = None if is_here else await review.direct_place(call.job, call.place.workspace, call.person.id)
+        direct = None if is_here else await delivery.direct_place(call.job, call.place.workspace, call.person.id)
         async with _at_desk(call) as (commit, desk):
             if not desk.entries:
                 raise Mistake(_empty(call))
             if direct:
                 told = f"Your review follows in our DM. If DMs are closed, {call.spelled('profile')} works here."
                 commit.post(call.reply(told, private=True))
-                await review.start(commit, desk.profile, direct)
+                await delivery.start(commit, desk.profile, direct)
                 plan(desk.profile, desk.profile.due)  # they asked for it, and need no reminder
             else:
-                post = await review.begin(commit, desk.profile, call.place)
+                post = await delivery.begin(commit, desk.profile, call.place)
                 commit.post(replace(post, only_for=call.person.id, reply_token=call.command.reply_token))
 
 

@@ -7,8 +7,7 @@ from bot.errors import Mistake
 from bot.jobs import Commit
 from bot.memory.credentials import credential_in
 from bot.profiles.listing import numbering
-from bot.profiles.review import delivery as review
-from bot.profiles.review import timing
+from bot.profiles.review import delivery, timing
 from bot.profiles.review.answers import LAST, Step
 from bot.profiles.review.post import doubt_about
 from bot.text import plain
@@ -98,7 +97,7 @@ class Desk:
         named, told = {entry_id for entry_id, _ in lines}, [line for _, line in lines]
         for action in dict.fromkeys(step.action for step in steps if step.positions is None):
             if action == "snooze":
-                review.snooze(profile, commit.now)
+                delivery.snooze(profile, commit.now)
                 told.append(f"Snoozed. Your next review comes on or soon after {day(profile.due)}.")
                 continue
             # What has been learnt since the list was shown is not theirs to vouch for yet.
