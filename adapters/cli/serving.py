@@ -8,9 +8,10 @@ from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 
 import structlog
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from adapters.cli.logs import guard_logs
+from adapters.cli.stored import process_lock
 from adapters.cli.wiring import Baton, assemble
 from bot.clock import Clock
 from bot.errors import SetupError
@@ -147,7 +148,7 @@ async def endpoint_of(settings: Settings, logged: bool = False) -> AsyncIterator
 
 @contextmanager
 def _sole_process(settings: Settings) -> Iterator[None]:
-    lock = FileLock(settings.home / "baton.lock", mode=0o600)
+    lock = process_lock(settings.home)
     with _using_home(settings):
         settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
         lock.acquire(blocking=False)

@@ -2,7 +2,10 @@
 
 import logging
 from collections.abc import AsyncIterator
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from filelock import BaseFileLock, FileLock
 
 from adapters.cli.logs import configure_logs
 from bot.errors import SetupError
@@ -12,14 +15,20 @@ from storage.database import Database, open_database
 DATABASE = "baton.db"
 
 
-def database_of(settings: Settings) -> AbstractAsyncContextManager[Database]:
-    return open_database(settings.database)
+def process_lock(home: Path) -> BaseFileLock:
+    """Held by a Baton that serves from SQLite, and by a restore."""
+    return FileLock(home / "baton.lock", mode=0o600)
+
+
+def require_data(settings: Settings) -> None:
+    if isinstance(database := settings.database, Path) and not database.exists():
+        raise SetupError(f"Nothing is stored in {database.parent}. Is BATON_HOME right?")
 
 
 @asynccontextmanager
 async def stored(settings: Settings) -> AsyncIterator[Database]:
     configure_logs(logging.WARNING)
-    async with database_of(settings) as db:
+    async with open_database(settings.database) as db:
         yield db
 
 

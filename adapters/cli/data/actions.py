@@ -3,8 +3,8 @@
 import sys
 from pathlib import Path
 
-from adapters.cli.data.backups import require_data, stamp
-from adapters.cli.stored import pick_workspace, stored
+from adapters.cli.data.backups import stamp
+from adapters.cli.stored import pick_workspace, require_data, stored
 from adapters.terminal.platform import WORKSPACE as TERMINAL
 from adapters.terminal.text import inert
 from bot.clock import Clock

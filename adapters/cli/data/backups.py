@@ -5,13 +5,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
-from adapters.cli.stored import stored
+from adapters.cli.stored import process_lock, require_data, stored
 from bot.clock import Clock
 from bot.errors import SetupError
 from bot.memory.files import MarkdownFiles
-from bot.settings import Settings, load_settings
+from bot.settings import load_settings
 from bot.upkeep.archive import SNAPSHOT, kept_files, pack, unpack
 from bot.upkeep.moving import move_in, move_out, start_afresh
 from storage import snapshot
@@ -20,11 +20,6 @@ from storage.database import open_database
 
 def stamp() -> str:
     return f"{datetime.now(UTC):%Y%m%d-%H%M%S}"
-
-
-def require_data(settings: Settings) -> None:
-    if isinstance(database := settings.database, Path) and not database.exists():
-        raise SetupError(f"Nothing is stored in {database.parent}. Is BATON_HOME right?")
 
 
 async def backup(path: Path) -> None:
@@ -51,7 +46,7 @@ async def restore(source: Path, force: bool) -> None:
         raise SetupError(f"There is no backup file at {source}.")
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
     try:
-        lock = FileLock(home / "baton.lock", mode=0o600).acquire(blocking=False)
+        lock = process_lock(home).acquire(blocking=False)
     except Timeout:
         raise SetupError(f"Baton is running on {home}. Stop it, then restore.") from None
     with lock, TemporaryDirectory(dir=home, prefix=".restoring-") as scratch:

@@ -5,7 +5,6 @@ from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
 
-from adapters.cli.stored import database_of
 from adapters.cli.wiring import (
     attachments,
     delegation,
@@ -44,7 +43,7 @@ from bot.sessions.listening import Listener
 from bot.sessions.revisions import Revisions
 from bot.settings import Settings
 from bot.tools.toolbox import Toolbox
-from storage.database import Database
+from storage.database import Database, open_database
 
 
 @dataclass(frozen=True)
@@ -63,7 +62,7 @@ async def assemble(
 ) -> AsyncIterator[Baton]:
     """Baton on connected platforms, with unfinished work resumed. The caller starts the ticks and the platforms."""
     async with AsyncExitStack() as stack:
-        db = await stack.enter_async_context(database_of(settings))
+        db = await stack.enter_async_context(open_database(settings.database))
         model = await stack.enter_async_context(aclosing(Model(endpoint, db, settings, clock)))
         directory = Directory(db, platforms, clock, settings.admins)
         access = Access(directory, settings)
