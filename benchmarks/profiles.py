@@ -12,8 +12,9 @@ from itertools import count
 from statistics import mean, quantiles
 
 from bot.profiles import rules
-from bot.profiles.dossier import DAY, Dossier, Source
+from bot.profiles.dossier import Dossier, Source
 from bot.profiles.observation import Sign
+from bot.times import DAY
 from storage.places import Place
 from storage.traits import Sighting
 

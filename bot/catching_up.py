@@ -14,6 +14,7 @@ from bot.events import Event, Message, Reaction
 from bot.inbox import queued
 from bot.platform import Backlog, Refused, Stretch, Unavailable
 from bot.settings import Settings
+from bot.times import DAY
 from storage.backing import Backer
 from storage.database import Database
 from storage.entries import Entry, How
@@ -68,7 +69,7 @@ class CatchUp:
         """Whether everything within the bounds was read."""
         if not (backlog := self.directory.platform(self.workspace).backlog):
             return True
-        horizon = self.clock.now() - MAX_DAYS * 86_400
+        horizon = self.clock.now() - MAX_DAYS * DAY
         if self.heard_until < horizon:
             log.warning("catch-up was cut short", workspace=self.workspace, bound="days", limit=MAX_DAYS)
         known = await self.db.read.channels.of(self.workspace)

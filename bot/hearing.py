@@ -18,6 +18,7 @@ from bot.jobs import Job
 from bot.platform import Refused
 from bot.runner import Runner, lock_arrivals
 from bot.settings import Settings
+from bot.times import DAY
 from storage.board import Notice
 from storage.database import Database
 from storage.directory import Mark
@@ -121,7 +122,7 @@ class Hearing:
 
 async def merge(db: Database, clock: Clock, job: Job, due: Due) -> None:
     """Runs ahead of a live reply that came during a catch-up, and puts what its thread missed in front of it."""
-    since = max(float(due.id.partition("@")[0]), clock.now() - MAX_DAYS * 86_400)
+    since = max(float(due.id.partition("@")[0]), clock.now() - MAX_DAYS * DAY)
     found: list[Message] = []
     if backlog := job.platform.backlog:
         with suppress(Refused):

@@ -1,9 +1,12 @@
-"""Times as people read them."""
+"""Spans of time in seconds, and times as people read them."""
 
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
 from storage.places import Person
+
+HOUR = 3_600
+DAY = 24 * HOUR
 
 
 def day(time: float) -> str:

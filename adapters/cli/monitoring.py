@@ -14,6 +14,7 @@ from aiohttp import web
 from bot.errors import SetupError
 from bot.platform import Platform
 from bot.settings import Settings
+from bot.times import HOUR
 from storage.database import Database
 from storage.errors import StorageTrouble
 from storage.threads import Outcome
@@ -104,7 +105,7 @@ class _Figures:
     def _read_database(self) -> None:
         now = time.time()
         with vitals_of(self._database, PATIENCE_SECONDS) as vitals:
-            backlogs, outcomes, used = vitals.backlogs(now), vitals.outcomes(now - 3_600), vitals.usage(self._last_call)
+            backlogs, outcomes, used = vitals.backlogs(now), vitals.outcomes(now - HOUR), vitals.usage(self._last_call)
         for backlog in backlogs:
             self._depth.labels(backlog.queue).set(backlog.depth)
             self._age.labels(backlog.queue).set(backlog.age)

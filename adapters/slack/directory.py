@@ -6,11 +6,12 @@ import time
 from adapters.slack.api import Api, SlackRefused, next_cursor
 from adapters.slack.text import Json
 from bot.platform import Unavailable
+from bot.times import HOUR
 from storage.places import Channel, Person, Visibility
 
 USER_EVENTS = {"team_join", "user_change"}
 
-_KEEP_SECONDS = 6 * 3600  # events keep people current; this bounds the harm of one that was missed
+_KEEP_SECONDS = 6 * HOUR  # events keep people current; this bounds the harm of one that was missed
 _KEEP_SHARED_SECONDS = 600  # among several processes, only one gets each event
 _GROUPS_SECONDS = 300
 _FEW = 10  # more unknown people than this are cheaper to list than to look up

@@ -4,13 +4,12 @@ import hashlib
 from enum import StrEnum
 
 from bot.jobs import Commit
+from bot.times import DAY
 from storage.experiments import Assignment, Experiment
 from storage.messages import Said, Voice
 from storage.places import Place
 from storage.store import Store
 from storage.threads import Enrolment, Thread
-
-DAY = 86_400
 
 
 class Arm(StrEnum):

@@ -5,8 +5,9 @@ from enum import StrEnum
 
 from bot.errors import SetupError
 from bot.experiments.analysis import Comparison, compare
-from bot.experiments.arms import ARMS, DAY
+from bot.experiments.arms import ARMS
 from bot.experiments.outcomes import tallies
+from bot.times import DAY
 from storage.database import Database
 from storage.experiments import Experiment, Plan
 

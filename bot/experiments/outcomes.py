@@ -1,7 +1,7 @@
 """Counts what went wrong in every assigned thread, by a rule that does not depend on when anyone looks."""
 
-from bot.experiments.arms import DAY
 from bot.sessions.refresh import corrects, tool_errors
+from bot.times import DAY
 from storage.experiments import Experiment, Plan, Tally
 from storage.store import Store
 from storage.threads import Outcome, Turn

@@ -5,11 +5,11 @@ from functools import lru_cache
 
 from bot.profiles.observation import Sign
 from bot.profiles.wording import relation
+from bot.times import DAY
 from storage.entries import LEARNT, Entry, How
 from storage.places import Place
 from storage.traits import Sighting, Trait
 
-DAY = 86_400
 SESSIONS_NEEDED: dict[str, int] = {Sign.REQUEST: 3, Sign.HABIT: 5}
 STRETCH = 21 * DAY
 HALF_LIFE = 90 * DAY

@@ -4,6 +4,7 @@ from bot.audience import may_use, whole_workspace
 from bot.directory import Directory
 from bot.platform import Button, Item
 from bot.text import plain, shorten
+from bot.times import DAY
 from storage.entries import LEARNT, Entry, How
 from storage.places import Channel
 from storage.store import Store
@@ -31,7 +32,7 @@ def button(label: str, position: int, entry: Entry, action: str = "") -> Button:
 
 
 def ago(time: float, now: float) -> str:
-    days = int((now - time) // 86_400)
+    days = int((now - time) // DAY)
     for unit, length, least in _UNITS:
         if days >= length * least:
             return f"{days // length} {unit}s ago"

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 
 from bot.profiles.dossier import (
-    DAY,
     PHASE_MARK,
     STRETCH,
     Belief,
@@ -14,6 +13,7 @@ from bot.profiles.dossier import (
     statements,
     weight,
 )
+from bot.times import DAY
 from bot.words import keywords
 from storage.entries import Entry, How, Kind
 from storage.traits import Sighting, Trait

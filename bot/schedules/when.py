@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 
 from bot.errors import Mistake
 from bot.schedules.timing import following, wall_times
+from bot.times import DAY, HOUR
 from storage.schedules import Rule
 
 MIN_MINUTES = 15  # between two runs
@@ -18,7 +19,7 @@ FORMS = (
 )
 TOO_OFTEN = f"A task can repeat at most every {MIN_MINUTES} minutes."
 
-_UNITS = {"m": 60, "h": 3_600, "d": 86_400, "w": 604_800}
+_UNITS = {"m": 60, "h": HOUR, "d": DAY, "w": 7 * DAY}
 _WEEK = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _GROUPS = {"day": "*", "weekday": "1-5", "weekend": "0,6"}
 _SPAN = re.compile(r"(in|every) (?:([0-9]{1,6}) ?|an? )?(m|min|minute|h|hr|hour|d|day|w|week)s?")
@@ -53,7 +54,7 @@ def read_when(text: str, zone: ZoneInfo, now: float) -> tuple[Rule, float]:
         rule, due = Rule(words, zone.key), datetime.combine(_date(day, clock, here), clock, zone).timestamp()
     if due <= now:
         raise Mistake(f"That time has passed: it is {here:%Y-%m-%d %H:%M} in {zone.key}.")
-    if due > now + MAX_DAYS * 86_400:
+    if due > now + MAX_DAYS * DAY:
         raise Mistake("That is more than five years away.")
     return rule, due
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 
+from bot.times import DAY
 from storage.criteria import Period, Scope
 from storage.search import Posting, Search
 from storage.terms import terms
@@ -18,7 +19,7 @@ DATED = ""  # stands for the query's date among its terms
 NAMED_AUTHOR = 2.0  # times the score of anyone else's message
 NAMED_DATE = 3.0
 NAME_AS_WORD = 0.15  # a name in the text is mostly a greeting
-LATE_REPORT = 4 * 86_400  # people tell of a day's events on the days after
+LATE_REPORT = 4 * DAY  # people tell of a day's events on the days after
 
 
 @dataclass

@@ -15,12 +15,13 @@ from bot.sessions import transcript
 from bot.sessions.listening import TITLE_LENGTH
 from bot.sessions.summaries import Summariser
 from bot.text import sentences, shorten
+from bot.times import DAY
 from storage.database import Database
 from storage.summaries import Finding
 from storage.threads import Outcome, State, Thread
 
 RESULT_LENGTH = 400
-IDLE_SECONDS = 86_400
+IDLE_SECONDS = DAY
 IDLED_A_TICK = 50  # after long downtime, so that their side calls do not all go at once
 
 

@@ -6,13 +6,14 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from bot.clock import Clock
+from bot.times import HOUR
 from storage.board import Notice
 from storage.database import Database
 from storage.errors import StorageTrouble
 
 T = TypeVar("T")
 POLL_SECONDS = 0.3
-STANDS_SECONDS = 3_600  # so that it also reaches a turn that is resumed after a crash
+STANDS_SECONDS = HOUR  # so that it also reaches a turn that is resumed after a crash
 
 
 class Stopped(Exception):

@@ -11,6 +11,7 @@ from bot.platform import Button, Post
 from bot.sessions.checkpoints import checkpoint
 from bot.sessions.listening import tell
 from bot.text import plain
+from bot.times import HOUR
 from bot.tools.tool import Scene, Tool
 from bot.tools.toolbox import Toolbox, run_tools
 from storage.approvals import Approval, Stage
@@ -50,7 +51,7 @@ class Gate:
         turn = await call.job.db.read.turns.get(request.turn_id)
         if not turn or await _withdrawn(call, turn):
             return await _void(call, request, "what led to it was rolled back or deleted")
-        if call.job.now() > request.time + VALID_HOURS * 3_600:
+        if call.job.now() > request.time + VALID_HOURS * HOUR:
             return await _void(call, request, f"it expired after {VALID_HOURS} hours")
         if not (tool := self._held.get(request.tool)):
             raise Mistake(f"I can't reach `{request.tool}` now, so nothing was done. Approve it again later.")

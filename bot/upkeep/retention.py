@@ -2,14 +2,14 @@
 
 from bot.clock import Clock
 from bot.sessions.listening import set_goal
+from bot.times import DAY, HOUR
 from storage.database import Database
 from storage.messages import Said, Voice
 from storage.store import Store
 from storage.threads import Thread
 
-DAY = 86_400
 BOOKKEEPING_DAYS = 40  # longer than any platform redelivers, and than a month's cap
-REST_SECONDS = 3_600
+REST_SECONDS = HOUR
 BATCH = 200  # rows of one kind in a transaction, so that no answer waits long for the database
 THREADS_BATCH = 20
 BATCHES_A_TICK = 10

@@ -12,6 +12,7 @@ from bot.platform import Refused
 from bot.profiles.review import timing
 from bot.profiles.review.answers import LAST, Step, read_answer
 from bot.profiles.review.delivery import MAX_A_TICK
+from bot.times import DAY
 from storage.entries import Entry, How, Kind, Shelf
 from storage.messages import Said, Voice
 from storage.profiles import Profile
@@ -34,7 +35,7 @@ async def entries(team):
 
 async def test_down_across_the_quarter_then_two_restarts_give_one_review(team):
     await team.slash("profile add likes haiku")
-    team.clock.ahead += 95 * timing.DAY
+    team.clock.ahead += 95 * DAY
     for _ in range(3):
         await team.restart()
         await team.tick()
@@ -130,7 +131,7 @@ def test_five_thousand_reviews_are_spread_over_working_hours():
         due = timing.quarter_after(profile, start)
         at = timing.send_at(profile, due, due, zone)
         local = datetime.fromtimestamp(at, zone)
-        assert local.weekday() < 5 and 9 <= local.hour < 17 and 84 <= (at - start) / timing.DAY <= 94
+        assert local.weekday() < 5 and 9 <= local.hour < 17 and 84 <= (at - start) / DAY <= 94
         assert timing.send_at(profile, due, at, zone) == at
         minutes[at // 60] += 1
     assert max(minutes.values()) <= MAX_A_TICK

@@ -4,8 +4,9 @@ import pytest
 
 from benchmarks.profiles import figures, simulate
 from bot.profiles import rules
-from bot.profiles.dossier import DAY, Belief, Dossier, Source
+from bot.profiles.dossier import Belief, Dossier, Source
 from bot.profiles.observation import Sign
+from bot.times import DAY
 from storage.entries import Entry, How, Kind
 from storage.places import Place
 from storage.traits import Sighting

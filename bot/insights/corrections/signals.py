@@ -2,6 +2,7 @@
 
 from bot.events import Reaction
 from bot.jobs import Commit, Job
+from bot.times import HOUR
 from storage.checkpoints import Checkpoint
 from storage.database import Database
 from storage.messages import Said, Voice
@@ -10,7 +11,7 @@ from storage.store import Store
 from storage.threads import Thread, Turn
 
 THUMBS_DOWN = ("-1", "thumbsdown")
-LONGEST_TURN = 6 * 3600  # seconds from a question to the post that answers it
+LONGEST_TURN = 6 * HOUR  # seconds from a question to the post that answers it
 
 
 async def note_thumbs_down(db: Database, job: Job, reaction: Reaction) -> None:

@@ -12,7 +12,7 @@ from bot.outbox import Send, new_key
 from bot.platform import Button, Post, Refused
 from bot.profiles.review import timing
 from bot.profiles.review.post import compose
-from bot.times import zone
+from bot.times import HOUR, zone
 from storage.database import Database
 from storage.directory import Mark
 from storage.entries import Kind, Shelf
@@ -40,7 +40,7 @@ class Reviews:
             found = await self.db.read.profiles.waking(now, unserved, MAX_A_TICK)
             if not (others := {each.workspace for each in found if not self.directory.serves(each.workspace)}):
                 # With the hour in its id, a job that was set aside is not the last.
-                return [Due(_lane(each), WAKE, f"{each.wake}/{now // timing.HOUR}") for each in found]
+                return [Due(_lane(each), WAKE, f"{each.wake}/{now // HOUR}") for each in found]
             unserved |= others
 
     async def wake(self, job: Job, due: Due) -> None:

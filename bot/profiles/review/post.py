@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 
 from bot.platform import MAX_ITEMS, Button, Item, Post
 from bot.profiles.listing import ago, button
-from bot.profiles.review.timing import DAY
 from bot.text import plain, shorten
+from bot.times import DAY
 from storage.entries import LEARNT, Entry, How, Kind, Shelf
 from storage.places import Place
 from storage.profiles import Profile

@@ -4,9 +4,9 @@ import hashlib
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
+from bot.times import DAY, HOUR
 from storage.profiles import Profile
 
-HOUR, DAY = 3_600, 86_400
 SHORTEST_QUARTER = 84 * DAY
 SPREAD = 7 * DAY
 LATE = 3 * DAY  # after this it no longer waits for working hours
