@@ -8,8 +8,9 @@ from typing import Protocol
 from bot.inbox import Work, encode, queued
 from bot.outbox import ERRAND, Errand, Send, new_key
 from bot.pages import paginate
-from bot.platform import Platform, Post
+from bot.platform import Platform, Post, Refused
 from storage.database import Database
+from storage.places import Place
 from storage.queues import Lane, Queued
 from storage.store import Store
 
@@ -17,10 +18,10 @@ from storage.store import Store
 class Commit:
     """One transaction: what it stores and what it has Baton say happen together or not at all."""
 
-    def __init__(self, tx: Store, platform: Platform, now: float) -> None:
+    def __init__(self, tx: Store, fits: Callable[[str], bool], now: float) -> None:
         self.tx = tx
         self.now = now
-        self._platform = platform
+        self._fits = fits  # whether a text fits in one post
         self.errands: list[Errand] = []
         self.next_step: Work | None = None  # takes the job's place at the head of its lane
 
@@ -31,7 +32,7 @@ class Commit:
         self.send(Send(post))
 
     def send(self, send: Send) -> None:
-        first, *rest = paginate(self.keyed(send.post), self._platform.fits)
+        first, *rest = paginate(self.keyed(send.post), self._fits)
         self.errands += [replace(send, post=first), *(Send(page, send.searchable) for page in rest)]
 
     async def enqueue(self, work: Work) -> None:
@@ -70,7 +71,7 @@ class Job:
     async def commit(self, last: bool = True) -> AsyncIterator[Commit]:
         """Every job ends in one last commit, which takes it out of the inbox. A crash before that repeats the job."""
         async with self.db.write() as tx:
-            commit = Commit(tx, self.platform, self.now())
+            commit = Commit(tx, self.platform.fits, self.now())
             yield commit
             if last:
                 finished = self.items[1:] if commit.next_step else self.items
@@ -86,6 +87,13 @@ class Job:
         async with self.commit() as commit:
             if post:
                 commit.post(post)
+
+    async def direct_place(self, workspace: str, person: str) -> Place | None:
+        """A person's DM, or None if the platform refuses to open it."""
+        try:
+            return await self.platform.direct(workspace, person)
+        except Refused:
+            return None
 
     def _outgoing(self, errand: Errand, now: float) -> Queued:
         return Queued(*self.lane.place.parts, self.lane.side, new_key(), ERRAND.dump_json(errand).decode(), now)

@@ -2,12 +2,11 @@
 
 from bot.inbox import Due
 from bot.jobs import Job
-from bot.platform import MAX_ITEMS, Button, Item, Post, Refused
+from bot.platform import MAX_ITEMS, Button, Item, Post
 from bot.profiles import evidence
 from bot.profiles.listing import numbering
 from bot.text import plain
 from storage.entries import Entry, How
-from storage.places import Place
 
 TELL, ASK = "tell of learning", "ask of a statement"
 COMMAND_LENGTH = 80  # of a button
@@ -20,7 +19,8 @@ FIRST_NOTICE = (
 
 async def tell(job: Job, due: Due) -> None:
     """If their DMs are closed, it is tried again when something else is learnt."""
-    workspace, person, direct = due.place.workspace, due.place.thread, await _direct(job, due)
+    workspace, person = due.place.workspace, due.place.thread
+    direct = await job.direct_place(workspace, person)
     async with job.commit() as commit:
         profile = await commit.tx.profiles.held(workspace, person)
         dossier = await evidence.load(commit.tx, workspace, person)
@@ -37,7 +37,7 @@ async def tell(job: Job, due: Due) -> None:
 async def ask(job: Job, due: Due) -> None:
     """They have said something against an entry of their own, which only they may change."""
     entry_id, sighting_id = map(int, due.id.split(":"))
-    direct = await _direct(job, due)
+    direct = await job.direct_place(due.place.workspace, due.place.thread)
     async with job.commit() as commit:
         entry, sighting = await commit.tx.entries.get(entry_id), await commit.tx.sightings.get(sighting_id)
         if direct and entry and entry.active and sighting:
@@ -59,10 +59,3 @@ def _item(entry: Entry, position: int, numbered: bool, from_open: bool) -> Item:
         return Item(line, (remove,))
     where = "only here" if entry.how == How.INFERRED else "only here and where you said it"
     return Item(f"{line} _(used {where})_", (Button(f"Use everywhere{number}", f"profile share #{entry.id}"), remove))
-
-
-async def _direct(job: Job, due: Due) -> Place | None:
-    try:
-        return await job.platform.direct(due.place.workspace, due.place.thread)
-    except Refused:
-        return None

@@ -125,7 +125,7 @@ class ProfileCommands:
 
     async def _review(self, call: Call, _: str) -> None:
         is_here = call.channel.partner == call.person.id
-        direct = None if is_here else await delivery.direct_place(call.job, call.place.workspace, call.person.id)
+        direct = None if is_here else await call.job.direct_place(call.place.workspace, call.person.id)
         async with _at_desk(call) as (commit, desk):
             if not desk.entries:
                 raise Mistake(_empty(call))

@@ -9,7 +9,7 @@ from bot.directory import Directory
 from bot.inbox import Due
 from bot.jobs import Commit, Job
 from bot.outbox import Send, new_key
-from bot.platform import Button, Post, Refused
+from bot.platform import Button, Post
 from bot.profiles.review import timing
 from bot.profiles.review.post import compose
 from bot.times import HOUR, zone
@@ -52,7 +52,7 @@ class Reviews:
         their_zone = zone(await self.directory.person(workspace, person), self.timezone)
         at = timing.send_at(seen, seen.remind if is_reminder else seen.due, now, their_zone)
         is_wanted = seen.learning and await self.db.read.entries.count([Shelf(workspace, Kind.PROFILE, person)])
-        direct = await direct_place(job, workspace, person) if is_wanted and at <= now else None
+        direct = await job.direct_place(workspace, person) if is_wanted and at <= now else None
         async with job.commit() as commit:
             profile = await commit.tx.profiles.held(workspace, person)
             if (profile.wake, profile.learning) != (seen.wake, seen.learning):  # they have just acted on it
@@ -105,13 +105,6 @@ class Reviews:
                         timing.plan(profile, timing.quarter_after(profile, time))
                         await tx.profiles.put(profile)
                 await tx.marks.put(Mark(ENROLLED, str(last)))
-
-
-async def direct_place(job: Job, workspace: str, person: str) -> Place | None:
-    try:
-        return await job.platform.direct(workspace, person)
-    except Refused:
-        return None
 
 
 async def start(commit: Commit, profile: Profile, direct: Place) -> None:
