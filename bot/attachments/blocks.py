@@ -5,7 +5,7 @@ from base64 import b64encode
 
 from bot.attachments.formats import IMAGE_TOKENS
 from bot.attachments.paging import head
-from bot.model.client import Block
+from bot.model.blocks import Block, text_block
 from bot.prompts import marked
 from bot.text import tokens
 from storage.blobs import Blob, Nature
@@ -29,7 +29,7 @@ async def file_blocks(store: Store, ids: list[int], room: int) -> list[Block]:
         if blob.id in whole:
             blocks += _whole(whole[blob.id])
         else:
-            blocks.append(_text(_reference(blob, head(blob.start, left // max(glimpsed, 1)))))
+            blocks.append(text_block(_reference(blob, head(blob.start, left // max(glimpsed, 1)))))
     return blocks
 
 
@@ -50,12 +50,10 @@ def media_tokens(block: Block) -> int:
     return int(stated[1]) if stated else IMAGE_TOKENS
 
 
-def _text(text: str) -> Block:
-    return {"type": "text", "text": text}
-
-
 def _whole(blob: Blob) -> list[Block]:
-    label = _text(marked("file", blob.text if not blob.pages else "", name=blob.name, ref=blob.ref, note=blob.note))
+    label = text_block(
+        marked("file", blob.text if not blob.pages else "", name=blob.name, ref=blob.ref, note=blob.note)
+    )
     if blob.nature == Nature.TEXT:
         return [label]
     source = {"type": "base64", "media_type": blob.media_type, "data": b64encode(blob.data).decode()}

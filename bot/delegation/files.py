@@ -6,7 +6,8 @@ from bot.attachments.sending import post_file
 from bot.delegation import limits
 from bot.delegation.trail import file_ids
 from bot.jobs import Commit
-from bot.model.client import Block, Model, Produced
+from bot.model.blocks import Block
+from bot.model.client import Model, Produced
 from storage.places import Place
 
 

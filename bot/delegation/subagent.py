@@ -10,7 +10,8 @@ from weakref import WeakValueDictionary
 from bot.delegation import files, limits, trail
 from bot.delegation.limits import Ending
 from bot.errors import Mistake
-from bot.model.client import Account, Block, Model, ModelFailure, Request
+from bot.model.blocks import Block, blocks_of, text_block, unanswered
+from bot.model.client import Account, Model, ModelFailure, Request
 from bot.prompts import prompt
 from bot.text import plain, shorten
 from bot.tools.tool import Scene, Tool
@@ -41,10 +42,6 @@ class Brief:
             [tool.definition for tool in self.tools] + self.server_tools,
             subtask.container if subtask else "",
         )
-
-
-def text_block(text: str) -> Block:
-    return {"type": "text", "text": text}
 
 
 class Subagents:
@@ -111,7 +108,7 @@ class _Run:
         subtask, db = self.subtask, self.scene.job.db
         number = 1 + sum(step["role"] == "assistant" for step in subtask.steps)
         self._show(f"step {number}")
-        if calls := trail.unanswered(subtask.steps):
+        if calls := unanswered(subtask.steps):
             subtask.steps.append({"role": "user", "content": await run_tools(self.brief.tools, calls, self.scene)})
             async with db.write() as tx:
                 await tx.subtasks.save(subtask)
@@ -159,7 +156,7 @@ class _Run:
     async def _break_off(self, ending: Ending, why: str = "") -> None:
         subtask = self.subtask
         async with self.scene.job.db.write() as tx:
-            for call in trail.unanswered(subtask.steps):
+            for call in unanswered(subtask.steps):
                 if (child := await tx.subtasks.of_call(subtask.turn_id, call["id"])) and not child.ending:
                     child.ending = Ending.STOPPED
                     await tx.subtasks.save(child)
@@ -173,7 +170,7 @@ class _Run:
         found = f"{found}\n\n{self.streamed}".strip()
         state = f"{ending}: {why}" if why else ending
         head = "" if ending == Ending.DONE else f"Subtask {subtask.id} ended early ({state}). Its partial result:"
-        errors = "; ".join(trail.errors(trail.blocks_of(subtask.steps)))
+        errors = "; ".join(trail.errors(blocks_of(subtask.steps)))
         parts = head, found or "Nothing.", subtask.result.strip(), errors and f"Tool errors on the way: {errors}."
         subtask.ending, subtask.result = ending, "\n\n".join(filter(None, parts))
 

@@ -6,11 +6,12 @@ from typing import Any
 
 from bot.attachments.reading import blob_for
 from bot.delegation import limits
-from bot.delegation.subagent import Brief, Subagents, text_block
+from bot.delegation.subagent import Brief, Subagents
 from bot.errors import Mistake
 from bot.memory.instructions import instructions
 from bot.memory.reading import Reader
-from bot.model.client import Block, Model
+from bot.model.blocks import Block, text_block
+from bot.model.client import Model
 from bot.prompts import marked, prompt, section
 from bot.sessions.checkpoints import checkpoint
 from bot.settings import Settings

@@ -3,24 +3,15 @@
 import json
 from urllib.parse import quote, urlsplit
 
-from bot.model.client import Block
+from bot.model.blocks import THINKING, Block, blocks_of
 from bot.text import plain, shorten, tokens
 from storage.threads import Step
 
-_THINKING = ("thinking", "redacted_thinking")
 _OPAQUE = ("signature", "encrypted_content", "encrypted_index")
 
 
-def blocks_of(steps: list[Step]) -> list[Block]:
-    return [block for step in steps for block in step["content"]]
-
-
-def unanswered(steps: list[Step]) -> list[Block]:
-    return [block for block in blocks_of(steps[-1:]) if block["type"] == "tool_use"]
-
-
 def without_thinking(steps: list[Step]) -> list[Step]:
-    kept = [{**step, "content": [b for b in step["content"] if b["type"] not in _THINKING]} for step in steps]
+    kept = [{**step, "content": [b for b in step["content"] if b["type"] not in THINKING]} for step in steps]
     return [step for step in kept if step["content"]]
 
 

@@ -14,6 +14,7 @@ from anthropic.types import Usage
 from pydantic import BaseModel, ValidationError
 
 from bot.clock import Clock
+from bot.model.blocks import Block, text_block, text_of
 from bot.model.budget import Standing, standings
 from bot.model.endpoint import Endpoint
 from bot.model.prices import cost
@@ -27,7 +28,6 @@ from storage.threads import Step
 
 log = structlog.get_logger()
 S = TypeVar("S", bound=BaseModel)
-Block = dict[str, Any]
 
 PATIENCE_SECONDS = 600
 MAX_PAUSE = 15
@@ -82,10 +82,6 @@ class Produced:
     data: bytes | None  # None if it is too large
 
 
-def text_of(content: list[Block]) -> str:
-    return "".join(block["text"] for block in content if block["type"] == "text")
-
-
 class Model:
     def __init__(self, endpoint: Endpoint, db: Database, settings: Settings, clock: Clock) -> None:
         self.endpoint, self._db, self._clock = endpoint, db, clock
@@ -125,7 +121,7 @@ class Model:
         """Ask the helper model once. None means that the caller should use its fallback."""
         if not self.endpoint.capable or not text.strip():
             return None
-        request = Request([{"type": "text", "text": instructions}], [{"role": "user", "content": text}])
+        request = Request([text_block(instructions)], [{"role": "user", "content": text}])
         output = {"format": {"type": "json_schema", "schema": anthropic.transform_schema(shape)}}
         options = {"max_tokens": SIDE_CALL_TOKENS, "output_config": output}
         try:

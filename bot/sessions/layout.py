@@ -1,8 +1,9 @@
 """How a context is laid out as a request. The same material always gives the same bytes, or the cache is lost."""
 
-from bot.model.client import Block, Request
+from bot.model.blocks import Block, text_block
+from bot.model.client import Request
 from bot.prompts import marked, prompt, section
-from bot.sessions.material import REFERENCES_SHARE, Material, text_block, user_turn
+from bot.sessions.material import REFERENCES_SHARE, Material, user_turn
 from bot.sessions.transcript import Exchange, within
 from bot.times import day
 from storage.entries import Entry

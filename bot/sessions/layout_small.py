@@ -1,8 +1,9 @@
 """The layout for the small local model."""
 
+from bot.model.blocks import text_block
 from bot.model.client import Request
 from bot.prompts import prompt
-from bot.sessions.material import Material, text_block, user_turn
+from bot.sessions.material import Material, user_turn
 from bot.text import shorten
 from bot.words import keywords, most_related
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
-from bot.model.client import Block
+from bot.model.blocks import Block
 from bot.search.excerpts import excerpt
 from bot.sessions.refresh import quotes
 from bot.sessions.transcript import Exchange, within

@@ -3,7 +3,8 @@
 import json
 
 from bot.attachments.blocks import media_tokens
-from bot.model.client import Block, Request
+from bot.model.blocks import Block
+from bot.model.client import Request
 from bot.text import tokens
 from storage.threads import Context, Step
 

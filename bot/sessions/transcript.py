@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from bot.model.client import text_of
+from bot.model.blocks import text_of
 from bot.prompts import marked
 from bot.text import tokens
 from storage.messages import Said

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from bot.directory import Directory
 from bot.inbox import Due
 from bot.jobs import Commit, Job
+from bot.model.blocks import Block, text_block, tool_calls, unanswered
 from bot.model.budget import warning
-from bot.model.client import Account, Block, Model, ModelFailure, Rejected, Reply
+from bot.model.client import Account, Model, ModelFailure, Rejected, Reply
 from bot.outbox import React
 from bot.platform import Post
 from bot.prompts import marked
@@ -14,7 +15,7 @@ from bot.sessions.compression import Compressor
 from bot.sessions.draft import Draft
 from bot.sessions.handoff import Handoffs
 from bot.sessions.interrupts import Interrupts, Stopped
-from bot.sessions.material import TURN_SHARE, text_block
+from bot.sessions.material import TURN_SHARE
 from bot.sessions.offers import offer_in
 from bot.sessions.prompting import record
 from bot.sessions.seats import Seats
@@ -94,7 +95,7 @@ class Answerer:
         """Go round until the model asks for no more tools. Each round is stored, so a restart goes on from it."""
         thread, turn = scene.thread, scene.turn
         while True:
-            if calls := _calls(turn.steps[-1:]):
+            if calls := unanswered(turn.steps):
                 turn.steps.append({"role": "user", "content": await self._run(calls, scene)})
             reply = await self._ask(scene, draft)
             rounds = sum(step["role"] == "assistant" for step in turn.steps)
@@ -110,7 +111,7 @@ class Answerer:
         tools = self.toolbox.of(scene.channel.id)
         results = await run_tools(tools, calls, scene)
         before, now = (
-            sum(call["name"] != "delegate_task" for call in _calls(steps))
+            sum(call["name"] != "delegate_task" for call in tool_calls(steps))
             for steps in (scene.turn.steps[:-1], scene.turn.steps)
         )
         if before < FEW_CALLS <= now and any(tool.name == "delegate_task" for tool in tools):
@@ -168,7 +169,7 @@ async def _break_off(scene: Scene, draft: Draft, outcome: Outcome, notice: str, 
             thread.context.turns.append(turn.id)
         if rejected:  # a file that the service cannot read would fail every later turn too
             thread.context.cleared = (turn.id + 1, 0)
-        if calls := _calls(turn.steps[-1:]):
+        if calls := unanswered(turn.steps):
             results = [result(call, INTERRUPTED, failed=True) for call in calls]
             turn.steps.append({"role": "user", "content": results})
         if outcome == Outcome.STOPPED:
@@ -178,10 +179,6 @@ async def _break_off(scene: Scene, draft: Draft, outcome: Outcome, notice: str, 
         turn.outcome = outcome
         commit.send(draft.final(notice, searchable=False))
         await _save(commit, thread, turn)
-
-
-def _calls(steps: list[Block]) -> list[Block]:
-    return [block for step in steps for block in step["content"] if block["type"] == "tool_use"]
 
 
 async def _save(commit: Commit, thread: Thread, turn: Turn) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from bot.jobs import Job
-from bot.model.client import Block
+from bot.model.blocks import Block
 from storage.places import Channel, Person
 from storage.threads import Thread, Turn
 

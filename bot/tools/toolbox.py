@@ -8,7 +8,7 @@ import structlog
 
 from bot.attachments.overflow import bounded
 from bot.errors import Mistake
-from bot.model.client import Block
+from bot.model.blocks import Block
 from bot.settings import Settings
 from bot.tools.tool import Scene, Tool
 from storage.errors import StorageTrouble, Superseded

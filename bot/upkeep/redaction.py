@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from bot.inbox import Due, decode
+from bot.model.blocks import text_block
 from bot.sessions.transcript import answer_of
 from bot.sessions.unsaying import Trace
 from storage.messages import Voice, Withheld
@@ -84,9 +85,9 @@ class Redaction:
         blocks: list[dict[str, Any]] = []
         for block in step["content"]:
             if block["type"] == "text":
-                blocks.append({"type": "text", "text": ERASED if whole else self._name.sub(ERASED, block["text"])})
+                blocks.append(text_block(ERASED if whole else self._name.sub(ERASED, block["text"])))
             elif block["type"] == "tool_use":
                 blocks.append(block | {"input": {}})
             elif block["type"] == "tool_result":
                 blocks.append(block | {"content": ERASED})
-        return step | {"content": blocks or [{"type": "text", "text": ERASED}]}
+        return step | {"content": blocks or [text_block(ERASED)]}
