@@ -4,7 +4,7 @@ from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 from typing import Protocol
 
-from storage.errors import StorageTrouble
+from storage.errors import StorageTrouble, how_to_install
 from storage.store import Store
 
 
@@ -26,7 +26,6 @@ def open_database(where: Path | str) -> AbstractAsyncContextManager[Database]:
         from storage.postgres import open_postgres
     except ImportError as error:
         raise StorageTrouble(
-            f"PostgreSQL needs the `postgres` extra ({error.name} is missing). In Baton's source folder, run: "
-            "pip install '.[postgres]'"
+            f"PostgreSQL needs the `postgres` extra ({error.name} is missing). {how_to_install('postgres')}."
         ) from None
     return open_postgres(where)

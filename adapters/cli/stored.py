@@ -16,7 +16,7 @@ DATABASE = "baton.db"
 
 
 def process_lock(home: Path) -> BaseFileLock:
-    """Held by a Baton that serves from SQLite, and by a restore."""
+    """Held by a Baton that serves from SQLite, by the terminal chat, and by a restore."""
     return FileLock(home / "baton.lock", mode=0o600)
 
 

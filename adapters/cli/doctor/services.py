@@ -10,6 +10,7 @@ from adapters.discord.invite import PERMISSIONS, invite_link
 from bot.errors import SetupError
 from bot.platform import Platform, Refused, Unavailable
 from bot.settings import Settings, variable
+from storage.errors import how_to_install
 
 PATIENCE_SECONDS = 10
 _ADMINISTRATOR = 1 << 3
@@ -75,7 +76,7 @@ async def discord(settings: Settings) -> Finding:
 async def model(settings: Settings, setting: str) -> Finding:
     if not settings.anthropic_api_key:
         if not find_spec("xllamacpp"):
-            return failed("ANTHROPIC_API_KEY is not set. Set it, or install baton-bot[local] for a local model.")
+            return failed(f"ANTHROPIC_API_KEY is not set. {how_to_install('local')} for a local model, or set it.")
         return note(
             f"ANTHROPIC_API_KEY is not set, so Baton will use {settings.local_model} on this machine, and fetch it "
             "at the first start. It calls no tools and is often wrong. `baton init` adds a key."

@@ -12,6 +12,7 @@ from bot.model.endpoint import Endpoint
 from bot.model.local.cache import model_file
 from bot.model.local.detached import detached
 from bot.model.local.progress import Progress
+from storage.errors import how_to_install
 
 MAX_WINDOW = 8_192  # tokens; a longer prompt takes minutes on a CPU, and its cache takes gigabytes
 
@@ -27,7 +28,7 @@ async def local_model(name: str, progress: Progress) -> AsyncIterator[Endpoint]:
     except ImportError as error:
         raise SetupError(
             f"The local model cannot load one of its packages ({error}). "
-            'Run `pip install ".[local]"` in Baton\'s folder, or set ANTHROPIC_API_KEY.'
+            f"{how_to_install('local')}, or set ANTHROPIC_API_KEY."
         ) from None
     # The server has no method to stop it: it stops with its last reference, which this list holds.
     running: list[Any] = []

@@ -35,7 +35,6 @@ _DEMONSTRATIVE = says.any_of("it|this|that|these|those|you|which|what")
 class _Opening:
     start: int
     end: int
-    instructs: bool = False
 
 
 def observed(text: str) -> list[Observation]:
@@ -79,7 +78,7 @@ def _openings(plain: str) -> Iterator[_Opening]:
         before = plain[greeted : found.start()]
         commands = not before or before.endswith("please ") or (selves and not _SUBJECT.search(before))
         if commands and not says.UNMEANT_BEFORE.search(before) and _has_object(plain, found.end(), to_baton=True):
-            yield _Opening(*found.span(), instructs=True)
+            yield _Opening(*found.span())
     if verdict := says.VERDICT.search(plain):
         thing = plain[greeted : verdict.start()]
         if key_words(thing) and not _DEMONSTRATIVE.search(thing) and not says.UNMEANT_BEFORE.search(thing):
