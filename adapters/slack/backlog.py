@@ -1,9 +1,9 @@
-"""Slack's history, for catching up."""
+"""Slack's history: a whole thread, and stretches for catching up."""
 
 from collections import deque
 from collections.abc import Sequence
 
-from adapters.slack.api import Api
+from adapters.slack.api import GONE, Api, ignoring
 from adapters.slack.text import Json
 from adapters.slack.wire import Wire, reactors
 from bot.events import Message
@@ -40,3 +40,10 @@ class SlackBacklog:
     async def reactors(self, message: Message, emoji: str) -> list[str]:
         found = await self._api.message(message.place.channel, message.id)
         return [user for user in reactors(found or {}, emoji) if user != self._wire.user]
+
+
+async def read_thread(api: Api, place: Place, **bounds: object) -> list[Json]:
+    with ignoring(*GONE):
+        pages = api.pages("conversations.replies", "messages", channel=place.channel, ts=place.thread, **bounds)
+        return [each async for each in pages]
+    return []

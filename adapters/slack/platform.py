@@ -1,27 +1,25 @@
 """Slack, as the core's `Platform`."""
 
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack
 from dataclasses import replace
 from functools import partial
 
 from adapters.slack import home, render
 from adapters.slack.api import GONE, Api, ignoring
-from adapters.slack.backlog import SlackBacklog
+from adapters.slack.backlog import SlackBacklog, read_thread
 from adapters.slack.directory import Directory
 from adapters.slack.inbound import Inbound
 from adapters.slack.manifest import bot_scopes
-from adapters.slack.pacing import EditBudget
+from adapters.slack.posting import Posting
 from adapters.slack.text import Json
 from adapters.slack.transports import Transport, bolt_app
-from adapters.slack.wire import Wire, is_direct, read_file
+from adapters.slack.wire import Wire, read_file
 from adapters.slack.working import EMOJI, Indicator
 from bot.errors import SetupError
 from bot.events import File, Message
-from bot.platform import Intake, Post, Refused, Unavailable
+from bot.platform import Intake, Post, Refused
 from bot.settings import Settings
 from storage.places import Channel, Person, Place
-
-_CLOCK_SKEW_SECONDS = 300  # between this machine, which dates a post, and Slack, which dates its message
 
 
 class SlackPlatform:
@@ -32,7 +30,6 @@ class SlackPlatform:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._edits = EditBudget()
         self._opened = AsyncExitStack()
         self._workspace: str | None = None
         self._transport = Transport()
@@ -56,6 +53,7 @@ class SlackPlatform:
             self._workspace, self._site = identity["team_id"], str(identity["url"]).rstrip("/")
             self._wire = Wire(identity["team_id"], identity["user_id"], identity["bot_id"])
             self._directory = Directory(self._api, identity["team_id"], self._settings.shares_database)
+            self._posting = Posting(self._api, self._wire)
             self._indicator = Indicator(self.react)
             opened.push_async_callback(self._indicator.close)
             self._opened = opened.pop_all()
@@ -123,7 +121,7 @@ class SlackPlatform:
         return replace(person, roles=await self._directory.groups(user_id)) if self._settings.allow_roles else person
 
     async def direct(self, workspace: str, user_id: str) -> Place:
-        return Place(workspace, (await self._api.call("conversations.open", users=user_id))["channel"]["id"])
+        return await self._posting.direct(workspace, user_id)
 
     async def message(self, place: Place, message_id: str) -> Message | None:
         found = await self._api.message(place.channel, message_id)
@@ -131,7 +129,7 @@ class SlackPlatform:
 
     async def earlier(self, place: Place, limit: int) -> list[Message]:
         if place.thread:
-            found = await self._thread(place)
+            found = await read_thread(self._api, place)
         else:
             found = (await self._api.call("conversations.history", channel=place.channel, limit=limit or 1))["messages"]
         # Every page of a thread starts with its opener again.
@@ -141,76 +139,27 @@ class SlackPlatform:
         return [opener, *replies] if opener else replies
 
     async def send(self, post: Post) -> str:
-        if post.only_for and not is_direct(post.place.channel):
-            await self._whisper(post)
-            return ""
-        try:
-            return await self._post(post)
-        except Refused:
-            # `/baton` works where Baton cannot post: in channels that it is not in, and in other people's DMs.
-            if not post.draft and await self._respond(post):
-                return ""
-            if not post.only_for:
-                raise
-        await self._post_directly(post)
-        return ""
+        return await self._posting.send(post)
 
     async def find(self, post: Post) -> str | None:
-        if not post.key or (post.only_for and not is_direct(post.place.channel)):
-            return None
-        return next((each["ts"] for each in await self._own_since(post) if render.read_key(each) == post.key), None)
+        return await self._posting.find(post)
 
     async def download(self, workspace: str, file: File, limit: int) -> bytes:
         url = file.url or read_file((await self._api.call("files.info", file=file.id))["file"]).url
         return await self._api.files.download(url, limit, self._api.client.token or "")
 
     async def upload(self, post: Post, name: str, data: bytes, again: bool) -> None:
-        place = await self.direct(post.place.workspace, post.only_for) if post.only_for else post.place
-        # A file's message carries no metadata, so it is known by its title and size.
-        earlier = await self._own_since(replace(post, place=place)) if again else []
-        files = (file for each in earlier for file in each.get("files") or [])
-        if not any((file.get("title"), file.get("size")) == (name, len(data)) for file in files):
-            slot = await self._api.call("files.getUploadURLExternal", filename=name, length=len(data))
-            await self._api.files.upload(slot["upload_url"], data)
-            await self._api.call(
-                "files.completeUploadExternal",
-                files=[{"id": slot["file_id"], "title": name}],
-                channel_id=place.channel,
-                thread_ts=place.thread or None,
-                initial_comment=render.mrkdwn(post.text) or None,
-            )
-
-    async def _own_since(self, post: Post) -> list[Json]:
-        """Baton's messages that an earlier attempt at this post could have left."""
-        place = post.place
-        since = {"oldest": f"{max(post.time - _CLOCK_SKEW_SECONDS, 0):.6f}", "include_all_metadata": True}
-        found: list[Json] = []
-        with ignoring("channel_not_found", "not_in_channel"):  # then `send` has other ways
-            if place.thread:
-                found = await self._thread(place, **since)
-            else:
-                history = self._api.pages("conversations.history", "messages", channel=place.channel, **since)
-                found = [each async for each in history]
-        return [each for each in found if self._wire.is_own(each)]
+        await self._posting.upload(post, name, data, again)
 
     async def edit(self, post: Post, message_id: str) -> None:
-        self._edits.spend(post.draft)
-        body = render.content(post) | render.metadata(post)
-        try:
-            await self._api.call("chat.update", channel=post.place.channel, ts=message_id, **body)
-        except Unavailable as error:
-            if error.retry_after:
-                self._edits.pause(error.retry_after)
-            raise
+        await self._posting.edit(post, message_id)
 
     async def delete(self, place: Place, message_id: str) -> None:
         with ignoring(*GONE):
             await self._api.call("chat.delete", channel=place.channel, ts=message_id)
 
     async def open_thread(self, post: Post, again: bool) -> Place:
-        opener = replace(post, place=replace(post.place, thread=""))
-        root = (await self.find(opener) if again else None) or await self._post(opener)
-        return replace(post.place, thread=root)
+        return await self._posting.open_thread(post, again)
 
     async def react(self, place: Place, message_id: str, emoji: str, on: bool) -> None:
         with ignoring("already_reacted", "no_reaction"):
@@ -222,54 +171,3 @@ class SlackPlatform:
 
     async def show_home(self, post: Post, page: int) -> None:
         await self._api.call("views.publish", user_id=post.only_for, view=home.view(post, page))
-
-    async def _thread(self, place: Place, **bounds: object) -> list[Json]:
-        with ignoring(*GONE):
-            pages = self._api.pages(
-                "conversations.replies", "messages", channel=place.channel, ts=place.thread, **bounds
-            )
-            return [each async for each in pages]
-        return []
-
-    async def _post(self, post: Post) -> str:
-        answer = await self._api.call(
-            "chat.postMessage",
-            channel=post.place.channel,
-            thread_ts=post.place.thread or None,
-            unfurl_links=False,
-            unfurl_media=False,
-            **render.content(post),
-            **render.metadata(post),
-        )
-        return str(answer["ts"])
-
-    async def _whisper(self, post: Post) -> None:
-        place, thread = post.place, None
-        if place.thread:
-            # Slack accepts an ephemeral message for a thread that has no replies yet, and never shows it.
-            with suppress(Refused):
-                root = await self._api.message(place.channel, place.thread)
-                thread = place.thread if root and root.get("reply_count") else None
-        # A response address cannot be relied on to reach a thread, so there it is the second choice.
-        if not thread and await self._respond(post):
-            return
-        try:
-            await self._api.call(
-                "chat.postEphemeral",
-                channel=place.channel,
-                user=post.only_for,
-                thread_ts=thread,
-                **render.content(post),
-            )
-        except Refused:
-            if not (thread and await self._respond(post)):
-                await self._post_directly(post)
-
-    async def _respond(self, post: Post) -> bool:
-        if not post.reply_token:
-            return False
-        body = {"response_type": "ephemeral", "replace_original": False, "unfurl_links": False}
-        return await self._api.respond(post.reply_token, body | render.as_blocks(post))
-
-    async def _post_directly(self, post: Post) -> None:
-        await self._post(replace(post, place=await self.direct(post.place.workspace, post.only_for)))

@@ -1,0 +1,131 @@
+"""Posts out: sending, finding again, editing, and what only one person may see."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from adapters.slack import render
+from adapters.slack.api import Api, ignoring
+from adapters.slack.backlog import read_thread
+from adapters.slack.pacing import EditBudget
+from adapters.slack.text import Json
+from adapters.slack.wire import Wire, is_direct
+from bot.platform import Post, Refused, Unavailable
+from storage.places import Place
+
+_CLOCK_SKEW_SECONDS = 300  # between this machine, which dates a post, and Slack, which dates its message
+
+
+class Posting:
+    def __init__(self, api: Api, wire: Wire) -> None:
+        self._api, self._wire = api, wire
+        self._edits = EditBudget()
+
+    async def send(self, post: Post) -> str:
+        if post.only_for and not is_direct(post.place.channel):
+            await self._whisper(post)
+            return ""
+        try:
+            return await self._post(post)
+        except Refused:
+            # `/baton` works where Baton cannot post: in channels that it is not in, and in other people's DMs.
+            if not post.draft and await self._respond(post):
+                return ""
+            if not post.only_for:
+                raise
+        await self._post_directly(post)
+        return ""
+
+    async def find(self, post: Post) -> str | None:
+        if not post.key or (post.only_for and not is_direct(post.place.channel)):
+            return None
+        return next((each["ts"] for each in await self._own_since(post) if render.read_key(each) == post.key), None)
+
+    async def upload(self, post: Post, name: str, data: bytes, again: bool) -> None:
+        place = await self.direct(post.place.workspace, post.only_for) if post.only_for else post.place
+        # A file's message carries no metadata, so it is known by its title and size.
+        earlier = await self._own_since(replace(post, place=place)) if again else []
+        files = (file for each in earlier for file in each.get("files") or [])
+        if not any((file.get("title"), file.get("size")) == (name, len(data)) for file in files):
+            slot = await self._api.call("files.getUploadURLExternal", filename=name, length=len(data))
+            await self._api.files.upload(slot["upload_url"], data)
+            await self._api.call(
+                "files.completeUploadExternal",
+                files=[{"id": slot["file_id"], "title": name}],
+                channel_id=place.channel,
+                thread_ts=place.thread or None,
+                initial_comment=render.mrkdwn(post.text) or None,
+            )
+
+    async def edit(self, post: Post, message_id: str) -> None:
+        self._edits.spend(post.draft)
+        body = render.content(post) | render.metadata(post)
+        try:
+            await self._api.call("chat.update", channel=post.place.channel, ts=message_id, **body)
+        except Unavailable as error:
+            if error.retry_after:
+                self._edits.pause(error.retry_after)
+            raise
+
+    async def open_thread(self, post: Post, again: bool) -> Place:
+        opener = replace(post, place=replace(post.place, thread=""))
+        root = (await self.find(opener) if again else None) or await self._post(opener)
+        return replace(post.place, thread=root)
+
+    async def direct(self, workspace: str, user_id: str) -> Place:
+        return Place(workspace, (await self._api.call("conversations.open", users=user_id))["channel"]["id"])
+
+    async def _own_since(self, post: Post) -> list[Json]:
+        """Baton's messages that an earlier attempt at this post could have left."""
+        place = post.place
+        since = {"oldest": f"{max(post.time - _CLOCK_SKEW_SECONDS, 0):.6f}", "include_all_metadata": True}
+        found: list[Json] = []
+        with ignoring("channel_not_found", "not_in_channel"):  # then `send` has other ways
+            if place.thread:
+                found = await read_thread(self._api, place, **since)
+            else:
+                history = self._api.pages("conversations.history", "messages", channel=place.channel, **since)
+                found = [each async for each in history]
+        return [each for each in found if self._wire.is_own(each)]
+
+    async def _post(self, post: Post) -> str:
+        answer = await self._api.call(
+            "chat.postMessage",
+            channel=post.place.channel,
+            thread_ts=post.place.thread or None,
+            unfurl_links=False,
+            unfurl_media=False,
+            **render.content(post),
+            **render.metadata(post),
+        )
+        return str(answer["ts"])
+
+    async def _whisper(self, post: Post) -> None:
+        place, thread = post.place, None
+        if place.thread:
+            # Slack accepts an ephemeral message for a thread that has no replies yet, and never shows it.
+            with suppress(Refused):
+                root = await self._api.message(place.channel, place.thread)
+                thread = place.thread if root and root.get("reply_count") else None
+        # A response address cannot be relied on to reach a thread, so there it is the second choice.
+        if not thread and await self._respond(post):
+            return
+        try:
+            await self._api.call(
+                "chat.postEphemeral",
+                channel=place.channel,
+                user=post.only_for,
+                thread_ts=thread,
+                **render.content(post),
+            )
+        except Refused:
+            if not (thread and await self._respond(post)):
+                await self._post_directly(post)
+
+    async def _respond(self, post: Post) -> bool:
+        if not post.reply_token:
+            return False
+        body = {"response_type": "ephemeral", "replace_original": False, "unfurl_links": False}
+        return await self._api.respond(post.reply_token, body | render.as_blocks(post))
+
+    async def _post_directly(self, post: Post) -> None:
+        await self._post(replace(post, place=await self.direct(post.place.workspace, post.only_for)))
