@@ -5,7 +5,8 @@ from dataclasses import replace
 from bot.jobs import Commit
 from bot.profiles.dossier import PHASE_MARK, Belief, Dossier, Source, is_enough
 from bot.profiles.rules import Verdict, rest_on
-from bot.profiles.statements.reading import observed, own_words
+from bot.profiles.sentences import own_words
+from bot.profiles.statements.reading import observed
 from storage.entries import How, Kind, Shelf
 from storage.messages import Said
 from storage.places import Visibility

@@ -10,7 +10,8 @@ from bot.model.client import Account, Model
 from bot.profiles.dossier import compare
 from bot.profiles.observation import Observation, Sign
 from bot.profiles.restraint import is_sensitive
-from bot.profiles.statements.reading import observed, own_words
+from bot.profiles.sentences import own_words
+from bot.profiles.statements.reading import observed
 from bot.prompts import marked, prompt
 from bot.text import sentences, shorten
 from bot.words import keywords

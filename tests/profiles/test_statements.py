@@ -5,7 +5,8 @@ import pytest
 
 from bot.profiles.observation import Sign
 from bot.profiles.restraint import is_sensitive
-from bot.profiles.statements.reading import MAX_ENTRY, observed, own_words
+from bot.profiles.sentences import own_words
+from bot.profiles.statements.reading import MAX_ENTRY, observed
 from bot.profiles.wording import relation
 
 

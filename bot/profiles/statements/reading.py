@@ -12,8 +12,6 @@ from bot.profiles.statements.places import starts_with_place
 from bot.profiles.statements.signs import weak_signs
 from bot.profiles.topics import exclusive_topic, key_words, topic_of
 
-__all__ = ["observed", "own_words"]
-
 MAX_ENTRY = 240
 MAX_SENTENCE = 1_000  # characters; a longer run with no full stop is pasted, not said
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[a-z]\.[a-z]\.)(?<!etc\.)(?<!vs\.)\s|\n", re.I)
