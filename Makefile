@@ -3,9 +3,14 @@ BIN := .venv/bin
 
 # Set-up writes to stderr and reads nothing, so that `echo Hello | make run` is as clean as `echo Hello | baton`.
 QUIETLY := </dev/null >&2
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --editable
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+UV := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode
 
-.PHONY: run test lint
+# uv is several times quicker, but does not read pip's settings, so pip takes over where uv fails, as behind a mirror.
+install = { { $(PIP) uv && $(UV) --editable ".[$(1)]"; } 2>/dev/null || $(PIP) --editable ".[$(1)]"; } $(QUIETLY)
+EVERYTHING := dev,local,postgres,semantic
+
+.PHONY: run test lint wheel-check
 
 run: .venv/.run-installed
 	@$(BIN)/baton start
@@ -19,14 +24,17 @@ lint: .venv/.dev-installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+wheel-check: .venv/.dev-installed
+	@$(BIN)/pytest tests/install/check_wheel.py
+
 .venv/.run-installed: pyproject.toml | $(BIN)/pip
 	@echo "Installing Baton into .venv. This takes a minute or two." >&2
-	@$(INSTALL) ".[local]" $(QUIETLY)
+	@$(call install,local)
 	@touch $@
 
 .venv/.dev-installed: pyproject.toml | $(BIN)/pip
 	@echo "Installing Baton and its development tools into .venv. This takes a minute or two." >&2
-	@$(INSTALL) ".[dev,local,postgres,semantic]" $(QUIETLY)
+	@$(call install,$(EVERYTHING))
 	@touch $@ .venv/.run-installed
 
 # The target is pip, since a failed attempt leaves a python behind, and an environment made by uv has no pip.
