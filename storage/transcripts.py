@@ -35,10 +35,6 @@ class Transcripts(Numbered[Transcript]):
         sa.Index("transcripts_opening", "workspace", "opening"),
     )
 
-    async def after(self, number: int, limit: int) -> list[Transcript]:
-        """A page in the order of ids. Start from 0, and go on from the last one's id."""
-        return await self._where(self.table.c.id > number, order=[self.table.c.id], limit=limit)
-
     async def opening_with(self, workspace: str, openings: Collection[str]) -> list[Transcript]:
         return await self._where(self.table.c.workspace == workspace, self.table.c.opening.in_(openings))
 

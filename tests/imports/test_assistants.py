@@ -5,7 +5,7 @@ from tests.imports.samples import anthropic_session, jsonl, openai_session, slac
 
 
 async def outlines(importer):
-    return [transcript.steps for transcript in await importer.db.read.transcripts.after(0, 100)]
+    return [transcript.steps for transcript in await importer.db.read.analysis.transcripts(None, 0, 100)]
 
 
 async def texts_on(importer, *shelf):
@@ -19,7 +19,7 @@ async def test_both_forms_give_text_and_an_outline(importer):
         [("user", 1, ()), ("assistant", 0, ()), ("tool", 0, (("book", True),)), ("assistant", 2, ())],
         [("user", 3, ()), ("assistant", 0, ()), ("tool", 0, (("tool0", True), ("tool1", True), ("tool2", False)))],
     ]
-    [second] = await importer.db.read.transcripts.after(1, 1)
+    second = await importer.db.read.transcripts.get(2)
     assert (second.session, int(second.time)) == ("a1", 1700000000)
 
 
