@@ -10,7 +10,7 @@ from typing import Literal, Protocol
 import structlog
 
 from bot.clock import Clock
-from bot.commands.parsing import typed_command
+from bot.commands.parsing import command_in
 from bot.directory import Directory
 from bot.events import Command, Message
 from bot.inbox import Due, Work, decode
@@ -91,7 +91,7 @@ class Drainer:
 
 
 def _is_talk(work: Work) -> bool:
-    return isinstance(work, Message) and typed_command(work.text) is None
+    return isinstance(work, Message) and command_in(work) is None
 
 
 def _apology(work: Work, thread: Thread | None) -> Post | None:

@@ -131,6 +131,7 @@ class Platform(Protocol):
     name: str
     stream_interval: float  # seconds between edits of a draft
     command_prefix: str  # how people type a command in a thread, for help texts
+    channel_prefix: str  # and outside one
 
     @property
     def is_connected(self) -> bool:

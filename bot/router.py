@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from bot.commands.dispatch import Dispatcher
-from bot.commands.parsing import typed_command
+from bot.commands.parsing import command_in
 from bot.events import ChannelChange, Command, Deletion, Edit, Message, Reaction
 from bot.greeting import Greeter
 from bot.inbox import Due, Work
@@ -29,7 +29,7 @@ class Router:
     async def __call__(self, job: Job, works: list[Work]) -> None:
         match work := works[0]:
             case Message():
-                line = typed_command(work.text)
+                line = command_in(work)
                 if line and await self.listener.takes_command(work, line):
                     await self.commands.run(job, Command(work.place, work.id, work.author, line), typed=work)
                 elif not await self._is_taken(job, work):

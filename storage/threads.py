@@ -88,6 +88,7 @@ class Thread(Placed):
     floor: str = ""  # the last asker, until someone else writes
     context: Context = field(default_factory=Context)
     continues: int = 0  # the first thread of the handoffs that led here
+    continued: int = 0  # the handoff that it began from
     muted: bool = False
     revisions: int = 0  # edits and deletions of its messages
     claim: int = 0
@@ -103,7 +104,7 @@ class Threads(Numbered[Thread]):
     table = numbered(
         "threads",
         *columns(sa.Text, "workspace channel thread title goal state result floor"),
-        *columns(sa.BigInteger, "opener heard session continues revisions claim"),
+        *columns(sa.BigInteger, "opener heard session continues continued revisions claim"),
         *columns(sa.Double, "active"),
         *columns(sa.Boolean, "muted"),
         *columns(Json(list[str]), "writers"),

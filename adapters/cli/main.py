@@ -1,12 +1,14 @@
 """The `baton` command. Each subcommand imports what it needs, so that `--help` loads no SDK."""
 
 import asyncio
+import difflib
 import logging
 import os
 import sys
 from importlib.metadata import version
+from typing import Annotated
 
-from cyclopts import App
+from cyclopts import App, Parameter
 
 from adapters.cli.data.command import backup, erase, export, restore
 from adapters.cli.doctor.command import doctor
@@ -92,7 +94,15 @@ app.command(backup)
 app.command(restore)
 app.command(export)
 app.command(erase)
-app.default(chat)
+
+
+@app.default
+def _without_a_command(word: Annotated[str, Parameter(show=False)] = "", /) -> None:
+    if word:
+        guess = difflib.get_close_matches(word, list(app), n=1)
+        way = f"Did you mean `baton {guess[0]}`?" if guess else "`baton --help` lists them."
+        raise SetupError(f"There is no command {word!r}. {way}")
+    chat()
 
 
 def main() -> None:

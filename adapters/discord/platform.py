@@ -44,7 +44,7 @@ class DiscordPlatform:
     working_emoji = ""
     name = "discord"
     stream_interval = 1.2  # a channel allows about five edits in five seconds
-    command_prefix = "/"
+    command_prefix = channel_prefix = "/"
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings

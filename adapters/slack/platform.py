@@ -26,6 +26,7 @@ class SlackPlatform:
     working_emoji = EMOJI
     name = "slack"
     stream_interval = 1.0
+    channel_prefix = "/baton "
     command_prefix = "!"  # Slack allows no slash command in a thread
 
     def __init__(self, settings: Settings) -> None:

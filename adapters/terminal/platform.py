@@ -30,7 +30,7 @@ class TerminalPlatform:
     working_emoji = ""
     name = "terminal"
     stream_interval = 0.05
-    command_prefix = "/"
+    command_prefix = channel_prefix = "/"
     is_connected = True
     backlog = None
 

@@ -7,6 +7,7 @@ from bot.errors import Mistake
 from bot.events import Command, Message
 from bot.jobs import Job
 from bot.platform import Button, Form, Item, Post
+from bot.text import plain, shorten
 from storage.places import Channel, Person, Place
 from storage.threads import Thread
 
@@ -25,7 +26,15 @@ class Call:
         return self.command.place
 
     def spelled(self, line: str) -> str:
-        return f"`{self.job.platform.command_prefix}{line}`"
+        """As it is typed here."""
+        platform = self.job.platform
+        in_channel = not (self.place.thread or self.channel.partner)
+        return f"`{platform.channel_prefix if in_channel else platform.command_prefix}{line}`"
+
+    def unknown(self, what: str, word: str, guess: str, lister: str) -> Mistake:
+        """`guess` and `lister` are command lines."""
+        way = f"Did you mean {self.spelled(guess)}?" if guess else f"{self.spelled(lister)} shows what there is."
+        return Mistake(f"I have no {what} “{plain(shorten(word, 40))}”. {way}")
 
     def reply(
         self, text: str, private: bool = False, items: tuple[Item, ...] = (), buttons: tuple[Button, ...] = ()
@@ -42,7 +51,8 @@ class Call:
             return thread
         if self.channel.partner or self.place.thread:
             raise Mistake("We haven't talked here yet. Ask me something first.")
-        raise Mistake(f"That works inside a thread: type {self.spelled(self.command.line.split()[0])} there.")
+        line = self.job.platform.command_prefix + self.command.line.split()[0]
+        raise Mistake(f"That works inside a thread: type `{line}` there.")
 
 
 Handler = Callable[[Call], Awaitable[None]]

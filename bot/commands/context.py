@@ -41,6 +41,9 @@ class ContextCommands:
             summary = await self.db.read.summaries.get(number(which) or thread.context.summary)
             if not summary or summary.chain != thread.chain:
                 raise Mistake("This thread has no such handoff.")
+            for other in await self.db.read.threads.of_chain(thread):
+                if other.continued == summary.id and (link := call.job.platform.link(other.place, other.thread)):
+                    raise Mistake(f"This already goes on in [its new thread]({link}).")
             text = f"{CONTINUE}{summary.id}. Say in a line where we stand and what comes next."
             return await start(call, "continues", text, new_thread=True, shown=thread.title)
         if not thread.context.messages:
@@ -72,7 +75,7 @@ class ContextCommands:
             undo = await checkpoint(commit, thread, BEFORE_ROLLBACK)
             await note_rollback(commit, thread, target, call.person.id, undoes=target.name == BEFORE_ROLLBACK)
             changed = await restore(commit, thread, target)
-            lines = [f"⏪ Back at {_called(target)}."]
+            lines = ["⏪ Rollback undone." if target.name == BEFORE_ROLLBACK else f"⏪ Back at {_called(target)}."]
             lines += [f"- {'Put back' if e.active else 'Took out'} memory entry #{e.id}" for e in changed]
             effects = [later.effect for later in reversed(saved) if later.id >= target.id and later.effect]
             lines += [f"- I can't undo this: {plain(shorten(effect, 200))}" for effect in effects]

@@ -5,14 +5,13 @@ from dataclasses import dataclass
 
 from bot.access import Access
 from bot.commands.call import Call, FormMaker, Handler
-from bot.commands.parsing import nearest, split
+from bot.commands.parsing import meant, split
 from bot.commands.table import COMMANDS
 from bot.directory import Directory
 from bot.errors import Mistake
 from bot.events import Command, Message
 from bot.jobs import Job
 from bot.platform import Form
-from bot.text import plain, shorten
 from storage.places import Place
 
 
@@ -34,8 +33,7 @@ class Dispatcher:
             return await job.finish(None if only_looked else call.reply(refusal, private=True))
         try:
             if name not in COMMANDS:
-                guess = call.spelled(nearest(name, COMMANDS))
-                raise Mistake(f"I have no command “{plain(shorten(name, 40))}”. Did you mean {guess}?")
+                raise call.unknown("command", name, meant(name), "help")
             usage = COMMANDS[name].usage
             if usage and not usage.startswith("[") and not (text or command.message):
                 raise Mistake(f"That needs more: {call.spelled(f'{name} {usage}')}")

@@ -30,11 +30,13 @@ class Guide:
         if name in by_name:
             await _use(call, by_name[name], text)
         elif not name or name in USES:
+            if text:
+                raise Mistake(f"Name a template before the fields. {call.spelled(f'guide {name}')} lists their names.")
             await self._list(call, [each for each in found if name in ("", each.use)], broken)
         else:
-            guess = call.spelled(f"guide {nearest(name, [*USES, *by_name])}")
-            lines = [f"I have no template “{plain(shorten(name, 40))}”. Did you mean {guess}?", *_faults(broken)]
-            raise Mistake("\n".join(lines) + _handed_back(call.command.values))
+            guess = nearest(name, [*USES, *by_name])
+            unknown = call.unknown("template", name, guess and f"guide {guess}", "guide")
+            raise Mistake("\n".join([str(unknown), *_faults(broken)]) + _handed_back(call.command.values))
 
     async def form(self, place: Place, user: str, text: str) -> Form | None:
         found, _ = await asyncio.to_thread(templates, self.home)
@@ -45,7 +47,7 @@ class Guide:
         order = await asyncio.to_thread(ranked, found, await self.history.evidence(call.channel))
         items = []
         for number, (template, reason) in enumerate(order, 1):
-            about = _PURPOSES[template.use] + (", starter" if template.is_starter else "")
+            about = f"`{template.name}`, {_PURPOSES[template.use]}" + (", starter" if template.is_starter else "")
             line = f"{number}. **{plain(shorten(template.title, 60))}** ({about}): {_fields(template)}"
             button = Button(f"Use {number}", f"guide {template.name}", opens_form=True)
             items.append(Item(f"{line}. {reason}".strip(), (button,)))

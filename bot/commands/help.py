@@ -1,15 +1,21 @@
 """`help`."""
 
 from bot.commands.call import Call
-from bot.commands.parsing import nearest, split
+from bot.commands.parsing import meant, split
 from bot.commands.table import COMMANDS
 
 
 async def show_help(call: Call) -> None:
     if call.text:
-        spec = COMMANDS[nearest(split(call.text)[0], COMMANDS)]
+        word = split(call.text)[0]
+        if not (spec := COMMANDS.get(split(meant(word))[0])):
+            raise call.unknown("command", word, "", "help")
         return await call.answer(f"{call.spelled(f'{spec.name} {spec.usage}'.strip())}\n{spec.summary}.")
-    spelled = call.spelled
+    platform = call.job.platform
+
+    def spelled(line: str) -> str:
+        return f"`{platform.command_prefix}{line}`"
+
     lines = [
         "**I'm Baton.** I stay sharp on long work by keeping each context small.",
         f"- **Delegate:** every thread is a subtask. {spelled('delegate TEXT')} opens one; ✅ or {spelled('done')} "
@@ -21,4 +27,6 @@ async def show_help(call: Call) -> None:
         "",
         f"Commands: {', '.join(COMMANDS)}. {spelled('help NAME')} explains one.",
     ]
+    if platform.channel_prefix != platform.command_prefix:
+        lines.append(f"Type them so in my threads and DMs. In a channel, type `{platform.channel_prefix}NAME`.")
     return await call.answer("\n".join(lines))

@@ -5,14 +5,32 @@ import re
 from collections.abc import Iterable
 
 from bot.commands.table import COMMANDS
+from bot.events import Message
 
 _TYPED = re.compile(r"\s*!([A-Za-z]+(?:\s.*|[.!?]?))\Z", re.DOTALL)
+# A slash command that arrives as text, as it does in a Slack thread.
+_SLASHED = re.compile(rf"\s*/(?:baton\s+)?((?:{'|'.join(COMMANDS)})(?:\s.*)?)\Z", re.DOTALL)
+_OTHER_WORDS = {
+    "pin": "remember",
+    "save": "remember",
+    "undo": "rollback",
+    "unmute": "mute off",
+    "close": "done",
+    "find": "search",
+    "remind": "schedule",
+}
 
 
 def typed_command(text: str) -> str | None:
     """The command line in a message such as `!status`."""
-    found = _TYPED.match(text)
+    found = _TYPED.match(text) or _SLASHED.match(text)
     return found[1] if found else None
+
+
+def command_in(message: Message) -> str | None:
+    """A newcomer's bare "help" counts too."""
+    is_help = message.to_baton and message.text.strip(" ?!.").casefold() == "help"
+    return "help" if is_help else typed_command(message.text)
 
 
 def split(line: str) -> tuple[str, str]:
@@ -28,7 +46,13 @@ def jumps_queue(text: str, prefixed: bool) -> bool:
 
 
 def nearest(word: str, known: Iterable[str]) -> str:
-    return difflib.get_close_matches(word[:40], list(known), n=1, cutoff=0)[0]
+    """What was probably meant, or nothing."""
+    return next(iter(difflib.get_close_matches(word[:40], list(known), n=1, cutoff=0.7)), "")
+
+
+def meant(word: str) -> str:
+    """The command line for a word that is no command's name, or nothing."""
+    return _OTHER_WORDS.get(word) or nearest(word, COMMANDS)
 
 
 def number(text: str) -> int | None:

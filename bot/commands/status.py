@@ -75,7 +75,7 @@ class Status:
             "instructions and tools": sizing.of_blocks(request.tools + request.system) - memory,
             "memory": memory,
             "summary": summary,
-            f"{len(material.exchanges)} turns": sizing.of_blocks(blocks) - fetched - summary,
+            f"turns ({len(material.exchanges)})": sizing.of_blocks(blocks) - fetched - summary,
             "tool output and files": fetched,
         }
         total = sum(size for size in parts.values() if size > 0)

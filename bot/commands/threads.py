@@ -67,7 +67,7 @@ class ThreadCommands:
             raise Mistake(
                 "I'm not writing anything here."
                 if call.place.thread or call.channel.partner
-                else f"Type {call.spelled('stop')} in the thread that I should stop in."
+                else f"Type `{call.job.platform.command_prefix}stop` in the thread that I should stop in."
             )
         await self.interrupts.stop(turn_id)
         async with call.job.commit() as commit:

@@ -27,7 +27,7 @@ class ScheduleCommand:
         verb, rest = split(call.text)
         if verb in ("", "list") and not rest:
             await self._list(call)
-        elif verb == "cancel":
+        elif verb in ("cancel", "delete", "remove"):
             await self._cancel(call, number(rest))
         else:
             await self._set(call)

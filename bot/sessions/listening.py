@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from bot.access import Access
 from bot.attachments.receiving import receive
-from bot.commands.parsing import split, typed_command
+from bot.commands.parsing import meant, split, typed_command
 from bot.commands.table import COMMANDS
 from bot.directory import Directory
 from bot.events import Message
@@ -49,7 +49,7 @@ class Listener:
         thread = await self.db.read.threads.at(message.place)
         if split(line)[0] in COMMANDS:
             return thread is not None or (split(line)[0] == "stop" and bool(waiting))
-        return is_for_baton(message, thread)
+        return bool(thread and meant(split(line)[0])) or is_for_baton(message, thread)
 
     async def hear(self, job: Job, messages: list[Message]) -> None:
         place = messages[0].place
@@ -140,7 +140,7 @@ async def said_of(message: Message, directory: Directory) -> Said:
 
 def set_goal(thread: Thread, opener: Said) -> None:
     thread.opener, thread.goal = opener.id, shorten(opener.text, GOAL_LENGTH)
-    thread.title = shorten(opener.text, TITLE_LENGTH) or "Untitled"
+    thread.title = shorten(opener.text.removeprefix(BARE_MENTION), TITLE_LENGTH) or "Untitled"
 
 
 async def tell(commit: Commit, thread: Thread, speaker: str, text: str, person: str) -> None:
@@ -173,7 +173,7 @@ async def _join(commit: Commit, place: Place, asking: Said) -> Thread:
         source = await commit.tx.threads.get(summary.thread_id) if summary else None
         if summary and source and (source.workspace, source.channel) == (place.workspace, place.channel):
             thread.title, thread.goal, thread.opener = source.title, source.goal, source.opener
-            thread.continues, thread.context.summary = source.chain, summary.id
+            thread.continues, thread.continued, thread.context.summary = source.chain, summary.id, summary.id
             thread.context.bearings = source.context.bearings.carried_over()
     return await enrol(commit, await commit.tx.threads.add(thread), asking)
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
-from bot.model.blocks import Block
+from bot.model.blocks import THINKING, Block, text_block
 from bot.search.excerpts import excerpt
 from bot.sessions.refresh import quotes
 from bot.sessions.transcript import Exchange, within
@@ -22,12 +22,7 @@ REFERENCES_SHARE = 0.15
 
 RECALLED_FROM, RECALLED_LENGTH = 4_000, 280  # characters
 SHORT_RESULT = 300  # characters; a reference would save nothing
-_THINKING = ("thinking", "redacted_thinking")
 _excerpt = lru_cache(maxsize=512)(excerpt)  # every request lays out all earlier turns again
-
-
-def text_block(text: str) -> Block:
-    return {"type": "text", "text": text}
 
 
 def user_turn(text: str) -> Step:
@@ -80,7 +75,7 @@ class Material:
                     if (turn.id, index) < self.context.cleared and len(block["content"]) > SHORT_RESULT:
                         block = {**block, "content": f"[Cleared to save room. Read ref t{turn.id}.{results} for it.]"}
                     results += 1
-                if block["type"] not in _THINKING or (turn.id, index) >= self.context.reset_at:
+                if block["type"] not in THINKING or (turn.id, index) >= self.context.reset_at:
                     content.append(block)
             steps += [{"role": step["role"], "content": content}] if content else []
         return steps

@@ -103,7 +103,12 @@ async def test_discords_intent_servers_and_permissions(monkeypatch, flags, grant
     for name in ("http.Route.BASE", "gateway.DiscordWebSocket.DEFAULT_GATEWAY"):
         monkeypatch.setattr(f"discord.{name}", None)  # so that what connecting sets is put back
     standin = DiscordStandin()
-    standin.app.router.add_get("/api/v10/users/@me/guilds", servers)
+
+    @web.middleware
+    async def with_servers(request, handler):
+        return await (servers if request.path.endswith("/users/@me/guilds") else handler)(request)
+
+    standin.app.middlewares.append(with_servers)
     async with TestServer(standin.app) as server:
         standin.address = f"127.0.0.1:{server.port}"
         finding = await doctor_services.discord(Settings(**standin.settings))

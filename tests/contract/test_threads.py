@@ -196,3 +196,22 @@ async def test_an_unknown_command_suggests_the_nearest(team):
 async def test_every_command_gets_a_visible_response(team, name):
     assert (await team.slash(name + (" something" if COMMANDS[name].usage[:1].isupper() else ""))).text
     assert not team.posts("went wrong")
+
+
+async def test_commands_as_newcomers_type_them(team):
+    root = await team.ask("hello")
+    await team.say("hi", to=root, by="bob")
+    for typed, answer in [("/status", "Context"), ("!unmute", "mute off"), ("!profil", "Did you mean")]:
+        await team.say(typed, to=root)
+        assert answer in team.last.text
+    assert "shows what there is" in (await team.command("xyzzy")).text
+    await team.ask("help")
+    assert "Hand off" in team.last.text and len(team.model.asked) == 1
+    assert f"{team.world.platform.channel_prefix}profile add" in (await team.slash("profile")).text
+
+
+async def test_a_handoff_goes_on_in_one_new_thread_however_often_it_is_pressed(team):
+    handoff = await team.command("handoff", to=await team.ask("size the cluster"))
+    for _ in range(2):
+        await team.press(handoff, "Continue in a new thread")
+    assert len(team.model.asked) == 2 and "already goes on" in team.last.text

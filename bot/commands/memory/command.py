@@ -70,7 +70,8 @@ class MemoryCommands:
         }
         if action not in actions:
             guess = nearest(action, ("list", "history", "edit", "forget", "undo"))
-            raise Mistake(f"Did you mean {call.spelled(f'memory {guess}')}?")
+            line = "remember" if action in ("add", "save") else guess and f"memory {guess}"
+            raise call.unknown("memory command", action, line, "help memory")
         return await actions[action](call, text)
 
     async def form(self, place: Place, user: str, text: str) -> Form | None:

@@ -44,7 +44,8 @@ class ProfileCommands:
         }
         try:
             if action and action not in actions and not read_answer(call.text):
-                raise Mistake(f"Did you mean {call.spelled(f'profile {nearest(action, actions)}')}?")
+                guess = nearest(action, actions)
+                raise call.unknown("profile command", action, guess and f"profile {guess}", "help profile")
             await actions.get(action or "show", self._answer)(call, text)
         except Mistake as mistake:
             await call.job.finish(call.reply(str(mistake), private=True))

@@ -449,6 +449,7 @@ def upgrade() -> None:
         sa.Column("heard", sa.BigInteger(), nullable=False),
         sa.Column("session", sa.BigInteger(), nullable=False),
         sa.Column("continues", sa.BigInteger(), nullable=False),
+        sa.Column("continued", sa.BigInteger(), nullable=False),
         sa.Column("revisions", sa.BigInteger(), nullable=False),
         sa.Column("claim", sa.BigInteger(), nullable=False),
         sa.Column("active", sa.Double(), nullable=False),
