@@ -4,7 +4,8 @@ from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 from typing import Protocol
 
-from storage.errors import StorageTrouble, how_to_install
+from storage.errors import StorageTrouble
+from storage.extras import how_to_install
 from storage.store import Store
 
 

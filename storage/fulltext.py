@@ -36,7 +36,7 @@ _DROP = Prepared(_index.delete().where(_index.c.rowid == sa.bindparam("number"))
 Clauses = Sequence[Sequence[str]]  # a message matches if it holds a term of every clause
 
 
-@lru_cache(maxsize=50_000)
+@lru_cache(maxsize=8_000)
 def _token(term: str) -> str:
     """A digest, so that no term is query syntax, and deleted words are not legible in pages that await a merge."""
     return f"{zlib.crc32(term.encode(errors='replace')):x}"

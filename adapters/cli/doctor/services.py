@@ -10,7 +10,7 @@ from adapters.discord.invite import PERMISSIONS, invite_link
 from bot.errors import SetupError
 from bot.platform import Platform, Refused, Unavailable
 from bot.settings import Settings, variable
-from storage.errors import how_to_install
+from storage.extras import how_to_install
 
 PATIENCE_SECONDS = 10
 _ADMINISTRATOR = 1 << 3

@@ -12,7 +12,7 @@ from bot.model.endpoint import Endpoint
 from bot.model.local.cache import model_file
 from bot.model.local.detached import detached
 from bot.model.local.progress import Progress
-from storage.errors import how_to_install
+from storage.extras import how_to_install
 
 MAX_WINDOW = 8_192  # tokens; a longer prompt takes minutes on a CPU, and its cache takes gigabytes
 
