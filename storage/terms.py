@@ -62,9 +62,9 @@ def words(text: str) -> list[str]:
 
 def terms(text: str) -> list[str]:
     """The stems of the words that carry meaning, in order. An unspaced script gives its characters and their pairs."""
-    found = words(text)
-    analyse = _terms if max(map(len, found), default=0) > MAX_WORD else _known_terms
-    return list(chain.from_iterable(map(analyse, found)))
+    # Ids and blobs seldom recur, and would only fill the cache.
+    found = [_known_terms(word) if word.isalpha() and len(word) <= MAX_WORD else _terms(word) for word in words(text)]
+    return list(chain.from_iterable(found))
 
 
 def query_terms(text: str, limit: int) -> list[str]:
