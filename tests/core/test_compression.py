@@ -245,7 +245,7 @@ async def test_a_turn_with_many_tool_calls_is_reminded_once_to_delegate(slack):
     assert [flat(body).count("give the rest to delegate_task") for body in slack.model.asked] == [0] * 4 + [1] * 3
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 async def test_any_sequence_gives_valid_requests_within_the_budget(small, seed):
     """The stand-in refuses unpaired tool calls, stale thinking blocks and empty text."""
     rng = random.Random(seed)

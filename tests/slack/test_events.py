@@ -126,7 +126,7 @@ async def test_skin_tones_are_dropped(world, intake):
 async def test_changes_to_a_channel(world, slack, intake, event):
     payload = slack.wrap(event)
     await world.deliver([payload])
-    assert intake.events == [ChannelChange(Place(TEAM, "C1"), payload["event_id"])]
+    assert intake.events == [ChannelChange(Place(TEAM, "C1"), payload["event_id"], joined=event.get("user") == BOT)]
 
 
 async def test_a_bare_slash_command_is_help(world, intake):
