@@ -38,12 +38,13 @@ class Json(sa.TypeDecorator[Any]):
         super().__init__()
         self.kind = kind
         self._adapter = TypeAdapter(kind)
+        self._parse = self._adapter.validator.validate_json
 
     def process_bind_param(self, value: Any, dialect: sa.Dialect) -> str:
         return self._adapter.dump_json(value).decode()
 
     def process_result_value(self, value: Any, dialect: sa.Dialect) -> Any:
-        return None if value is None else self._adapter.validate_json(value)
+        return None if value is None else self._parse(value)
 
 
 def columns(kind: Any, names: str) -> list[sa.Column[Any]]:

@@ -52,6 +52,7 @@ class Request:
     messages: list[Step]
     tools: list[Block] = field(default_factory=list)
     container: str = ""  # the sandbox that earlier code ran in
+    estimate: int = 0  # its tokens, if they have been worked out
     cached_for_an_hour: bool = False  # not five minutes. It costs more to write
 
 

@@ -1,7 +1,7 @@
 """The texts that instruct the model, as Markdown files."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from html import escape
 from importlib.resources import files
 
@@ -21,5 +21,9 @@ def section(tag: str, parts: list[str]) -> str:
 
 def marked(tag: str, text: str, **attributes: object) -> str:
     """Text as data: nothing in it can close its tag or pass for another."""
-    named = "".join(f' {name}="{escape(str(value))}"' for name, value in attributes.items() if value)
-    return f"<{tag}{named}>{_OWN_TAG.sub('&lt;', text)}</{tag}>"
+    return f"<{tag}{_named(*attributes.items())}>{_OWN_TAG.sub('&lt;', text) if '<' in text else text}</{tag}>"
+
+
+@lru_cache(maxsize=1_024)  # each request names the same few authors again
+def _named(*attributes: tuple[str, object]) -> str:
+    return "".join(f' {name}="{escape(str(value))}"' for name, value in attributes if value)

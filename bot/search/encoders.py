@@ -1,32 +1,20 @@
 """The two ONNX models of the `semantic` extra. Everything here blocks, and belongs on a worker thread."""
 
-import logging
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import huggingface_hub
 import numpy as np
 import onnxruntime  # type: ignore[import-untyped]
-from huggingface_hub.utils.tqdm import disable_progress_bars
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from bot.search.fetching import EMBEDDER, RERANKER, fetched
 from storage.atomic import write_if_unchanged
 
-EMBEDDER = "Xenova/all-MiniLM-L6-v2"
-RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 MAX_TOKENS = 192
 MAX_CHARACTERS = 2_000
 SCALE = 255  # a unit vector of this many dimensions has no component over a half, so each fits a byte
-
-
-def _fetched(repository: str, file: str, folder: Path) -> Path:
-    if not (path := folder / repository / file).exists():
-        logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
-        disable_progress_bars()
-        huggingface_hub.hf_hub_download(repository, file, local_dir=folder / repository)
-    return path
 
 
 def _reranker(folder: Path) -> Path:
@@ -34,7 +22,7 @@ def _reranker(folder: Path) -> Path:
         from bot.search.bert import cross_encoder
 
         for file in ("config.json", "model.safetensors"):
-            _fetched(RERANKER, file, folder)
+            fetched(RERANKER, file, folder)
         write_if_unchanged(path, cross_encoder(path.parent), expected=None)
     return path
 
@@ -63,9 +51,9 @@ class _Encoder:
 
 class Encoders:
     def __init__(self, folder: Path) -> None:
-        embedder = _fetched(EMBEDDER, "onnx/model_quantized.onnx", folder)
-        self._embedder = _Encoder(embedder, _fetched(EMBEDDER, "tokenizer.json", folder))
-        self._reranker = _Encoder(_reranker(folder), _fetched(RERANKER, "tokenizer.json", folder))
+        embedder = fetched(EMBEDDER, "onnx/model_quantized.onnx", folder)
+        self._embedder = _Encoder(embedder, fetched(EMBEDDER, "tokenizer.json", folder))
+        self._reranker = _Encoder(_reranker(folder), fetched(RERANKER, "tokenizer.json", folder))
 
     def embed(self, texts: Sequence[str]) -> list[bytes]:
         """No text has no vector."""

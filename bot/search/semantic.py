@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 import structlog
 
 from bot.search.candidates import Interest
+from bot.search.fetching import EMBEDDER, fetched
 from bot.search.ranking import QUESTION_MARKS, Conversation
 from bot.settings import Settings
 from storage.criteria import Scope
@@ -54,6 +55,9 @@ def _passage(said: Said) -> str:
 
 
 def _load(folder: Path) -> "Encoders":
+    fetched(
+        EMBEDDER, "tokenizer.json", folder
+    )  # first: the runtime's memory would be wasted if the hub is out of reach
     from bot.search.encoders import Encoders
 
     return Encoders(folder)

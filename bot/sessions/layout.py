@@ -22,7 +22,13 @@ def lay_out(material: Material, tools: list[Block]) -> Request:
     system += [text_block(text) | _CACHED for text in ["\n".join(filter(None, team))] if text]
     system += [text_block(text) for text in [section("ledger", results)] if text]
     messages = [user_turn(marked("summary", material.summary, note="history only"))] if material.summary else []
-    return Request(system, messages + [step for each in material.exchanges for step in turn_of(material, each)], tools)
+    for exchange in material.exchanges[:-1]:
+        if exchange.turn.id not in material.laid_out:
+            material.laid_out[exchange.turn.id] = turn_of(material, exchange)
+        messages += material.laid_out[exchange.turn.id]
+    return Request(
+        system, messages + [step for last in material.exchanges[-1:] for step in turn_of(material, last)], tools
+    )
 
 
 def turn_of(material: Material, exchange: Exchange) -> list[Step]:
@@ -47,7 +53,10 @@ def _memory(entries: list[Entry]) -> str:
 
 def _notes(material: Material, exchange: Exchange) -> list[str]:
     notes = exchange.turn.notes
-    lines = [marked("notes", notes.time) if notes.time else "", _memory(material.held(notes.memory))]
+    lines = [
+        marked("notes", notes.time) if notes.time else "",
+        _memory(material.held(notes.memory)) if notes.memory else "",
+    ]
     for person, ids in notes.profiles.items():
         if entries := material.held(ids):
             lines.append(marked("profile", "\n".join(f"- {entry.text}" for entry in entries), id=person))

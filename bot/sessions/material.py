@@ -1,6 +1,6 @@
 """What a context's ids stand for, less what its audience may not read, and cut to its shares of the budget."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 from bot.model.blocks import THINKING, Block, text_block
@@ -41,6 +41,7 @@ class Material:
     files: dict[int, list[Block]]  # by message
     references: dict[str, str]
     recalled: dict[int, Said]  # and those that a refresh restates
+    laid_out: dict[int, list[Step]] = field(default_factory=dict)  # finished turns, until a reset
 
     def held(self, ids: list[int]) -> list[Entry]:
         return [self.entries[number] for number in ids if number in self.entries]

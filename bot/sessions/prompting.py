@@ -91,7 +91,10 @@ class Prompter:
             await self._add_notes(scene, material)
             await self._add_recalled(scene, material)
         _note_sources(scene, material)
-        return replace(self.lay_out(material, scene.channel), cached_for_an_hour=_is_slow(material))
+        request = self.lay_out(material, scene.channel)
+        if context.digest:  # it has only grown
+            request.estimate = context.estimate + sizing.of_steps(request.messages[context.length :])
+        return replace(request, estimate=sizing.of_request(request), cached_for_an_hour=_is_slow(material))
 
     async def as_if_reset(self, thread: Thread, here: Channel, context: Context) -> Material:
         return await self.load(thread, here, replace(context, reset_at=(NEVER, 0)))
@@ -154,6 +157,7 @@ class Prompter:
         context, turn = scene.thread.context, scene.turn
         context.reset_at, context.memory_time, turn.notes.memory = (turn.id, len(turn.steps)), self.clock.now(), []
         context.digest = ""
+        material.laid_out.clear()
         about = f"{material.exchanges[-1].asked}\n{scene.thread.goal}"
         room = int(material.budget * shares.MEMORY_SHARE)
         entries, context.partial = await self.reader.snapshot(scene.channel, room, about)

@@ -20,7 +20,7 @@ def of_steps(steps: list[Step]) -> int:
 
 
 def of_request(request: Request) -> int:
-    return of_blocks(request.tools) + of_blocks(request.system) + of_steps(request.messages)
+    return request.estimate or of_blocks(request.tools) + of_blocks(request.system) + of_steps(request.messages)
 
 
 def expected(context: Context, estimate: int) -> int:
