@@ -8,6 +8,7 @@ python -m benchmarks.overhead [turns burst long slow] [--history FOLDER]
 import argparse
 import asyncio
 import itertools
+import os
 import random
 import shutil
 import statistics
@@ -88,6 +89,7 @@ async def bench(history=None):
 
 def fill(history, home):
     shutil.copytree(history, home)
+    os.sync()  # or the copy's writes would slow every commit
     rng, vocabulary = random.Random(1), importing.vocabulary()[:5_000] + prose(200, 1).split()
     (home / importing.TEAM).mkdir(exist_ok=True)
     lines = (f"- {' '.join(rng.choices(vocabulary, k=12))}\n" for _ in range(ENTRIES))

@@ -136,7 +136,7 @@ class Search(Repository[Said]):
         keys = [key("entry", shelf.workspace, shelf.owner, term) for shelf in shelves for term in wanted]
         for term, numbers in zip(wanted * len(shelves), await Index(self._sql).holders(keys), strict=True):
             holders[term] += numbers
-        found = await Entries(self._sql).many(best_held(holders.values(), limit + 8))
+        found = await Entries(self._sql).many(best_held(holders.values(), limit + 3))
 
         def relevance(entry: Entry) -> tuple[float, int, int]:
             held = set(terms(entry.text))

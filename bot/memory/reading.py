@@ -11,7 +11,7 @@ from storage.places import Channel
 
 ENTRY_OVERHEAD = 20  # tokens for an entry's tag
 MAX_PROFILE_ENTRIES = 30
-RELEVANT = 12
+RELEVANT = 8
 LATEST = 5
 REMEASURED_EVERY = 20  # threads. Measuring a memory that is over its budget reads hundreds of entries
 
