@@ -118,7 +118,9 @@ class Relay(Model):
             reached, right = any(holds(prompt, fact) for prompt in self.prompts), holds(self.said, fact)
             whole = any(fact.statement in prompt for prompt in self.prompts)
             self.rows.append({**fact._asdict(), "reached": reached, "verbatim": whole})
-            self.rows[-1] |= {"right": right, "said": self.said} if self.real else {}
+            if self.real:
+                self.rows[-1] |= {"right": right, "said": self.said}
+                print(f"question {len(self.rows)}: reached {reached}, right {right}", file=sys.stderr)  # a run is long
 
     async def _messages(self, request):
         return await self.respond(await request.json())
