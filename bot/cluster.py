@@ -14,6 +14,7 @@ from procrastinate.exceptions import AlreadyEnqueued, ConnectorException, Procra
 from procrastinate.jobs import Job, Status
 from procrastinate.worker import Worker
 
+from bot.cancelling import cancel, end
 from bot.draining import Drainer
 from bot.inbox import Work
 from bot.runner import Runner, lock_arrivals
@@ -80,7 +81,7 @@ class ClusterRunner(Runner):
             self._epoch += 1
             for task in self._tasks.values():  # one may be past its last check, and about to post
                 if task is not asyncio.current_task() and not task.cancelling():
-                    task.cancel()
+                    cancel(task)
         return self._epoch
 
     async def submit(self, work: Work, first: Callable[[Store], Awaitable[None]] | None = None) -> None:
@@ -119,7 +120,7 @@ class ClusterRunner(Runner):
             self._worker.stop()  # type: ignore[no-untyped-call]
         await super().close(grace)
         for task in self._background:
-            task.cancel()
+            cancel(task)
         if self._background:
             await asyncio.wait(self._background, timeout=2)
 
@@ -158,8 +159,7 @@ class ClusterRunner(Runner):
         *place, side = json.loads(job.lock or "")
         lane, lease = Lane(Place(*place), side), _Lease(self, self.epoch())
         if stale := self._tasks.get(lane):  # from before a pause
-            stale.cancel()
-            await asyncio.wait([stale])
+            await end([stale])
         # It may have been fetched just before a pause, and given to another since.
         if self._epoch and await self._app.job_manager.get_job_status_async(job.id or 0) != Status.DOING:
             return
@@ -167,8 +167,7 @@ class ClusterRunner(Runner):
         try:
             await asyncio.wait([task])
         finally:
-            task.cancel()
-            await asyncio.gather(task, return_exceptions=True)
+            await end([task])
             if self._tasks.get(lane) is task:
                 del self._tasks[lane]
 

@@ -9,6 +9,7 @@ from operator import itemgetter
 import structlog
 
 from bot.access import Access
+from bot.cancelling import end
 from bot.catching_up import MAX_DAYS, MAX_MESSAGES, CatchUp, missed_pin, unheard
 from bot.clock import Clock
 from bot.directory import Directory
@@ -79,9 +80,7 @@ class Hearing:
 
     async def close(self) -> None:
         self._closed = True
-        for task in (tasks := list(self._tasks.values())):
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        await end(self._tasks.values())
         self._tasks.clear()
 
     def _start(self, workspace: str) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 
 import structlog
 
+from bot.cancelling import end
 from bot.draining import Drainer
 from bot.inbox import Work, queued
 from bot.jobs import Tenure
@@ -63,9 +64,7 @@ class Runner:
         self.is_closing = True
         if self._tasks:
             await asyncio.wait(list(self._tasks.values()), timeout=grace)
-        for task in (tasks := list(self._tasks.values())):
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        await end(self._tasks.values())
 
     async def _unfinished(self) -> list[Lane]:
         lanes = dict.fromkeys([*await self._db.read.inbox.lanes(), *await self._db.read.outbox.lanes()])

@@ -127,8 +127,10 @@ class _Writer:
 
     async def _commit_in_turn(self) -> None:
         async with self._lock:
-            await self._commit()
-            self._committer = None
+            try:
+                await self._commit()
+            finally:  # or after one failed rollback, no later transaction would get a commit
+                self._committer = None
 
     async def _commit(self) -> None:
         try:

@@ -5,6 +5,7 @@ from collections.abc import Coroutine
 from contextlib import suppress
 from typing import Any, TypeVar
 
+from bot.cancelling import cancel
 from bot.clock import Clock
 from bot.times import HOUR
 from storage.board import Notice
@@ -13,6 +14,7 @@ from storage.errors import StorageTrouble
 
 T = TypeVar("T")
 POLL_SECONDS = 0.3
+WIND_UP_SECONDS = 3  # for a stopped turn to record what it has spent
 STANDS_SECONDS = HOUR  # so that it also reaches a turn that is resumed after a crash
 
 
@@ -49,7 +51,7 @@ class Interrupts:
 
     def _cancel(self, name: str) -> None:
         if task := self._running.pop(name, None):
-            task.cancel()
+            cancel(task, WIND_UP_SECONDS)
 
     async def _watch(self) -> None:
         while True:

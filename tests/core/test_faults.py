@@ -3,12 +3,13 @@
 import asyncio
 import itertools
 import sqlite3
-from contextlib import asynccontextmanager, closing
+from contextlib import asynccontextmanager, closing, suppress
 
 import pytest
 import sqlalchemy as sa
 
 from bot.events import Message
+from bot.model.client import Model
 from bot.sessions import listening
 from storage.errors import StorageTrouble
 from storage.places import Place
@@ -194,3 +195,36 @@ async def test_a_message_past_the_limit_is_refused_and_not_stored(slack):
     await slack.baton.intake.accept(huge)
     await slack.settled()
     assert "Attach it as a file" in slack.last.text and not await slack.db.read.messages.get(1)
+
+
+async def test_shutdown_ends_a_turn_whose_clean_up_waits_for_a_database_that_never_answers(slack):
+    slack.model.script = [stall := Stalls("Half", " and whole.")]
+    await slack.world.say("hello", mention=True)
+    await until(lambda: slack.posts("Half"))
+    die_at(slack.db, 0)  # a stream that is cut off records its bill on the way out
+    slack.model.otherwise = "Half and whole."
+    await slack.restart()
+    stall.go.set()
+    await slack.settled()
+    assert [post.text for post in slack.posts()] == ["Half and whole."]
+
+
+@pytest.mark.parametrize("ending", ["shutdown", "stop"])
+async def test_a_turn_ends_though_a_library_swallows_its_cancellation(slack, monkeypatch, ending):
+    swallowed = []
+
+    async def deaf(*_):
+        with suppress(asyncio.CancelledError):
+            swallowed.append(False)
+            await asyncio.Event().wait()
+        swallowed.append(True)
+        await asyncio.Event().wait()
+
+    monkeypatch.setattr(Model, "answer", deaf)
+    root = await slack.world.say("hello", mention=True)
+    await until(lambda: swallowed)
+    monkeypatch.undo()
+    await (slack.restart() if ending == "shutdown" else slack.command("stop", to=root))
+    await slack.settled()
+    assert swallowed == [False, True]
+    assert [post.text for post in slack.posts()] == ["Answer 1." if ending == "shutdown" else "_Stopped._"]

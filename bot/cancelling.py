@@ -1,0 +1,18 @@
+"""Ending tasks. One cancellation is not always enough: a library can swallow it, and clean-up can hang."""
+
+import asyncio
+from collections.abc import Iterable
+from typing import Any
+
+
+def cancel(task: asyncio.Task[Any], patience: float = 1) -> None:
+    """Cancel it, and again every `patience` seconds until it has ended."""
+    if task.cancel():
+        task.get_loop().call_later(patience, cancel, task, patience)
+
+
+async def end(tasks: Iterable[asyncio.Task[Any]]) -> None:
+    """Cancel them, and wait until they have ended."""
+    for task in (ending := list(tasks)):
+        cancel(task)
+    await asyncio.gather(*ending, return_exceptions=True)
