@@ -23,6 +23,7 @@ vectors = sa.Table(
 )
 _VECTOR_STALE = Prepared(vectors.update().where(vectors.c.number == sa.bindparam("changed")).values(vector=sa.null()))
 _VECTOR_GONE = Prepared(vectors.delete().where(*given(vectors, "number")))
+_IMPORT_CACHE = sa.text("PRAGMA cache_size = -32000")  # in KB. A batch touches many pages, and a turn only a few
 
 
 class Voice(StrEnum):
@@ -117,6 +118,7 @@ class Messages(Numbered[Said]):
         if self._sql.is_postgres:
             stored = await self._sql.run(sqlite.insert(self.table).on_conflict_do_nothing().returning(*keys), rows)
         else:  # quicker, and with one writer every later id is this batch's
+            await self._sql.run(_IMPORT_CACHE)
             last = (await self._sql.run(sa.select(sa.func.max(c.id)))).scalar() or 0
             await self._sql.repeat(by_id(self.table).add_each_new, rows)
             stored = await self._sql.run(sa.select(*keys).where(c.id > last))

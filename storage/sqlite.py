@@ -19,13 +19,7 @@ from storage.store import Store
 
 READERS = 3
 MAX_SHARED = 50  # transactions in one commit, so that the first of them is not kept waiting
-PRAGMAS = (
-    "busy_timeout = 2000",
-    "journal_mode = WAL",
-    "synchronous = FULL",
-    "secure_delete = ON",
-    "cache_size = -32000",
-)
+PRAGMAS = ("busy_timeout = 2000", "journal_mode = WAL", "synchronous = FULL", "secure_delete = ON")
 
 
 @contextmanager

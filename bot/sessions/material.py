@@ -48,7 +48,8 @@ class Material:
 
     def recalled_for(self, exchange: Exchange) -> list[tuple[Said, str]]:
         found = [self.recalled[number] for number in exchange.turn.notes.recalled if number in self.recalled]
-        return [(said, _excerpt(said.text[:RECALLED_FROM], exchange.asked, RECALLED_LENGTH)) for said in found]
+        asked = exchange.asked[-RECALLED_FROM:] if found else ""
+        return [(said, _excerpt(said.text[:RECALLED_FROM], asked, RECALLED_LENGTH)) for said in found]
 
     def restated_for(self, exchange: Exchange) -> list[tuple[str, Said, str]]:
         restated = exchange.turn.notes.restated

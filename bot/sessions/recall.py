@@ -18,7 +18,8 @@ from storage.messages import Said, Voice
 from storage.terms import terms
 from storage.threads import Thread
 
-MAX_THREADS = 50
+# The indexes used last stay: a few whatever their size, and more while together they hold few messages.
+ALWAYS_KEPT, MAX_KEPT, KEPT_MESSAGES = 4, 50, 3_000
 MAX_MESSAGES = 20_000  # of one thread; search_history reaches the older ones
 SCANNED_LENGTH = 4_000
 MAX_SENTENCES = 6
@@ -77,6 +78,10 @@ class _Index:
     people: _Words = field(default_factory=lambda: _Words(1))
     own: _Words = field(default_factory=lambda: _Words(OWN_WEIGHT))
 
+    @property
+    def size(self) -> int:
+        return len(self.people.weights) + len(self.own.weights)
+
     def add(self, messages: list[Said]) -> None:
         for said in messages:
             (self.own if said.voice == Voice.BATON else self.people).add(said)
@@ -99,8 +104,7 @@ class Recall:
             await asyncio.to_thread(index.add, messages)
             index.last = before - 1
         self._indexes[key] = index
-        if len(self._indexes) > MAX_THREADS:
-            del self._indexes[next(iter(self._indexes))]
+        self._make_room()
         scores: dict[int, float] = {}
         for sentence in _pointed(asked):
             for number, score in index.strong(sentence).items():
@@ -110,6 +114,13 @@ class Recall:
         kept = [found[n] for n in best if n in found and found[n].text and not found[n].withheld]
         kept = [said for said in kept if scores[said.id] >= NEAR_BEST * scores[kept[0].id]]
         return sorted(kept[:limit], key=lambda said: said.id)
+
+    def _make_room(self) -> None:
+        indexes = self._indexes
+        while len(indexes) > MAX_KEPT or (
+            len(indexes) > ALWAYS_KEPT and sum(index.size for index in indexes.values()) > KEPT_MESSAGES
+        ):
+            del indexes[next(iter(indexes))]
 
 
 def _pointed(asked: str) -> list[str]:
