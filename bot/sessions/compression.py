@@ -74,7 +74,7 @@ class Compressor:
         replaced = [number for number in context.turns if number in covered]
         is_current = not summary or summary.source == (await self.summariser.input(thread, replaced)).digest
         if context.preparing and is_current:
-            return await self.apply(job, thread, Plan((context.turns[-1], 0), replaced, 0), summary)
+            return await self.apply(job, thread, Plan(_up_to_last_turn(context), replaced, 0), summary)
         async with job.commit() as commit:  # an edit, a rollback or a handoff came between
             context.preparing = False
             await commit.tx.threads.save(thread)
@@ -84,7 +84,7 @@ class Compressor:
     async def plan(self, thread: Thread, here: Channel, keep: int | None = None) -> Plan:
         """With `keep`, at most that many turns stay, however much room there is."""
         context, budget = thread.context, self.summariser.budget(here.id)
-        cleared = max(context.cleared, (context.turns[-1], 0)) if context.turns else context.cleared
+        cleared = _up_to_last_turn(context)
         material = await self.prompter.as_if_reset(thread, here, replace(context, cleared=cleared))
         total = sizing.of_request(self.prompter.lay_out(material, here)) * context.scale
         if keep is None and total <= ROOMY * budget:
@@ -157,3 +157,8 @@ class Compressor:
             context.digest = ""
             request = await self.prompter.build(scene)
         return request
+
+
+def _up_to_last_turn(context: Context) -> tuple[int, int]:
+    """How far tool output is cleared. What was cleared already stays so."""
+    return max(context.cleared, (context.turns[-1], 0)) if context.turns else context.cleared
