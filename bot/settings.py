@@ -26,6 +26,7 @@ from pydantic import (
 from bot.errors import SetupError
 from storage.decoding import decode
 
+DATABASE = "baton.db"  # in the home
 TABLES = ("channels", "mcp", "prices")  # only config.toml can hold these
 
 
@@ -193,7 +194,7 @@ class Settings(ChannelSettings):
     @property
     def database(self) -> Path | str:
         """A SQLite file, or a PostgreSQL URL."""
-        url = self.database_url.get_secret_value() if self.database_url else f"sqlite:///{self.home / 'baton.db'}"
+        url = self.database_url.get_secret_value() if self.database_url else f"sqlite:///{self.home / DATABASE}"
         return Path(url.removeprefix("sqlite:///")) if url.startswith("sqlite:") else url
 
     @property
