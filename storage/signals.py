@@ -6,7 +6,8 @@ from enum import StrEnum
 
 import sqlalchemy as sa
 
-from storage.sql import Numbered, columns, numbered
+from storage.prepared import Prepared
+from storage.sql import Numbered, columns, given, numbered
 
 
 class Sign(StrEnum):
@@ -34,6 +35,12 @@ class Signals(Numbered[Signal]):
         *columns(sa.Double, "time"),
         sa.Index("signals_key", "thread_id", "turn_id", "kind", "person", unique=True),
     )
+
+    _SINCE = Prepared(table.select().where(*given(table, "thread_id"), table.c.turn_id >= sa.bindparam("first")))
+
+    async def since(self, thread_id: int, turn_id: int) -> list[Signal]:
+        """Those on this turn and on later ones, rolled back or not."""
+        return await self._prepared(self._SINCE, thread_id=thread_id, first=turn_id)
 
     async def of(self, thread_ids: Collection[int]) -> list[Signal]:
         return await self._where(self.table.c.thread_id.in_(thread_ids))

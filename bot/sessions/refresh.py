@@ -1,6 +1,6 @@
 """Context refresh: when a thread goes wrong or its goal lies far back, a turn's notes say again what people asked for.
 
-Each message is looked at once, when its turn begins, so a calm turn needs no query.
+Each message is looked at once, when its turn begins, so a calm turn needs one look-up, for a 👎 or a rollback.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,7 +14,7 @@ from bot.sessions.transcript import Exchange, answer_of
 from bot.text import sentences, shorten
 from storage.messages import Said, Voice
 from storage.store import Store
-from storage.threads import Bearings, Outcome, Restated, Thread, Turn
+from storage.threads import INTERRUPTED, Bearings, Outcome, Restated, Thread, Turn
 
 CLUSTER = 2  # failed tool calls and corrected answers ...
 LATEST_TURNS = 4  # ... in this many turns
@@ -26,7 +26,8 @@ SCANNED_LENGTH, GOAL_LENGTH, QUOTE_LENGTH = 1_500, 300, 160  # characters
 
 
 def tool_errors(turn: Turn) -> int:
-    return sum(bool(block.get("is_error")) for step in turn.steps for block in step["content"])
+    blocks = (block for step in turn.steps for block in step["content"])
+    return sum(bool(block.get("is_error")) and block.get("content") != INTERRUPTED for block in blocks)
 
 
 def corrects(said: Said, before: Turn) -> bool:
@@ -82,8 +83,8 @@ async def _is_troubled(thread: Thread, exchanges: Sequence[Exchange], store: Sto
     corrected = {
         turn.id for turn, following in pairwise(turns) if following.notes.corrects or turn.outcome == Outcome.STOPPED
     }
-    if 0 < errors + len(corrected) < CLUSTER:
-        corrected |= {sign.turn_id for sign in await store.signals.of([thread.id]) if sign.turn_id >= turns[0].id}
+    if len(turns) > 1:
+        corrected |= {signal.turn_id for signal in await store.signals.since(thread.id, turns[0].id)}
     return errors + len(corrected) >= CLUSTER
 
 

@@ -1,7 +1,11 @@
+from functools import partial
+
 from bot.prompts import prompt
-from bot.sessions.refresh import DRIFT_TURNS
+from bot.sessions.refresh import DRIFT_TURNS, tool_errors
 from storage.signals import Sign, Signal, Signals
-from tests.standins.scripted import Calls, flat
+from storage.threads import INTERRUPTED, Turn
+from tests.standins.scripted import Calls, Stalls, flat
+from tests.worlds.base import until
 
 GOAL = "Plan the move of the billing database"
 RULE = "We must never touch the ledger table."
@@ -52,6 +56,46 @@ async def test_a_thumbs_down_counts_beside_a_correction(slack):
         await tx.signals.add(Signal(1, 1, Sign.THUMBS_DOWN, "U", slack.clock.now()))
     await slack.ask(WRONG[0], root)
     assert refreshes(slack) == [2]
+
+
+async def test_two_thumbs_down_bring_a_refresh_unless_one_is_taken_back(team):
+    team.model.script = ["Copy it on Friday.", "Switch over at noon.", "Then tell finance."]
+    root = await team.ask(GOAL)
+    await team.react(team.last, "thumbsdown")
+    await team.ask("Go on", root)
+    await team.react(second := team.last, "thumbsdown")
+    await team.react(second, "thumbsdown", add=False)
+    await team.ask("Go on", root)
+    assert not refreshes(team)
+    await team.react(team.last, "thumbsdown")
+    await team.ask("Go on", root)
+    assert refreshes(team) == [3]
+
+
+async def test_two_rollbacks_bring_a_refresh(slack):
+    root = await slack.ask(GOAL)
+    await slack.command("checkpoint", root)
+    for _ in range(2):
+        await slack.ask("Go on", root)
+        await slack.command("rollback", root)
+    await slack.ask("Go on", root)
+    assert refreshes(slack) == [3]
+
+
+async def test_two_stops_bring_a_refresh(slack):
+    root = await slack.ask(GOAL)
+    for text in "First, we", "Before that":
+        slack.model.script = [Stalls(text)]
+        await slack.world.say("Go on", thread=root.place, mention=True)
+        await until(partial(slack.posts, text))
+        await slack.command("stop", root)
+    await slack.ask("Go on", root)
+    assert refreshes(slack) == [3]
+
+
+def test_a_call_that_was_cut_short_is_no_tool_error():
+    results = [{"type": "tool_result", "is_error": True, "content": text} for text in (INTERRUPTED, "Error: down")]
+    assert tool_errors(Turn(1, 1, "k", [], [], [], 0.0, steps=[{"role": "user", "content": results}])) == 1
 
 
 async def test_a_deleted_message_leaves_the_refresh(slack):
