@@ -10,6 +10,7 @@ from adapters.imports.files import Broken, File
 from adapters.imports.report import ALREADY, Report
 from adapters.terminal.platform import WORKSPACE as TERMINAL
 from bot.clock import Clock
+from bot.memory.backing import take_private
 from storage.database import Database
 from storage.directory import Mark
 from storage.messages import Said
@@ -125,5 +126,4 @@ class Destination:
             elif not is_open and await tx.marks.get(mark):
                 await tx.channels.put(channel)
                 await tx.marks.put(Mark(mark, ""))
-                for entry in await tx.entries.shared_from(channel.workspace, channel.id):
-                    await tx.entries.move(entry, channel.id, "", self.clock.now())
+                await take_private(tx, channel, self.clock.now())

@@ -1,11 +1,12 @@
 """Writing to MEMORY.md and striking from it. Every way of doing so comes through here."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bot.audience import shelf_written, shelves_read
 from bot.errors import Mistake
 from bot.inbox import Due
 from bot.jobs import Commit
+from bot.memory.backing import as_backer
 from bot.memory.contradictions import contradicts
 from bot.memory.credentials import credential_in
 from bot.memory.shortening import LONG, extract
@@ -99,8 +100,7 @@ async def _merge(commit: Commit, twin: Entry, new: Entry) -> None:
             backer.how = new.how if backer.how == How.PIN else backer.how
             await commit.tx.backers.save(backer)
             return
-    who = new.author, new.author_name, new.added_by
-    await commit.tx.backers.add(Backer(*new.place.parts, twin.id, new.message, new.link, *who, new.how, new.time))
+    await commit.tx.backers.add(replace(as_backer(new), entry_id=twin.id))
 
 
 async def edit(commit: Commit, entry: Entry, text: str, actor: str) -> None:
@@ -112,7 +112,8 @@ async def edit(commit: Commit, entry: Entry, text: str, actor: str) -> None:
     await unsay(commit.tx, entry, before)
 
 
-async def follow_source(commit: Commit, entry: Entry, text: str, actor: str) -> None:
+async def reword(commit: Commit, entry: Entry, text: str, actor: str) -> None:
+    """To what its source says now."""
     before = entry.text
     entry.text, entry.original = _short_and_long(text)
     await commit.tx.entries.write(entry, "updated from its source", actor, commit.now)

@@ -3,6 +3,7 @@
 from bot.errors import Mistake
 from bot.jobs import Commit
 from bot.memory import book
+from bot.memory.following import follow
 from bot.memory.showing import quote, undo_button
 from bot.platform import Button, Post
 from bot.text import plain, shorten
@@ -51,7 +52,8 @@ async def decide(commit: Commit, number: int, person: Person, accept: bool) -> t
         return f"Kept #{entry.id}: {quote(entry)}", ()
     if successor:
         return await _replace(commit, entry, successor, person)
-    await book.follow_source(commit, entry, waiting.text, person.id)
+    if (new := await follow(commit, entry, waiting.text, person.id)).id != entry.id:
+        return f"📌 Saved as #{new.id}: {quote(new)}\n#{entry.id} stays, since it has another source.", ()
     return f"📌 Updated #{entry.id}: {quote(entry)}", (undo_button(entry.id, entry.revision),)
 
 

@@ -40,7 +40,7 @@ class Merge:
                 self.kept[index] = entry
             elif not entry.active:
                 self._file.remove(index)
-            elif line.text != entry.text or (line.link and line.link != entry.link):
+            elif line.text != entry.text or line.link not in ("", entry.link) or line.id not in (None, entry.id):
                 self._file.replace(index, line_of(entry))
                 self.kept[index] = entry
             else:

@@ -2,21 +2,19 @@
 
 from dataclasses import replace
 
-from bot.audience import shelf_written
 from bot.commands.parsing import split, typed_command
 from bot.errors import Mistake
 from bot.jobs import Commit
 from bot.memory import book, consent
+from bot.memory.backing import SOURCE, is_reworded
+from bot.memory.following import follow, hand_over, save_apart
 from bot.platform import Post
 from bot.sessions.unsaying import unsay
 from bot.words import keywords
-from storage.backing import Backer
 from storage.entries import Entry, How, Kind
 from storage.listfile import normalise
-from storage.places import Channel, Place
+from storage.places import Place
 from storage.wording import fingerprint
-
-SOURCE = "source"  # the actor, where nobody is known to have acted
 
 
 async def source_changed(commit: Commit, place: Place, message_id: str, text: str) -> None:
@@ -40,7 +38,7 @@ async def source_changed(commit: Commit, place: Place, message_id: str, text: st
             if backed and backed.fingerprint != fingerprint(text):
                 await commit.tx.backers.remove(backer.id)
                 if backed.active and backer.author == backer.added_by:
-                    await _save_apart(commit, backer, text)
+                    await save_apart(commit, backer, text)
     except Mistake as mistake:
         source = entries[0] if entries else backers[0]
         commit.post(Post(source.place, f"I left memory as it was before that edit. {mistake}", only_for=source.author))
@@ -54,9 +52,9 @@ async def unpinned(commit: Commit, place: Place, message_id: str, actor: str) ->
             await commit.tx.backers.remove(backer.id)
             found = backer.place
     for entry in await commit.tx.entries.from_message(place, message_id):
-        if entry.active and entry.how == How.PIN and not await _reworded(commit, entry):
+        if entry.active and entry.how == How.PIN and not await is_reworded(commit.tx, entry):
             found = entry.place
-            if not await _hand_over(commit, entry):
+            if not await hand_over(commit, entry):
                 await book.forget(commit, entry, actor)
     return found
 
@@ -66,11 +64,11 @@ async def source_deleted(commit: Commit, entry: Entry) -> None:
         return
     before = replace(entry)
     wordings = {text for change in await commit.tx.changes.of(entry.id) for text in (change.text, change.original)}
-    if not await _hand_over(commit, entry):
+    if not await hand_over(commit, entry):
         entry.text, entry.original, entry.active = "", "", False
         await commit.tx.entries.write(entry, "erased with its source", SOURCE, commit.now)
-    await commit.tx.changes.wipe(entry)
-    await commit.tx.amendments.drop_edits(entry.id)
+        await commit.tx.changes.wipe(entry)
+        await commit.tx.amendments.drop_edits(entry.id)
     for text in sorted(wordings - {"", entry.text, entry.original}):
         await unsay(commit.tx, before, text, deleted=True)
 
@@ -85,38 +83,7 @@ async def _edited(commit: Commit, entry: Entry, text: str) -> None:
         return
     if book.checked(text) == (entry.original or entry.text):
         return
-    if entry.author != entry.added_by or await _reworded(commit, entry):
+    if entry.author != entry.added_by or await is_reworded(commit.tx, entry):
         await consent.ask_to_follow(commit, entry, text)
         return
-    who = entry.author, entry.author_name, entry.added_by
-    own = Backer(*entry.place.parts, entry.id, entry.message, entry.link, *who, entry.how, entry.time)
-    if entry.fingerprint != fingerprint(text) and await _hand_over(commit, entry):  # others still say the old thing
-        await _save_apart(commit, own, text)
-    else:
-        await book.follow_source(commit, entry, text, entry.author)
-
-
-async def _save_apart(commit: Commit, was: Backer, text: str) -> None:
-    source = book.Source(was.place, was.message, was.link, was.author_name, was.time, was.author)
-    await book.remember(commit, await _channel(commit, was.place), text, source, How(was.how), was.added_by)
-
-
-async def _hand_over(commit: Commit, entry: Entry) -> bool:
-    """Let the entry rest on its next source, if it has one that may speak on its shelf."""
-    for backer in await commit.tx.backers.of(entry.id):
-        await commit.tx.backers.remove(backer.id)
-        if entry.owner in (backer.channel, shelf_written(await _channel(commit, backer.place)).owner):
-            for name in ("channel", "thread", "message", "link", "author", "author_name", "added_by", "how", "time"):
-                setattr(entry, name, getattr(backer, name))
-            await commit.tx.amendments.drop_edits(entry.id)
-            await commit.tx.entries.write(entry, "given another source", SOURCE, commit.now)
-            return True
-    return False
-
-
-async def _reworded(commit: Commit, entry: Entry) -> bool:
-    return any(change.action == "edited" for change in await commit.tx.changes.of(entry.id))
-
-
-async def _channel(commit: Commit, place: Place) -> Channel:
-    return await commit.tx.channels.get(place.workspace, place.channel) or Channel(place.workspace, place.channel)
+    await follow(commit, entry, text, entry.author)

@@ -34,8 +34,11 @@ async def undo(commit: Commit, step: dict[int, int], person: Person) -> list[Ent
         history = histories[entry.id]
         at = max(at for at, change in enumerate(history) if not at or change.action not in HOUSEKEEPING)
         before = history[at - 1] if at else None
-        if not entry.text or (before and not before.text):
+        if not entry.text:
             reason = f"The source of #{entry.id} was deleted, so its text cannot come back."
+            continue
+        if before and not before.text:
+            reason = f"#{entry.id} has another source now, so its earlier text cannot come back."
             continue
         if step[entry.id] not in (0, history[at].id):
             reason = f"#{entry.id} has changed since then, so I left it as it is."
@@ -44,6 +47,9 @@ async def undo(commit: Commit, step: dict[int, int], person: Person) -> list[Ent
         if history[at].actor == How.FILE and not person.is_admin:
             raise Mistake("Only an admin can undo a change that was made in the file.")
         text, was_active = entry.text, entry.active
+        if before and history[at].action != "edited" and (before.original or before.text) != (entry.original or text):
+            for backer in await commit.tx.backers.of(entry.id):  # they never said the earlier text
+                await commit.tx.backers.remove(backer.id)
         if before:
             entry.text, entry.original = before.text, before.original
         entry.active = bool(before and before.active)
