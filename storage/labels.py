@@ -26,13 +26,26 @@ def of_scope(scope: Scope, stored: Period) -> Clauses:
     if author := scope.author:
         ids = [f"by:{user}" for user in author.ids]
         clauses += [[*ids, f"name:{word}"] for word in sorted(author.name)[:MAX_ALTERNATIVES]] or [ids]
-    if scope.period != ALWAYS:
-        period = scope.period & stored
-        for span in SPANS:
-            steps = range(int(period.start // span), int(period.end // span) + 1)
-            if 0 < len(steps) <= MAX_ALTERNATIVES:
-                return [*clauses, [f"{span}:{step}" for step in steps]]
+    if scope.period != ALWAYS and (dated := _of_period(scope.period, stored)):
+        clauses.append(dated)
     return clauses
+
+
+def _of_period(period: Period, stored: Period) -> list[str]:
+    """The fewest labels that cover the period, rounded outwards, or none if it is too long."""
+    part, widest = period & stored, SPANS[-1]
+    step = next((span for span in SPANS if 0 <= part.end // span - part.start // span < MAX_ALTERNATIVES), 0)
+    if not step:
+        return []
+    # Nothing lies beyond what is stored, so at those ends a wide label takes in no more than a narrow one.
+    back, forth = widest if part.start == stored.start else step, widest if part.end == stored.end else step
+    at, end = int(part.start // back) * back, int(part.end // forth + 1) * forth
+    found = []
+    while at < end:
+        span = max(span for span in SPANS if at % span == 0 and at + span <= end)
+        found.append(f"{span}:{at // span}")
+        at += span
+    return found
 
 
 @lru_cache(maxsize=4096)

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from bot.search import candidates
 from bot.search.finder import Finder
+from storage import labels
 from storage.criteria import Author, Period, Scope
 from storage.entries import Entry, How, Kind, Shelf
 from storage.messages import Said, Withheld
@@ -68,6 +69,21 @@ async def test_no_query_is_syntax(db, query):
 @given(st.text(), st.text())
 def test_a_text_holds_the_terms_of_its_parts(first, second):
     assert set(query_terms(second, 16)) <= set(terms(f"{first} {second}"))
+
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(*[st.integers(0, 800 * DAY)] * 3)
+def test_a_period_has_a_label_of_each_of_its_messages_and_of_none_far_off(start, length, time):
+    period = Period(start, start + length)
+    [_, dated] = labels.of_scope(Scope("T", OPS.channels, period=period), Period(0, 1600 * DAY))
+    margin = next(span for span in labels.SPANS if length < 22 * span)
+    is_labelled = bool({*dated} & {*labels.of_message("T", "ops", "U1", "Ana", time)})
+    assert is_labelled if time in period else not is_labelled or start - margin < time < period.end + margin
+
+
+def test_a_long_period_takes_few_labels():
+    [_, dated] = labels.of_scope(Scope("T", OPS.channels, period=Period(230 * DAY)), Period(100 * DAY, 480 * DAY))
+    assert dated == [f"{16 * DAY}:14", f"{16 * DAY}:15", f"{256 * DAY}:1"]
 
 
 async def test_a_message_with_more_words_than_a_tsvector_holds_is_stored_and_found(db):
