@@ -7,6 +7,7 @@ from adapters.imports.destination import Destination
 from adapters.imports.files import Broken, File
 from adapters.imports.reading import MISSHAPEN, items, moment, string
 from bot.directory import MENTION
+from bot.search.unseen import note_unseen
 from storage.messages import Said, Voice
 from storage.places import Channel, Person, Place, Visibility
 
@@ -50,9 +51,11 @@ async def import_discord(file: File, into: Destination) -> None:
         await into.flush()
         await into.add_people(people.values())
         await into.add_channel(channel)
+        if server != _NO_SERVER:
+            await note_unseen(into.db, channel)
     into.report.note(
         f"Discord: the history is in the workspace {workspace}. "
-        "An export does not tell who can read a channel, so each is private until Baton has seen it live."
+        "An export does not tell who can read a channel, so each is private until Baton is in the server and can look."
     )
 
 

@@ -4,6 +4,7 @@ import re
 
 from adapters.imports.destination import Destination
 from adapters.imports.files import UNREADABLE, Broken, File, cause
+from adapters.imports.reading import string
 from adapters.imports.report import ALREADY
 from adapters.terminal.platform import WORKSPACE as TERMINAL
 from adapters.terminal.platform import login_name
@@ -13,6 +14,7 @@ from bot.memory.layout import path_of
 from storage.decoding import decode
 from storage.entries import Entry, How, Kind, Shelf
 from storage.listfile import ListFile, normalise
+from storage.places import Channel
 
 MEMORY, PROFILE = "memory.md", "user.md"
 MAX_BYTES = 1_000_000
@@ -53,6 +55,9 @@ async def import_memories(files: list[File], workspace: str, into: Destination) 
                 readers = f"{user}'s profile, used only in their DM until they share it"
             if await _store(texts, shelf, channel, into):
                 report.note(f"{file.path} went into {readers}: {path_of(request.home, shelf)}")
+    if report.read_anything and not await into.db.read.channels.of(workspace):
+        async with into.db.write() as tx:  # the command line knows a workspace by its channels
+            await tx.channels.put(Channel(workspace, request.channel, string(request.path.stem)))
 
 
 def _read(file: File) -> bytes:

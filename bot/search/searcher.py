@@ -8,8 +8,9 @@ from bot.clock import Clock
 from bot.directory import Directory
 from bot.search.finder import Finder, Hit
 from bot.search.query import Query, scope_of
+from bot.search.unseen import look_up_unseen
 from bot.times import zone
-from storage.places import Channel, Person
+from storage.places import IMPORTED, Channel, Person
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Searcher:
         """Hits that everyone present may see, each with the channel that it was said in."""
         db, workspace = self.finder.db, here.workspace
         now = datetime.fromtimestamp(self.clock.now(), zone(asker, self.timezone))
+        await look_up_unseen(db, self.directory, workspace)
         readable = [source for source in await db.read.channels.of(workspace) if may_use(source, here)]
         while True:
             scope = await scope_of(db, query, workspace, readable, now)
@@ -36,6 +38,6 @@ class Searcher:
             readable = [source for source in readable if source.id not in closed]
 
     def link(self, hit: Hit) -> str:
-        if not (hit.place.channel and hit.message):
+        if not (hit.place.channel and hit.message) or hit.place.channel.startswith(IMPORTED):
             return ""
         return self.directory.platform(hit.place.workspace).link(hit.place, hit.message)

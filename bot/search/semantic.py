@@ -11,12 +11,14 @@ from typing import TYPE_CHECKING
 
 import structlog
 
+from bot.errors import SetupError
 from bot.search.candidates import Interest
 from bot.search.fetching import EMBEDDER, fetched
 from bot.search.ranking import QUESTION_MARKS, Conversation
 from bot.settings import Settings
 from storage.criteria import Scope
 from storage.database import Database
+from storage.extras import how_to_install
 from storage.messages import Said
 
 if TYPE_CHECKING:
@@ -45,9 +47,21 @@ class Likeness:
         return [number for number in best if self.cosines[number] >= ALIKE]
 
 
+def uses_semantic(settings: Settings) -> bool:
+    """It is on wherever the extra is installed. Only someone who asks for it by name is told that it is not."""
+    if not settings.semantic:
+        return False
+    missing = next((name for name in PACKAGES if not find_spec(name)), None)
+    if missing and "semantic" in settings.model_fields_set:
+        raise SetupError(
+            f"BATON_SEMANTIC needs the `semantic` extra ({missing} is missing). "
+            f"{how_to_install('semantic')}, or set BATON_SEMANTIC=false."
+        )
+    return not missing
+
+
 def semantic_for(settings: Settings, db: Database) -> "Semantic | None":
-    wanted = settings.semantic and all(map(find_spec, PACKAGES))
-    return Semantic(db, settings.home / "models") if wanted else None
+    return Semantic(db, settings.home / "models") if uses_semantic(settings) else None
 
 
 def _passage(said: Said) -> str:
@@ -55,9 +69,8 @@ def _passage(said: Said) -> str:
 
 
 def _load(folder: Path) -> "Encoders":
-    fetched(
-        EMBEDDER, "tokenizer.json", folder
-    )  # first: the runtime's memory would be wasted if the hub is out of reach
+    # First, since the runtime's memory would be wasted if the hub is out of reach.
+    fetched(EMBEDDER, "tokenizer.json", folder)
     from bot.search.encoders import Encoders
 
     return Encoders(folder)

@@ -2,10 +2,12 @@ from datetime import UTC, datetime
 
 import pytest
 
+from bot.errors import SetupError
 from bot.search import semantic
 from bot.search.dates import mentioned
 from bot.search.excerpts import excerpt
 from bot.search.query import Query, typed_query
+from bot.settings import Settings
 from storage.places import Channel, Visibility
 
 NOW = datetime(2025, 6, 11, 12, tzinfo=UTC)
@@ -73,6 +75,14 @@ async def test_without_its_models_search_goes_on_with_keywords(slack, monkeypatc
     await meaning.catch_up()
     assert len(attempts) == 1
     assert "lunch" in (await slack.command("search kiwi")).text
+
+
+def test_asking_for_the_semantic_extra_without_it_gives_the_command(monkeypatch, tmp_path):
+    monkeypatch.setattr(semantic, "PACKAGES", ("not_installed",))
+    assert not semantic.uses_semantic(Settings(home=tmp_path))
+    assert not semantic.uses_semantic(Settings(home=tmp_path, semantic=False))
+    with pytest.raises(SetupError, match=r"BATON_SEMANTIC needs .* install .*semantic\]"):
+        semantic.uses_semantic(Settings(home=tmp_path, semantic=True))
 
 
 def test_filters_are_read_from_a_typed_line():

@@ -9,7 +9,10 @@ from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
 from adapters.cli.stored import pick_workspace, stored
+from adapters.links import stored_link
+from bot.clock import Clock
 from bot.errors import Mistake, SetupError
+from bot.memory.files import MarkdownFiles
 from bot.search.excerpts import excerpt
 from bot.search.finder import Finder, Hit
 from bot.search.query import Query, scope_of
@@ -36,6 +39,8 @@ async def run(settings: Settings, query: Query, workspace: str | None, limit: in
             raise SetupError(str(mistake)) from None
         finder, piped = Finder(db, await _ready(settings, db)), query.text == "-"
         shelves = None if as_json else {"", *scope.channels}
+        if shelves:
+            await MarkdownFiles(settings.home, db, Clock(), settings.mirror_files).sync_changed()
         for text in _lines() if piped else [query.text]:
             try:
                 hits = await finder.find(text, scope, now, limit, shelves) if text.strip() or not piped else []
@@ -95,4 +100,4 @@ def _line(hit: Hit, names: dict[str, str], query: str, now: datetime) -> str:
         "" if hit.kind == "message" else f"[{hit.kind}]",
         hit.author_name and f"{hit.author_name}:",
     )
-    return " ".join([*filter(None, about), excerpt(hit.text, query, EXCERPT)])
+    return " ".join(filter(None, [*about, excerpt(hit.text, query, EXCERPT), stored_link(hit.place, hit.message)]))

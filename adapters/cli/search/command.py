@@ -25,7 +25,8 @@ def search(
     Parameters
     ----------
     words
-        What to look for. A lone `-` reads one query from each line of standard input.
+        What to look for, with `in:`, `from:`, `after:` and `before:` as in chat. A lone `-` reads one query from each
+        line of standard input.
     channel
         Only this channel: its name or id.
     author
@@ -44,7 +45,11 @@ def search(
     if unknown := [word for word in words if word.startswith("--")]:
         raise SetupError(f"search has no option {unknown[0]}. To look for that word, leave out its dashes.")
     from adapters.cli.search.actions import run
-    from bot.search.query import Query
+    from bot.search.query import Query, typed_query
     from bot.settings import load_settings
 
-    asyncio.run(run(load_settings(), Query(" ".join(words), channel, author, after, before), workspace, limit, json))
+    typed = typed_query(" ".join(words))
+    query = Query(
+        typed.text, channel or typed.channel, author or typed.author, after or typed.after, before or typed.before
+    )
+    asyncio.run(run(load_settings(), query, workspace, limit, json))
