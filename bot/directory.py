@@ -19,7 +19,7 @@ MAX_CACHED = 20_000
 MAX_NAMES = 50  # looked up for one message
 
 
-class _Cache(Generic[T]):
+class Cache(Generic[T]):
     """Callers that want the same thing at once share one look-up."""
 
     def __init__(self, fetch: Callable[[str, str], Awaitable[T]], seconds: float, clock: Clock) -> None:
@@ -45,8 +45,8 @@ class _Cache(Generic[T]):
 class Directory:
     def __init__(self, db: Database, platforms: Sequence[Platform], clock: Clock, admins: Collection[str] = ()) -> None:
         self._db, self.platforms, self._clock, self._admins = db, platforms, clock, admins
-        self._channels = _Cache(self._fetch_channel, CHANNEL_SECONDS, clock)
-        self._people = _Cache(self._fetch_person, PERSON_SECONDS, clock)
+        self._channels = Cache(self._fetch_channel, CHANNEL_SECONDS, clock)
+        self._people = Cache(self._fetch_person, PERSON_SECONDS, clock)
 
     def serves(self, workspace: str) -> bool:
         return any(platform.owns(workspace) for platform in self.platforms)

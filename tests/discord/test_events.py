@@ -4,6 +4,7 @@ import discord
 import pytest
 from simcord.results import ResponseMessage
 
+from bot.events import Deletion, Edit, Message, Reaction
 from bot.platform import Post
 from storage.places import Place, Visibility
 from tests.worlds.discord import VIEW, discord_world
@@ -17,12 +18,12 @@ async def test_places(world, inbox):
     private.thread_members[alice.id] = world.backend.now_iso()
     await alice.send(world.handle(private.id), "hush")
     await world.say("hello", channel="dm")
-    assert [(m.place.channel, m.place.thread) for m in inbox.of("message")] == [
+    assert [(m.place.channel, m.place.thread) for m in inbox.of(Message)] == [
         *[(str(general), root.id)] * 2,
         (str(private.id), str(private.id)),
         (world.channel("dm"), ""),
     ]
-    assert {m.place.workspace for m in inbox.of("message")} == {world.workspace}
+    assert {m.place.workspace for m in inbox.of(Message)} == {world.workspace}
     assert (await world.platform.channel(world.workspace, str(private.id))).visibility is Visibility.PRIVATE
 
 
@@ -34,7 +35,7 @@ async def test_who_is_addressed(world, inbox):
     await alice.send(general, "no", reply_to=ResponseMessage(world.env, world.stored(other.id)))
     await world.say(f"{world.guild.roles['TestBot'].mention} ask <@!{world.user('bob')}>")
     await world.say(f"{world.members.mention} lunch")
-    messages = inbox.of("message")
+    messages = inbox.of(Message)
     assert [(m.to_baton, m.to_others) for m in messages] == [(0, 0), (1, 0), (0, 1), (1, 0), (0, 1)]
     assert messages[3].text == f"ask <@{world.user('bob')}>"
 
@@ -61,14 +62,14 @@ async def test_a_link_preview_is_no_edit(world, inbox):
     for edited in (update["edited_timestamp"], None):
         world.backend.emit("MESSAGE_UPDATE", update | {"embeds": [{"title": "A"}], "edited_timestamp": edited})
     await world.env.settle()
-    assert [edit.text for edit in inbox.of("edit")] == ["see https://a.example"]
+    assert [edit.text for edit in inbox.of(Edit)] == ["see https://a.example"]
 
 
 async def test_a_bulk_deletion_names_each_message(world, inbox):
     ids = [(await world.say(text)).id for text in "ab"]
     world.backend.bulk_delete_messages(int(world.channel("general")), [int(i) for i in ids])
     await world.env.settle()
-    assert [deletion.id for deletion in inbox.of("deletion")] == ids
+    assert [deletion.id for deletion in inbox.of(Deletion)] == ids
 
 
 async def test_edits_reactions_and_deletions_in_a_dm(world, inbox):
@@ -147,12 +148,56 @@ async def test_clearing_reactions_takes_a_pin_off(world, inbox):
     await world.react(said, "pushpin")
     world.backend.clear_reactions(int(said.place.channel), int(said.id))
     await world.env.settle()
-    cleared = inbox.of("reaction")[-1]
+    cleared = inbox.of(Reaction)[-1]
     assert (cleared.message, cleared.emoji, cleared.added) == (said.id, "pushpin", False)
 
 
-async def test_a_role_that_is_let_in_beside_the_members_counts_as_guests_unless_it_is_staff(world):
-    staff = world.guild.create_role("mods", permissions=discord.Permissions(manage_messages=True))
-    world.overwrite("general", staff.id, allow=VIEW)
-    world.overwrite("ops", world.guild.create_role("contractors").id, allow=VIEW)
-    assert [await visibility(world, name) for name in ("general", "ops")] == ["open", "external"]
+def let_in(world, channel, name, **permissions):
+    role = world.guild.create_role(name, permissions=discord.Permissions(**permissions))
+    world.overwrite(channel, role.id, allow=VIEW)
+    return role
+
+
+def without_the_members_intent(world):
+    world.env.inject_error("GET", "/guilds/*/members", status=403, code=50001, message="Missing Access", times=None)
+
+
+@pytest.mark.parametrize(("channel", "usual"), [("leads", "private"), ("ops", "open")])
+async def test_a_role_brings_outsiders_in_only_if_one_has_it(world, channel, usual, monkeypatch):
+    monkeypatch.setattr("adapters.discord.visibility._PAGE", 2)
+    designers = let_in(world, channel, "designers")
+    world.guild.add_member(world.env.create_user("dana"), roles=[world.members, designers])
+    world.guild.add_member(world.env.create_user("helper", bot=True), roles=[designers])
+    world.guild.add_member(world.env.create_user("visitor"))
+    assert await visibility(world, channel) == usual
+    world.guild.add_member(world.env.create_user("guest"), roles=[let_in(world, channel, "clients")])
+    assert await visibility(world, channel) == "external"
+
+
+async def test_a_guests_role_needs_no_overwrite_to_let_them_in(world):
+    role = world.guild.create_role("auditors", permissions=discord.Permissions(VIEW))
+    world.guild.add_member(world.env.create_user("guest"), roles=[role])
+    assert [await visibility(world, name) for name in ("general", "leads")] == ["external", "private"]
+
+
+async def test_a_private_thread_has_its_channels_outsiders(world):
+    world.guild.add_member(world.env.create_user("guest"), roles=[let_in(world, "leads", "clients")])
+    thread = world.backend.create_thread(int(world.channel("leads")), "side", world.backend.bot_user.id, type=12)
+    await world.env.settle()
+    assert (await world.platform.channel(world.workspace, str(thread.id))).visibility == "external"
+
+
+async def test_a_role_whose_holders_cannot_be_listed_counts_as_guests_unless_it_is_staff(world):
+    without_the_members_intent(world)
+    let_in(world, "general", "mods", manage_messages=True)
+    let_in(world, "ops", "contractors")
+    assert [await visibility(world, name) for name in ("general", "ops", "leads")] == ["open", "external", "private"]
+    let_in(world, "leads", "clients")
+    assert await visibility(world, "leads") == "external"
+
+
+async def test_a_server_that_is_too_large_to_list_counts_as_unknown(world, monkeypatch):
+    monkeypatch.setattr("adapters.discord.visibility._PAGE", 1)
+    monkeypatch.setattr("adapters.discord.visibility._MOST_LISTED", 2)
+    let_in(world, "leads", "designers")
+    assert await visibility(world, "leads") == "external"
