@@ -57,6 +57,7 @@ class Post:
     reply_token: str = ""  # from the command that this responds to; it may have expired, or been used before
     title: str = ""  # where threads must be created, a post with a title creates it, and one without replies inline
     draft: bool = False  # an answer that is still being written; `edit` follows
+    urgent: bool = False  # a draft that is shown even where a busy platform turns others away
     time: float = 0.0  # no attempt to deliver this key was made before then
 
     @property
@@ -178,7 +179,10 @@ class Platform(Protocol):
         """A thread's opener and its latest `limit` replies, oldest first."""
 
     async def send(self, post: Post) -> str:
-        """Deliver a post that fits, and return its message id (empty for an ephemeral one)."""
+        """Deliver a post that fits, and return its message id (empty for an ephemeral one).
+
+        A busy platform may turn a draft away, as if by a rate limit. So may `edit`.
+        """
 
     async def download(self, workspace: str, file: File, limit: int) -> bytes:
         """A file's content. Raises `TooLarge` as soon as it runs past `limit` bytes."""
@@ -194,8 +198,6 @@ class Platform(Protocol):
 
     async def edit(self, post: Post, message_id: str) -> None:
         """Make one of Baton's messages show this post."""
-
-    async def delete(self, place: Place, message_id: str) -> None: ...
 
     async def open_thread(self, post: Post, again: bool) -> Place:
         """Start a thread in the post's channel with it as opener; where that cannot be, post it in its own place.

@@ -179,10 +179,6 @@ class DiscordPlatform:
         with translated():
             await self._posting.edit(post, message_id)
 
-    async def delete(self, place: Place, message_id: str) -> None:
-        with translated(), suppress(discord.NotFound):
-            await self._posting.change(place, message_id, lambda message: message.delete())
-
     async def open_thread(self, post: Post, again: bool) -> Place:
         with translated():
             return await self._posting.open_thread(post, again)

@@ -21,19 +21,26 @@ GONE = ("message_not_found", "thread_not_found")
 _FILE_HOSTS = ("files.slack.com", "files-origin.slack.com", "slack-files.com", "files.slack-gov.com")
 _PASSING = {"fatal_error", "internal_error", "request_timeout", "service_unavailable", "team_added_to_org"}
 _LIMITED = {"ratelimited", "rate_limited"}
-_REASONS = {
+_BAD_TOKEN = {
     "account_inactive": "the Slack app was removed from the workspace",
+    "invalid_auth": "Slack does not accept the token",
+    "token_expired": "the token has expired",
+    "token_revoked": "the token was revoked",
+}
+_REASONS = {
     "channel_not_found": "Baton cannot see this channel; add it with /invite @Baton",
     "file_deleted": "the file was deleted",
     "file_not_found": "the file is gone, or Baton may not read it",
-    "invalid_auth": "Slack does not accept the token",
     "is_archived": "the channel is archived",
     "message_not_found": "the message is gone",
     "msg_too_long": "the message is too long for Slack",
     "not_in_channel": "Baton is not in this channel; add it with /invite @Baton",
     "restricted_action": "the workspace's settings do not let Baton post here",
-    "token_revoked": "the token was revoked",
 }
+
+
+class TokenRejected(Unavailable):
+    """It says nothing about a channel or a post: once the operator has set a new token, what is waiting goes on."""
 
 
 class SlackRefused(Refused):
@@ -130,4 +137,4 @@ def _failure(method: str, response: AsyncSlackResponse | aiohttp.ClientResponse)
         return Unavailable(f"Slack is limiting {method}", retry_after=float(wait) if wait.isdecimal() else 5.0)
     if response.status_code >= 500 or code is None or code in _PASSING:
         return Unavailable(f"Slack failed on {method}: {code or f'HTTP {response.status_code}'}")
-    return SlackRefused(method, answer)
+    return TokenRejected(_BAD_TOKEN[code]) if code in _BAD_TOKEN else SlackRefused(method, answer)

@@ -50,15 +50,9 @@ class Directory:
         return tuple(name for group in own for name in (group["id"], group["handle"]))
 
     async def channel(self, channel_id: str) -> Channel:
-        try:
-            info = (await self._api.call("conversations.info", channel=channel_id))["channel"]
-        except SlackRefused:
-            return Channel(self._workspace, channel_id)
+        info = (await self._api.call("conversations.info", channel=channel_id))["channel"]
         partner = info.get("user", "") if info.get("is_im") else ""
-        try:
-            visibility = await self._visibility(channel_id, info, partner)
-        except SlackRefused:
-            visibility = Visibility.PRIVATE
+        visibility = await self._visibility(channel_id, info, partner)
         return Channel(self._workspace, channel_id, info.get("name", ""), visibility, partner)
 
     def update(self, user: Json) -> list[str]:

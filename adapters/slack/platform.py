@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from adapters.slack import home, render
-from adapters.slack.api import GONE, Api, ignoring
+from adapters.slack.api import Api, TokenRejected, ignoring
 from adapters.slack.backlog import SlackBacklog, read_thread
 from adapters.slack.directory import Directory
 from adapters.slack.inbound import Inbound
@@ -62,7 +62,7 @@ class SlackPlatform:
     async def _check_bot_token(self) -> Json:
         try:
             answer = await self._api.request("auth.test")
-        except Refused as error:
+        except (Refused, TokenRejected) as error:
             raise SetupError(
                 f"SLACK_BOT_TOKEN does not work: {error}. Copy the Bot User OAuth Token from the app's "
                 "OAuth & Permissions page."
@@ -80,7 +80,7 @@ class SlackPlatform:
         if token := self._settings.slack_app_token:
             try:
                 await self._api.call("apps.connections.open", token=token.get_secret_value())
-            except Refused as error:
+            except (Refused, TokenRejected) as error:
                 raise SetupError(
                     f"SLACK_APP_TOKEN does not work: {error}. Turn Socket Mode on, and make an app-level token with "
                     "the scope connections:write on the app's Basic Information page."
@@ -154,10 +154,6 @@ class SlackPlatform:
 
     async def edit(self, post: Post, message_id: str) -> None:
         await self._posting.edit(post, message_id)
-
-    async def delete(self, place: Place, message_id: str) -> None:
-        with ignoring(*GONE):
-            await self._api.call("chat.delete", channel=place.channel, ts=message_id)
 
     async def open_thread(self, post: Post, again: bool) -> Place:
         return await self._posting.open_thread(post, again)

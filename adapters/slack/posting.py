@@ -6,7 +6,7 @@ from dataclasses import replace
 from adapters.slack import render
 from adapters.slack.api import Api, ignoring
 from adapters.slack.backlog import read_thread
-from adapters.slack.pacing import EditBudget
+from adapters.slack.pacing import DraftBudget
 from adapters.slack.text import Json
 from adapters.slack.wire import Wire, is_direct
 from bot.platform import Post, Refused, Unavailable
@@ -18,12 +18,14 @@ _CLOCK_SKEW_SECONDS = 300  # between this machine, which dates a post, and Slack
 class Posting:
     def __init__(self, api: Api, wire: Wire) -> None:
         self._api, self._wire = api, wire
-        self._edits = EditBudget()
+        self._drafts = DraftBudget()
 
     async def send(self, post: Post) -> str:
         if post.only_for and not is_direct(post.place.channel):
             await self._whisper(post)
             return ""
+        if post.draft and not post.urgent:
+            self._drafts.starts.take()
         try:
             return await self._post(post)
         except Refused:
@@ -57,18 +59,25 @@ class Posting:
             )
 
     async def edit(self, post: Post, message_id: str) -> None:
-        self._edits.spend(post.draft)
+        if post.draft:
+            self._drafts.updates.take()
         body = render.content(post) | render.metadata(post)
         try:
             await self._api.call("chat.update", channel=post.place.channel, ts=message_id, **body)
         except Unavailable as error:
             if error.retry_after:
-                self._edits.pause(error.retry_after)
+                self._drafts.back_off(error.retry_after)
             raise
 
     async def open_thread(self, post: Post, again: bool) -> Place:
         opener = replace(post, place=replace(post.place, thread=""))
-        root = (await self.find(opener) if again else None) or await self._post(opener)
+        try:
+            root = (await self.find(opener) if again else None) or await self._post(opener)
+        except Refused as refusal:
+            await self._respond(
+                Post(post.place, f"I can't open a thread here: {refusal}.", reply_token=post.reply_token)
+            )
+            raise
         return replace(post.place, thread=root)
 
     async def direct(self, workspace: str, user_id: str) -> Place:

@@ -8,6 +8,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
+from adapters.slack.pacing import Allowance
 from bot.platform import Refused, Unavailable
 from storage.places import Place
 
@@ -19,10 +20,12 @@ _REMOVAL_ATTEMPTS = 5
 class Indicator:
     def __init__(self, react: Callable[[Place, str, str, bool], Awaitable[None]]) -> None:
         self._react = react
+        self._allowance = Allowance(per_minute=20, burst=20)  # of 50, which confirmations need too
         self._showing: set[asyncio.Task[None]] = set()
 
     async def show(self, place: Place, message_id: str) -> None:
         await asyncio.sleep(_DELAY_SECONDS)
+        self._allowance.take()
         over = asyncio.Event()
         if message_id:
             # In a task of its own, clearing holds up no answer, and cannot overtake the call that it undoes.

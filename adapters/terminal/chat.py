@@ -3,9 +3,10 @@
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
-from adapters.terminal.commands import OWN_COMMANDS, nearest, own_help, parse, split_path
+from adapters.terminal.commands import ALL_COMMANDS, OWN_COMMANDS, own_help, parse, spelled, split_path
 from adapters.terminal.platform import TerminalPlatform, new_id
 from adapters.terminal.text import inert
+from bot.commands.parsing import nearest
 from bot.events import Command, Event, File, Message, Reaction
 from bot.platform import Intake, Post, Refused
 from bot.profiles.review.answers import read_answer
@@ -69,11 +70,13 @@ class _Conversation:
                 await self._screen.note("This is a new thread.")
             case "resume", "":
                 await self._resume()
-            case _ if spec := OWN_COMMANDS.get(nearest(name)):
-                await self._screen.note(f"Did you mean {f'/{spec.name} {spec.usage}'.strip()}?")
+            case "help", topic if spec := OWN_COMMANDS.get(topic.lstrip("/!")):
+                await self._screen.note(f"{spelled(spec)}: {spec.summary}.")
+            case _ if spec := OWN_COMMANDS.get(nearest(name, ALL_COMMANDS)):
+                await self._screen.note(f"Did you mean {spelled(spec)}?")
             case _:
                 await self._submit(self._command(f"{name} {argument}".strip()))
-                if name == "help":
+                if name == "help" and not argument:
                     await self._screen.show(Post(self._platform.place, own_help()))
                 elif name in ("ask", "delegate"):
                     await self._mark_thread()

@@ -1,8 +1,8 @@
 """The terminal's own commands, and how a command is told from a message."""
 
-import difflib
 import re
 
+from bot.commands.parsing import meant, nearest
 from bot.commands.table import COMMANDS, CommandSpec
 
 OWN_COMMANDS = {
@@ -24,7 +24,7 @@ def parse(line: str) -> tuple[str, str] | None:
     if not (match := re.fullmatch(r"[/!]([a-z][\w-]*)(?:\s+(.*))?", line, re.IGNORECASE | re.DOTALL)):
         return None
     name, argument = match[1].lower(), match[2] or ""
-    if argument and not nearest(name):
+    if argument and not (meant(name) or nearest(name, OWN_COMMANDS)):
         return None
     return "quit" if name == "exit" else name, argument
 
@@ -36,10 +36,10 @@ def split_path(argument: str) -> tuple[str, str]:
     return match[1] or match[2] or match[3].replace("\\ ", " "), match[4]
 
 
-def nearest(name: str) -> str:
-    return next(iter(difflib.get_close_matches(name, ALL_COMMANDS, n=1, cutoff=0.7)), "")
+def spelled(spec: CommandSpec) -> str:
+    return f"/{spec.name} {spec.usage}".strip()
 
 
 def own_help() -> str:
-    lines = [f"- `{f'/{spec.name} {spec.usage}'.strip()}`: {spec.summary}" for spec in OWN_COMMANDS.values()]
+    lines = [f"- `{spelled(spec)}`: {spec.summary}" for spec in OWN_COMMANDS.values()]
     return "\n".join(["**In the terminal**", *lines, "", "Alt-Enter starts a new line. Ctrl-C stops an answer."])

@@ -156,11 +156,6 @@ class TerminalPlatform:
         elif not before or before.full_text != post.full_text:  # what is printed cannot change, only be printed anew
             await self.screen.show(post)
 
-    async def delete(self, place: Place, message_id: str) -> None:
-        self._messages.pop(message_id, None)
-        if (post := self._posts.pop(message_id, None)) and post.draft:
-            self.screen.preview("")
-
     async def open_thread(self, post: Post, again: bool) -> Place:
         if not (again and (thread := await self.find(post))):
             thread = new_id()

@@ -21,6 +21,7 @@ class Draft:
         self._platform, self._post, self._asked, self._asker = job.platform, post, asked, asker
         self._maybe_posted, self._tenure = job.again, job.tenure
         self._id = self.text = ""
+        self._urgent = False
         self._lines: dict[str, str] = {}
         self._finished = asyncio.Event()
         self._writer: asyncio.Task[None] | None = None
@@ -29,9 +30,15 @@ class Draft:
         self._indicator = asyncio.create_task(self._indicate())
         return self
 
-    async def __aexit__(self, *_: object) -> None:
+    async def __aexit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
         self._indicator.cancel()
         self._finished.set()
+        if isinstance(
+            error, asyncio.CancelledError
+        ):  # nothing may hold up a shutdown; the next attempt finds the draft
+            if self._writer:
+                self._writer.cancel()
+            return
         if self._writer:
             try:
                 self._tenure.check()
@@ -41,8 +48,8 @@ class Draft:
             await self._writer  # a post in flight must land first, or the answer would stand beside it
         await asyncio.wait([self._indicator])
 
-    def show(self, text: str) -> None:
-        self.text = text
+    def show(self, text: str, urgent: bool = False) -> None:
+        self.text, self._urgent = text, urgent
         self._writer = self._writer or asyncio.create_task(self._write())
 
     def progress(self, key: str, line: str) -> None:
@@ -67,7 +74,7 @@ class Draft:
             piece = first_piece("\n\n".join(filter(None, [self.text, *self._lines.values()])), self._platform.fits)
             try:
                 if piece and piece != shown:
-                    await self._put(replace(self._post, text=piece, draft=True))
+                    await self._put(replace(self._post, text=piece, draft=True, urgent=self._urgent))
                     shown = piece
             except Unavailable as trouble:
                 pause = max(pause, trouble.retry_after or 0)
@@ -80,11 +87,16 @@ class Draft:
         self._tenure.check()
         if self._id:
             await self._platform.edit(post, self._id)
-        else:
-            self._maybe_posted = True
+            return
+        self._maybe_posted = True
+        try:
             self._id = await self._platform.send(post)
+        except Unavailable as trouble:
+            self._maybe_posted = trouble.retry_after is None  # looking for it would draw on a rate limit too
+            raise
 
     async def _goes_on_for(self, seconds: float) -> bool:
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._finished.wait(), seconds)
+            async with asyncio.timeout(seconds):  # on Python 3.11, `wait_for` can swallow a cancellation
+                await self._finished.wait()
         return not self._finished.is_set()

@@ -151,13 +151,11 @@ async def test_a_link_names_the_message(world, asked):
     assert link.startswith("https://") and asked.id.replace(".", "") in link
 
 
-async def test_a_draft_is_finished_in_place_and_can_be_deleted(world, asked):
+async def test_a_draft_is_finished_in_place(world, asked):
     sent = await world.platform.send(answer(asked, "an ans", draft=True))
     await world.platform.edit(answer(asked, buttons=(Button("Done", "done"),)), sent)
     [seen] = world.posts()
     assert (seen.place, seen.id, seen.text, seen.buttons) == (asked.place, sent, "an answer", ("Done",))
-    await world.platform.delete(asked.place, sent)
-    assert world.posts() == []
 
 
 @pytest.mark.parametrize("draft", [False, True])

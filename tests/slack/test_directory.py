@@ -1,6 +1,6 @@
 import pytest
 
-from bot.platform import Unavailable
+from bot.platform import Refused, Unavailable
 from storage.places import Visibility
 from tests.standins.slack import TEAM
 
@@ -24,9 +24,10 @@ async def test_kinds_of_channel(world, slack, flags, expected):
 
 
 @pytest.mark.parametrize("method", ["conversations.info", "conversations.members"])
-async def test_unknown_is_private(world, slack, method):
+async def test_what_slack_will_not_describe_is_left_to_the_core(world, slack, method):
     slack.faults[method] = ["channel_not_found"]
-    assert await visibility(world) == Visibility.PRIVATE
+    with pytest.raises(Refused):
+        await visibility(world)
 
 
 @pytest.mark.parametrize(

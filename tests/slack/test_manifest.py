@@ -16,7 +16,6 @@ HISTORY, READ = ({f"{kind}:{right}" for kind in KINDS} for right in ("history", 
 METHOD_SCOPES = {
     "apps.connections.open": set(),  # it takes the app token
     "auth.test": set(),
-    "chat.delete": {"chat:write"},
     "chat.postEphemeral": {"chat:write"},
     "chat.postMessage": {"chat:write"},
     "chat.update": {"chat:write"},

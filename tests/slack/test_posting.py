@@ -3,7 +3,6 @@ import time
 
 import pytest
 
-from adapters.slack.pacing import EditBudget
 from adapters.slack.render import defuse, fits
 from bot.platform import Item, Post, Refused, Unavailable
 from storage.places import Place
@@ -83,17 +82,6 @@ async def test_hot_drafts_leave_room_for_the_last_edit(world, slack):
     assert raised.value.retry_after > 0
     await world.platform.edit(Post(GENERAL, "finished"), sent)
     assert [seen.text for seen in world.posts()] == ["finished"]
-
-
-def test_drafts_wait_out_a_limit():
-    now = [0.0]
-    budget = EditBudget(lambda: now[0])
-    budget.pause(30)
-    with pytest.raises(Unavailable) as raised:
-        budget.spend(draft=True)
-    assert raised.value.retry_after > 30
-    now[0] += raised.value.retry_after
-    budget.spend(draft=True)
 
 
 async def test_an_ephemeral_message_goes_to_a_thread_once_it_can_be_seen_there(world):

@@ -101,18 +101,26 @@ async def test_pinning_passes_over_the_replies_to_commands(launch):
     assert output.endswith("That is pinned already.\nPinned to MEMORY.md.\nTaken out of MEMORY.md.\n")
 
 
+async def test_help_on_a_command_of_the_terminals_own(launch):
+    core, output = await launch("/help /new")
+    assert (core.events, output) == ([], "/new: Start a new thread.\n")
+
+
+async def test_another_word_for_a_command_is_no_message(launch):
+    core, _ = await launch("/save tea is at four")
+    assert [(event.kind, event.line) for event in core.events] == [("command", "save tea is at four")]
+
+
 async def test_buttons_are_shown_as_commands(launch):
     _, output = await launch("/profile review")
     assert output == "Review\n1. Likes tabs\n   Keep 1: /profile keep 12 · Edit 1: /edit 12 TEXT\nAll: /ok\n"
 
 
-async def test_a_draft_is_found_by_its_key_and_leaves_nothing_when_deleted(capsys, tmp_path):
+async def test_a_draft_is_found_by_its_key_and_never_reaches_a_pipe(capsys, tmp_path):
     platform = TerminalPlatform("echo", tmp_path, Pipes())
     draft = Post(platform.place, "Half", key="k", draft=True)
     message_id = await platform.send(draft)
-    assert await platform.find(draft) == message_id
-    await platform.delete(draft.place, message_id)
-    assert (await platform.find(draft), capsys.readouterr().out) == (None, "")
+    assert (await platform.find(draft), capsys.readouterr().out) == (message_id, "")
 
 
 @pytest.mark.parametrize("typed", ['"{}/a b.log"', "'{}/a b.log'", r"{}/a\ b.log"])

@@ -1,0 +1,93 @@
+"""What only shows on Slack, with the core behind the adapter."""
+
+import asyncio
+
+import pytest
+
+from bot.platform import Post, Unavailable
+from storage.places import Place
+from tests.standins.scripted import Stalls
+from tests.standins.slack import BOT_TOKEN, TEAM
+from tests.team import team_on
+from tests.worlds.base import until
+
+
+@pytest.fixture
+async def office(tmp_path):
+    async with team_on("slack", tmp_path / "home") as made:
+        yield made
+
+
+async def test_an_answer_that_may_not_be_drafted_costs_one_call(office, monkeypatch):
+    platform, slack, refused = office.world.platform, office.world.slack, []
+    send = platform.send
+
+    async def busy(post):
+        if post.draft:
+            refused.append(post)
+            raise Unavailable("busy", retry_after=0.01)
+        return await send(post)
+
+    monkeypatch.setattr(platform, "send", busy)
+    monkeypatch.setattr(platform, "stream_interval", 0.01)
+    office.model.script = [stall := Stalls("Half", " and half.")]
+    await office.world.say("hello", mention=True)
+    await until(lambda: len(refused) > 1)
+    stall.go.set()
+    await office.settled()
+    assert [post.text for post in office.posts()] == ["Half and half."]
+    assert slack.called("conversations.replies") == slack.called("chat.update") == []
+
+
+async def test_past_its_budget_only_an_urgent_draft_is_posted(world):
+    with pytest.raises(Unavailable):
+        for _ in range(50):
+            await world.platform.send(Post(Place(TEAM, "C1"), "Half", draft=True))
+    assert await world.platform.send(Post(Place(TEAM, "C1"), "The model is busy", draft=True, urgent=True))
+
+
+async def test_a_draft_that_is_stuck_holds_up_no_shutdown(office, monkeypatch):
+    stuck = asyncio.Event()
+
+    async def never(post):
+        stuck.set()
+        await asyncio.Event().wait()
+
+    monkeypatch.setattr(office.world.platform, "send", never)
+    office.model.script = [stall := Stalls("Half", " and half.")]
+    await office.world.say("hello", mention=True)
+    await stuck.wait()
+    async with asyncio.timeout(20):
+        await office.baton.runner.close(0)
+    stall.go.set()
+
+
+@pytest.mark.parametrize("command", ["ask", "delegate"])
+async def test_a_question_where_baton_is_not_a_member_says_how_to_add_it(office, command):
+    office.world.slack.channels["C1"]["is_member"] = False
+    await office.slash(f"{command} what is the plan?")
+    assert [(post.only_for, "/invite @Baton" in post.text) for post in office.posts()] == [("alice", True)]
+
+
+async def test_a_revoked_token_loses_no_question_and_moves_no_memory(office):
+    slack = office.world.slack
+    await office.command("remember We deploy on Tuesdays")
+    slack.revoked.add(BOT_TOKEN)
+    office.clock.ahead += 3600
+    await office.world.say("when do we deploy?", mention=True)
+    await until(lambda: office.clock.waits)
+    office.model.script = ["On Tuesdays."]
+    slack.revoked.clear()
+    await office.settled()
+    assert office.last.text == "On Tuesdays." and "Tuesdays" in office.file()
+
+
+@pytest.mark.parametrize("method", ["conversations.info", "conversations.members"])
+@pytest.mark.parametrize(("guest", "expected"), [(False, "private"), (True, "external")])
+async def test_a_channel_that_slack_no_longer_describes_shares_no_more_than_before(office, method, guest, expected):
+    office.world.slack.users["UBOB"]["is_restricted"] = guest
+    await office.ask("hello")
+    office.world.slack.faults[method] = ["channel_not_found"]
+    await office.world.deliver([office.world.slack.wrap({"type": "member_left_channel", "channel": "C1"})])
+    await office.settled()
+    assert (await office.db.read.channels.get(TEAM, "C1")).visibility == expected
