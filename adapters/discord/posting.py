@@ -14,6 +14,7 @@ from adapters.discord.directory import Directory
 from adapters.discord.errors import ALREADY_HAS_THREAD, THREAD_ARCHIVED, is_refusal
 from adapters.discord.replies import Replies
 from adapters.discord.translation import is_written
+from bot.pages import first_piece
 from bot.platform import Post, Refused
 from storage.places import Place
 
@@ -62,7 +63,10 @@ class Posting:
         try:
             message = await self._deliver(post, *files)
         except discord.Forbidden as error:
-            await self._replies.settle(post.reply_token, f"Baton may not post the response: {error.text}.")
+            # The command has had its effect, which its giver should learn. A question ends here.
+            response = "" if post.title or files else post.full_text
+            note = first_piece(f"Baton may not post here: {error.text}.\n{response}", rendering.fits)
+            await self._replies.settle(post.reply_token, rendering.render(note))
             raise
         await self._point_to(post, message.channel.id)
         return str(message.id)
@@ -127,7 +131,7 @@ class Posting:
         opener = opener or await self._deliver(replace(post, place=replace(post.place, thread="")))
         place = replace(post.place, thread=str(opener.id))
         started = await self._start_thread(place, _thread_name(post))
-        await self._point_to(post, opener.id if started else channel.id)
+        await self._opened(post, opener.id if started else channel.id)
         return place
 
     async def _open_in_forum(self, forum: discord.ForumChannel, post: Post, again: bool) -> Place:
@@ -144,7 +148,7 @@ class Posting:
             thread, _ = await forum.create_thread(
                 name=name, content=rendering.content(post), view=components.buttons(post), suppress_embeds=True
             )
-        await self._point_to(post, thread.id)
+        await self._opened(post, thread.id)
         return replace(post.place, thread=str(thread.id))
 
     async def _deliver(self, post: Post, *files: discord.File) -> discord.Message:
@@ -225,6 +229,10 @@ class Posting:
 
     async def _dm(self, user_id: str) -> int:
         return (await self._client.create_dm(discord.Object(user_id))).id
+
+    async def _opened(self, post: Post, channel_id: int) -> None:
+        """In a thread, the core points everyone to the new one."""
+        await (self._replies.dismiss(post.reply_token) if post.place.thread else self._point_to(post, channel_id))
 
     async def _point_to(self, post: Post, channel_id: int) -> None:
         await self._replies.settle(post.reply_token, f"Continued in <#{channel_id}>.", unless_in=channel_id)

@@ -55,6 +55,9 @@ class Replies:
             raise
         return True
 
+    async def dismiss(self, token: str) -> None:
+        await self.settle(token, "")
+
     async def settle(self, token: str, note: str, unless_in: int | None = None) -> None:
         """Replace "thinking" with a note, or take it away if the response is in the same channel for all to see."""
         if not token:
@@ -63,7 +66,7 @@ class Replies:
             with translated():
                 if (channel_id := await self._thinking_in(token)) is None:
                     return
-                if channel_id == unless_in:
+                if channel_id == unless_in or not note:
                     await self._request("DELETE", token, _ORIGINAL)
                 else:
                     await self._request("PATCH", token, _ORIGINAL, json=_body(note))

@@ -4,6 +4,7 @@ from dataclasses import replace
 import discord
 import pytest
 
+from bot.events import Command
 from bot.platform import Button, Field, Form, Post, Refused
 from storage.places import Place
 
@@ -36,7 +37,7 @@ async def test_a_button_on_an_inline_reply_belongs_to_the_root(world, inbox):
     await world.restart()
     await world.serve(inbox)
     await world.press(world.posts()[0], "Undo", by="bob")
-    assert [(c.place, c.line, c.user) for c in inbox.of("command")] == [(root.place, "forget 1", world.user("bob"))]
+    assert [(c.place, c.line, c.user) for c in inbox.of(Command)] == [(root.place, "forget 1", world.user("bob"))]
 
 
 async def test_find_tells_twins_apart_and_knows_a_draft(world):
@@ -81,7 +82,7 @@ async def test_a_public_response_takes_thinking_away_but_never_a_private_one(wor
     await world.say("reply", thread=root.place)
     await world.slash("done", thread=root.place)
     await world.slash("status")
-    done, status = inbox.of("command")
+    done, status = inbox.of(Command)
     assert (done.place, status.place.thread, world.thinking()) == (root.place, "", 2)
     await world.restart()
     await world.platform.send(reply(done, "a"))
@@ -110,7 +111,7 @@ async def test_a_response_that_may_not_be_posted_is_explained(world, inbox):
     await world.slash("handoff", channel="ops")
     with pytest.raises(Refused):
         await world.platform.send(reply(inbox.events[-1], "Handoff"))
-    assert [p.only_for for p in world.posts("Missing Permissions")] == ["alice"]
+    assert [p.only_for for p in world.posts("Missing Permissions.\nHandoff")] == ["alice"]
 
 
 async def test_forms_open_from_an_ephemeral_post_and_outlive_a_restart(world, inbox):
@@ -132,7 +133,7 @@ async def test_forms_open_from_an_ephemeral_post_and_outlive_a_restart(world, in
 async def test_remember_this_names_the_message(world, inbox):
     said = await world.say("fact", by="bob")
     await world.shortcut(said)
-    assert [(c.place, c.line, c.message) for c in inbox.of("command")] == [(said.place, "remember", said.id)]
+    assert [(c.place, c.line, c.message) for c in inbox.of(Command)] == [(said.place, "remember", said.id)]
 
 
 async def test_text_is_required_unless_its_usage_is_bracketed(world):

@@ -15,6 +15,7 @@ from aiohttp.test_utils import TestServer
 
 TOKEN = "MTAw.standin.token"
 GUILD, CHANNEL = "200", "300"
+LOADING = 1 << 7
 BATON = {"id": "100", "username": "Baton", "discriminator": "0", "avatar": None, "bot": True}
 ALICE = {"id": "101", "username": "alice", "discriminator": "0", "avatar": None}
 EVERYONE = {"id": GUILD, "name": "@everyone", "permissions": str(1 << 10 | 1 << 11 | 1 << 16), "position": 0}
@@ -67,6 +68,8 @@ class DiscordStandin:
         self.nonce_seconds = 120  # after which a repeat is a new message
         self.commands = []
         self.typing = []
+        self.responses = {}  # by an interaction's token: its first response, then its follow-ups
+        self._interactions = {}  # the channel of each token
         self.faults = []  # responses that the next posts get instead
         self.limited_until = 0.0  # posts and edits get 429 until this monotonic time
         self.close_code = None  # how the gateway answers IDENTIFY
@@ -86,6 +89,9 @@ class DiscordStandin:
             ("GET", f"/guilds/{GUILD}/threads/active", self._active_threads),
             ("POST", "/users/@me/channels", self._open_direct),
             ("PUT", "/applications/{application}/commands", self._sync),
+            ("POST", "/interactions/{interaction}/{token}/callback", self._defer),
+            ("POST", "/webhooks/{application}/{token}", self._follow_up),
+            ("*", "/webhooks/{application}/{token}/messages/@original", self._original),
             ("GET", "/channels/{channel}", self._channel),
             ("PATCH", "/channels/{channel}", self._unarchive),
             ("POST", "/channels/{channel}/typing", self._type),
@@ -157,6 +163,25 @@ class DiscordStandin:
         event = {"user_id": user["id"], "channel_id": message["channel_id"], "message_id": message_id, "type": 0}
         event |= {"emoji": {"id": None, "name": emoji}, "burst": False} | self._server_of(message["channel_id"])
         await self._dispatch("MESSAGE_REACTION_ADD" if add else "MESSAGE_REACTION_REMOVE", event)
+
+    async def slash(self, line, channel=CHANNEL):
+        """Returns the token under which `responses` holds what only Alice sees."""
+        name, _, text = line.partition(" ")
+        options = [{"name": "text", "type": 3, "value": text}] if text else []
+        return await self._interact(2, channel, data={"id": "1", "name": name, "type": 1, "options": options})
+
+    async def press(self, message, label):
+        button = next(each for row in message["components"] for each in row["components"] if each["label"] == label)
+        data = {"component_type": 2, "custom_id": button["custom_id"]}
+        return await self._interact(3, message["channel_id"], data=data, message=message)
+
+    async def _interact(self, kind, channel, **fields):
+        number = self._new_id()
+        self._interactions[token := f"token{number}"] = channel
+        event = {"id": number, "application_id": BATON["id"], "type": kind, "token": token, "version": 1}
+        event |= {"channel": self.channels[channel], "channel_id": channel, "attachment_size_limit": 10 << 20}
+        await self._dispatch("INTERACTION_CREATE", event | {"guild_id": GUILD, "member": member(ALICE)} | fields)
+        return token
 
     async def start_thread(self, root, name, channel=CHANNEL, owner=ALICE):
         metadata = {
@@ -278,7 +303,8 @@ class DiscordStandin:
 
     @web.middleware
     async def _authorise(self, request, handler):
-        if request.path.startswith("/api/") and request.headers.get("Authorization") != f"Bot {TOKEN}":
+        needs_token = request.path.startswith("/api/") and request.match_info.get("token") not in self._interactions
+        if needs_token and request.headers.get("Authorization") != f"Bot {TOKEN}":
             return error(401, 0, "401: Unauthorized")
         if request.match_info.get("channel", CHANNEL) not in self.channels:
             return error(404, 10003, "Unknown Channel")
@@ -302,6 +328,31 @@ class DiscordStandin:
     async def _sync(self, request):
         self.commands = await request.json()
         return answer([])
+
+    def _response(self, token, body):
+        message = {"id": self._new_id(), "channel_id": self._interactions[token], "author": BATON, "type": 0}
+        self.responses.setdefault(token, []).append(message | {"content": ""} | body)
+        return self.responses[token][-1]
+
+    async def _defer(self, request):
+        body, token = await request.json(), request.match_info["token"]
+        if token in self.responses:
+            return error(400, 40060, "Interaction has already been acknowledged.")
+        self._response(token, {"flags": body["data"]["flags"] | LOADING})
+        return answer({"interaction": {"id": request.match_info["interaction"], "type": 2}})
+
+    async def _follow_up(self, request):
+        return answer(self._response(request.match_info["token"], await request.json()))
+
+    async def _original(self, request):
+        if not (responses := self.responses.get(request.match_info["token"])):
+            return error(404, 10015, "Unknown Webhook") if responses is None else error(404, 10008, "Unknown Message")
+        if request.method == "DELETE":
+            del responses[0]
+            return web.Response(status=204)
+        if request.method == "PATCH":
+            responses[0] |= await request.json() | {"flags": responses[0]["flags"] & ~LOADING}
+        return answer(responses[0])
 
     async def _channel(self, request):
         return answer(self.channels[request.match_info["channel"]])
@@ -349,7 +400,7 @@ class DiscordStandin:
         if first and int(first["id"]) > snowflake(time.time() - self.nonce_seconds):
             return answer(first)
         message = self._store(request.match_info["channel"], BATON, body["content"].strip())
-        message.update({k: body[k] for k in ("flags", "message_reference") if k in body})
+        message.update({k: body[k] for k in ("flags", "message_reference", "components") if k in body})
         self.nonces[body["nonce"]] = message
         await self.announce(message)
         return answer(message)

@@ -1,0 +1,36 @@
+"""What only shows on Discord, with the core behind the adapter."""
+
+import pytest
+
+from tests.standins.scripted import flat
+from tests.team import team_on
+from tests.worlds.discord import VIEW
+
+
+@pytest.fixture
+async def server(tmp_path):
+    async with team_on("discord", tmp_path / "home") as made:
+        yield made
+
+
+async def test_a_private_channel_loses_the_servers_memory_once_a_role_lets_a_guest_in(server):
+    world = server.world
+    await server.command("remember The launch is codenamed Osprey")
+    await server.ask("what is the launch called?", channel="leads")
+    assert "Osprey" in flat(server.model.requests[-1]["body"])
+    clients = world.guild.create_role("clients")
+    world.guild.add_member(world.env.create_user("guest"), roles=[clients])
+    world.overwrite("leads", clients.id, allow=VIEW)
+    await world.env.settle()
+    await server.settled()
+    server.model.requests.clear()
+    await server.ask("what is the launch called?", channel="leads")
+    assert server.model.requests and "Osprey" not in flat([request["body"] for request in server.model.requests])
+
+
+async def test_a_thread_that_is_opened_from_another_is_pointed_to_once(server):
+    root = await server.ask("plan the launch")
+    await server.slash("delegate check the budget", thread=root.place)
+    [opener] = server.posts("delegates:")
+    assert [(post.place, post.only_for) for post in server.posts(opener.id)] == [(root.place, "")]
+    assert server.world.thinking() == 0
