@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from storage.terms import fold, terms
+
 _WORD = re.compile(r"[^\W_]+")
 _COMMON = re.compile(
     "a|about|an|and|are|as|at|be|but|by|can|did|do|does|for|from|had|has|have|how|i|in|is|it|its|me|my|of|on|or|our|s"
@@ -11,7 +13,9 @@ _COMMON = re.compile(
 
 
 def keywords(text: str) -> set[str]:
-    return {word[:6].rstrip("s") for word in _WORD.findall(text.casefold()) if not _COMMON.fullmatch(word)}
+    """Search's terms, and the small words that it drops but that change what is said, such as "not" or "before"."""
+    telling = {word for word in _WORD.findall(fold(text)) if not _COMMON.fullmatch(word)}
+    return {term for word in telling for term in terms(word) or [word]}
 
 
 def most_related(text: str, candidates: Sequence[str], limit: int) -> list[str]:
