@@ -30,7 +30,7 @@ _MARKER = re.compile(r"<!-- {0,3}([0-9]{1,18})? ?(source|no source)? {0,3}-->")
 _SOURCE = re.compile(
     r"(?<!\S)\((?:\[(?P<label>(?:\\.|[^][\\])*)\]\((?P<link>(?:\\.|[^()\\\s])*)\)|(?P<bare>(?:\\.|[^()\\])*))\)\Z"
 )
-_REVISION = re.compile(r"^[ \t]*<!-- revision ([0-9]{1,18})\b[^\r\n]*-->")
+_REVISION = re.compile(r"^[ \t]*<!--\srevision\s([0-9]{1,18})\b[^\r\n]*?-->")
 _DATED = re.compile(r"(?:^|,\s+)\d{4}-\d\d-\d\d\Z")
 # An entry's text gets one more backslash wherever it could open or close a comment.
 _HIDE = re.compile(r"(?<=<)(?=\\*!--)|(?<=--)(?=\\*>$)", re.MULTILINE)
@@ -183,7 +183,7 @@ class _Parser:
                     rows = [self._rows[at][match.end() :], *(_dedent(row, width) for row in self._rows[at + 1 : end])]
                 else:
                     end = self._prose_end(at)
-                    rows = self._rows[at:end]
+                    rows = [_REVISION.sub("", self._rows[at]), *self._rows[at + 1 : end]]
             line = _read("\n".join(rows)) if rows else None
             yield _Block("".join(self._raw[at:end]), bullet, line if line and line.text else None)
             at = end

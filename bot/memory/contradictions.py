@@ -90,10 +90,14 @@ def contradicts(newer: str, older: str) -> bool:
 
 def may_conflict(newer: str, older: str) -> bool:
     """Worth asking the model: they share a subject, and are not numbered siblings such as ticket 12 and ticket 13."""
-    one, other = keywords(newer), keywords(older)
-    if max(len(newer), len(older)) > MAX_LENGTH or len(one & other) < max(2, min(len(one), len(other)) / 2):
+    if max(len(newer), len(older)) > MAX_LENGTH:
         return False
     new, old = _read(newer).words, _read(older).words
     start = _common(new, old)
+    if start > 2 and _kind(new[start:]) == _kind(old[start:]) == "date":  # "we deploy on Thursdays"
+        return True
+    one, other = keywords(newer), keywords(older)
+    if len(one & other) < max(2, min(len(one), len(other)) / 2):
+        return False
     numbered = all(re.search(r"\d", "".join(words[start : start + 1])) for words in (new, old))
     return not numbered or bool({*new[:start]} & (_COPULAS | _PREPOSITIONS))

@@ -7,7 +7,7 @@ _SHAPES = {
     kind: re.compile(shape, re.ASCII)
     for kind, shape in {
         "a private key": r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY|PuTTY-User-Key-File-\d|AGE-SECRET-KEY-1",
-        "a Slack token": _START + r"(?:xox[abeprs]|xapp)-\d[\w-]{9}",
+        "a Slack token": _START + r"(?:xox[abeprs]|xapp)-(?:\d[\w-]{9}|(?!your|[x-]{8})[\w-]{20})",
         "a webhook's secret address": r"hooks\.slack\.com/services/T\w{2,20}/B\w{2,20}/\w{16}"
         r"|discord(?:app)?\.com/api/webhooks/\d{10,25}/[\w-]{30}",
         "a Discord token": _START + r"[MNO][\w-]{23,27}\.[\w-]{6}\.[\w-]{27}",
@@ -20,9 +20,13 @@ _SHAPES = {
     }.items()
 }
 _IN_URL = re.compile(r"://[^\s/:@]{0,100}+:([^\s/@]{1,200}+)@\w")
+_LOGIN = re.compile(
+    r"(?i)\b(?:creds|credentials|login)(?: is| are)?:? {1,3}[\w.@-]{1,60}(?::| / )([^\s/]{6,200}+)(?!/)"
+)
 _HEADER = re.compile(r"\b(?:Bearer|Authorization: {0,3}Basic) ([\w.~+/=-]{16,200})")
 _STATED = re.compile(
-    r"""(?:(?P<password>pass(?:word|wd|phrase|code|wort)|(?<![a-z])pw|contraseña|mot\ de\ passe|пароль|パスワード|密码)
+    r"""(?:(?P<password>pass(?:word|wd|phrase|code|wort)|(?<![a-z])pw|(?-i:_PWD|_PASS)
+        |contraseña|mot\ de\ passe|пароль|パスワード|密码)
         |secret|token|(?:api|access|secret|private)[ _-]?key)
         (?:\ (?:for|of|to|on)(?:\ [^\s:=]{1,40}){1,4}?)??["'*`]{0,2}
         (?:\ {0,3}[:=：は是]\ {0,3}|\ (?:is|was|ist|es|est|(?:changed|set|reset)\ to)(?:\ now|\ still)?:?\ {1,3})
@@ -47,6 +51,8 @@ def credential_in(text: str) -> str:
         return kind
     if any(not re.match(r"[$<{%\[]|[*x.]+$|(?i:pass(?:word)?)$", found[1]) for found in _IN_URL.finditer(text)):
         return "a password in an address"
+    if any(re.search(r"[A-Za-z]\d|\d[A-Za-z]", it[1]) and not _POINTER.match(it[1]) for it in _LOGIN.finditer(text)):
+        return "a password"
     if any(_is_random(found[1]) for found in _HEADER.finditer(text)):
         return "an access token"
     for found in _STATED.finditer(text):

@@ -180,3 +180,20 @@ async def test_a_guests_home_shows_nothing_of_the_workspace(slack):
     await slack.settled()
     assert "6543" in slack.file() and "Nothing is saved" in slack.world.home("gus")
     assert "#1" not in slack.world.home("gus")
+
+
+async def test_commands_as_people_type_them(slack):
+    await slack.restart(pin_emoji="🧠")
+    for line, answer in (
+        ("memory", "React with :brain:"),
+        ("remember this", "Give the fact itself"),
+        ("remember the port is 6543 on staging", "Saved as #1"),
+        ("remember lunch is at noon", "Saved as #2"),
+        ("memory #1", "added by alice"),
+        ("memory history", "Say which entry"),
+        ("memory search port", "/baton search"),
+        ("forget 1, 2", "one number at a time"),
+        ("forget the port.", "Forgot #1"),
+        ("memory delete 2", "Forgot #2"),
+    ):
+        assert answer in (await slack.slash(line)).text

@@ -23,6 +23,10 @@ RANDOM = "a1B2c3D4" * 5
         "The wifi password is swordfish.",
         "the password for the staging db is `correct horse`",
         "DB_PASSWORD=Tr0ub4dor",
+        "DB_PASS=hunter22x",
+        "creds are admin:Sup3rS3cret",
+        "staging login: admin / Tr0ub4dor",
+        "xoxb-" + "abcdefgh" * 3,
         f'"api_key": "{RANDOM}"',
         f"Authorization: Bearer {RANDOM}",
     ],
@@ -40,6 +44,8 @@ def test_credentials(text):
         "the password is rotated.",
         "the password is kept by bob",
         "password: see 1Password",
+        "proxy_pass: backend, and the login is https://auth0.example/v2",
+        "credentials: vault:team/db2, or xoxb-your-token-goes-right-here",
         "DB_PASSWORD=$SECRET and postgres://app:${PASSWORD}@db/app",
         "the token is valid for 24 hours, and max_token: 4000",
         "https://example.com:8443/a@b and ssh://git@example.com:22",
@@ -92,6 +98,7 @@ def test_both_may_be_true(older, newer):
 
 def test_numbered_siblings_are_not_put_to_the_model():
     assert not may_conflict("ticket 13 is closed", "ticket 12 is closed")
+    assert may_conflict("We deploy on Thursdays", "We deploy on Tuesdays")
     assert may_conflict("carol took over billing alerts", "bob owns billing alerts")
 
 

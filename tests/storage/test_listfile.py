@@ -159,3 +159,8 @@ def test_any_bytes_survive_and_take_an_entry(data):
 def test_what_is_pasted_from_a_web_page_or_a_terminal():
     file = ListFile("-\xa0one\n-\xa0\x1b[32mtwo\x1b[0m\n".encode(), "Memory")
     assert [line.text for line in file.lines] == ["one", "two"]
+
+
+def test_text_typed_after_the_revision_line_is_an_entry_without_it():
+    file = parse(f"<!--\xa0revision\xa012: keep this line --> lunch is at noon\n\n- {WRITTEN}\n")
+    assert (file.revision, file.lines) == (12, [Line("lunch is at noon"), PIN])

@@ -11,7 +11,7 @@ from bot.tools.remember import REMEMBER
 
 async def wire(parts: Parts) -> None:
     parts.toolbox.add(REMEMBER)
-    memory = MemoryCommands(parts.db, MemoryViews(parts.db, parts.reader), Pins(parts.directory))
+    memory = MemoryCommands(parts.db, MemoryViews(parts.db, parts.reader, parts.settings), Pins(parts.directory))
     parts.commands.update(remember=memory.remember, forget=memory.forget, memory=memory.memory)
     parts.forms["memory"] = memory.form
     parts.due[REVIEW] = Review(parts.directory, parts.reader, parts.model).run

@@ -1,5 +1,6 @@
 """`remember`, `forget` and `memory`."""
 
+import re
 from dataclasses import dataclass
 
 from bot.audience import shelves_read
@@ -18,6 +19,9 @@ from storage.entries import Entry, How
 from storage.places import Place
 
 MAX_MATCHES = 100
+_POINTING = re.compile(r"(?:this|that|it|(?:the )?above)(?: one| message)?(?:,? please)?[.!]*|\^+", re.IGNORECASE)
+_NUMBERS = re.compile(r"#?\d+(?:(?:,? and |[, ]+)#?\d+)+")
+_MEANT = {"add": "remember", "save": "remember", "search": "search", "find": "search"}
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,8 @@ class MemoryCommands:
             except Refused:
                 message = None
             text, source = await self.pins.read(message)
+        elif _POINTING.fullmatch(call.text):
+            raise Mistake(f"Give the fact itself, as in {call.spelled('remember we ship on Thursdays')}.")
         else:
             typed = call.typed.id if call.typed else ""
             link = platform.link(call.place, typed) if typed else ""
@@ -54,15 +60,20 @@ class MemoryCommands:
 
     async def memory(self, call: Call) -> None:
         action, text = split(call.text)
+        if action.startswith("#") and number(action):
+            return await self.views.history(call, action)
         if not action or number(action) is not None:
             return await self.views.listing(call, action)
         actions = {
             "list": self.views.listing,
+            "page": self.views.listing,
             "home": self.views.home,
             "history": self.views.history,
             "show": self.views.history,
             "edit": self._edit,
             "forget": self._forget,
+            "remove": self._forget,
+            "delete": self._forget,
             "undo": self._undo,
             "confirm": self._confirm,
             "accept": self._decide,
@@ -70,7 +81,7 @@ class MemoryCommands:
         }
         if action not in actions:
             guess = nearest(action, ("list", "history", "edit", "forget", "undo"))
-            line = "remember" if action in ("add", "save") else guess and f"memory {guess}"
+            line = _MEANT.get(action) or (guess and f"memory {guess}")
             raise call.unknown("memory command", action, line, "help memory")
         return await actions[action](call, text)
 
@@ -87,6 +98,8 @@ class MemoryCommands:
         named = await self.views.visible(number(which), call.channel)
         if not named:
             found = await self._matching(call, which) if call.typed or not number(which) else []
+            if not found and _NUMBERS.fullmatch(which):
+                raise Mistake("Give one number at a time.")
             if not found:
                 raise Mistake(f"I have no such entry here. {call.spelled('memory')} lists them.")
             if len(found) > 1 or number(which):  # a mistyped number must not take out an entry that holds it
@@ -99,7 +112,8 @@ class MemoryCommands:
         return None
 
     async def _matching(self, call: Call, text: str) -> list[Entry]:
-        shelves, words = shelves_read(call.channel), text.casefold().split()
+        shelves = shelves_read(call.channel)
+        words = [word.strip('.,!?"“”') for word in text.casefold().split()]
         if not (found := await self.db.read.entries.saying(text, shelves)):
             found = await self.db.read.search.entries(text, shelves, MAX_MATCHES)
             found = [entry for entry in found if all(word in entry.text.casefold() for word in words)]

@@ -12,6 +12,7 @@ from bot.memory.reading import Reader
 from bot.memory.showing import described, item, quote, source_of, undo_button
 from bot.memory.undoing import HOUSEKEEPING, latest_change, step_of
 from bot.platform import MAX_ITEMS, Button, HasHome, Item, Refused
+from bot.settings import Settings
 from bot.text import plain, shorten
 from bot.times import day
 from storage.database import Database
@@ -28,6 +29,7 @@ SHOWN_ORIGINAL = 6_000
 class MemoryViews:
     db: Database
     reader: Reader
+    settings: Settings
 
     async def visible(self, entry_id: int | None, here: Channel) -> Entry | None:
         """An entry that may be read here, even if it has been removed."""
@@ -39,7 +41,8 @@ class MemoryViews:
     async def named(self, call: Call, which: str) -> Entry:
         if entry := await self.visible(number(which), call.channel):
             return entry
-        raise Mistake(f"I have no such entry here. {call.spelled('memory')} lists them with their numbers.")
+        lead = "I have no such entry here" if which else "Say which entry"
+        raise Mistake(f"{lead}. {call.spelled('memory')} lists them with their numbers.")
 
     async def latest(self, here: Channel) -> tuple[Entry, Change] | None:
         change = await latest_change(self.db.read, shelves_read(here))
@@ -50,7 +53,7 @@ class MemoryViews:
         wanted = number(which or "1")
         entries, page, pages = await self._page(call.channel, wanted or 1, MAX_ITEMS)
         if not entries and pages == 1:
-            raise Mistake(_empty(call))
+            raise Mistake(self._empty(call))
         if page != wanted:
             raise Mistake(f"Give a page from 1 to {pages}, as in {call.spelled('memory 1')}.")
         await call.answer(_heading(page, pages), tuple(map(item, entries)), _turners("memory", page, pages))
@@ -68,7 +71,7 @@ class MemoryViews:
             what = f"#{entry.id} and {others:,} more" if others else f"#{entry.id}"
             text = f"Latest change: {what} {plain(await described(self.db.read, entry.workspace, change))}"
             items.insert(0, Item(text, (undo_button(entry.id, change.id),)))
-        heading = _heading(page, pages) + ("" if entries else f"\n{_empty(call)}")
+        heading = _heading(page, pages) + ("" if entries else f"\n{self._empty(call)}")
         try:
             await platform.show_home(
                 call.reply(heading, True, tuple(items), _turners("memory home", page, pages)), page
@@ -106,9 +109,10 @@ class MemoryViews:
                 break
         return entries, page, pages
 
-
-def _empty(call: Call) -> str:
-    return f"Nothing is saved here yet. React with 📌, or use {call.spelled('remember TEXT')}."
+    def _empty(self, call: Call) -> str:
+        name = self.settings.of(call.place.channel).pin_emoji
+        pin = "📌" if name == "pushpin" else f":{name}:"
+        return f"Nothing is saved here yet. React with {pin}, or use {call.spelled('remember TEXT')}."
 
 
 def _heading(page: int, pages: int) -> str:
