@@ -15,7 +15,7 @@ from bot.settings import Settings
 from bot.text import plain, shorten
 from bot.times import zone
 
-_DIVIDER = re.compile(r"(?<![0-9]):|:(?![0-9])")  # a colon that is no part of a time
+_DIVIDER = re.compile(r"(?!://)(?:(?<![0-9])[:：]|[:：](?![0-9]))")  # a colon that is no part of a time or a link
 
 
 @dataclass(frozen=True)

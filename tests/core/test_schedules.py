@@ -41,6 +41,25 @@ NOW = at("2027-01-01T12:00+09:00")  # a Friday
         ("every tue and sun 5:30pm", "01-03 17:30"),
         ("every 2 hours", "01-01 14:00"),
         ("0 9 * * 1", "01-04 09:00"),
+        ("0 9 * * mon-fri", "01-04 09:00"),
+        ("Monday to Friday at 9", "01-04 09:00"),
+        ("in 90 seconds", "01-01 12:01"),
+        ("in 1 hour and 30 minutes", "01-01 13:30"),
+        ("in 1h15m", "01-01 13:15"),
+        ("in 1.5 hours", "01-01 13:30"),
+        ("in half an hour", "01-01 12:30"),
+        ("in 3 days at 9", "01-04 09:00"),
+        ("9 a.m. tomorrow", "01-02 09:00"),
+        ("at 9.30 on Monday", "01-04 09:30"),
+        ("tonight at 8", "01-01 20:00"),
+        ("Jan 5 at 9", "01-05 09:00"),
+        ("5th of March, 2027, 2pm", "03-05 14:00"),
+        ("2027-01-05T14:30:00", "01-05 14:30"),
+        ("9am every day", "01-02 09:00"),
+        ("every Mon-Fri 9", "01-04 09:00"),
+        ("every month on the 15th at 9", "01-15 09:00"),
+        ("tomorrow 9:00 europe/lisbon", "01-02 09:00 (Europe/Lisbon)"),
+        ("0 9 * * * UTC", "01-01 09:00 (UTC)"),
     ],
 )
 def test_times_as_people_type_them(when, first):
@@ -55,6 +74,12 @@ def test_times_as_people_type_them(when, first):
         ("01/05/2027 9:00", "different ways"),
         ("next monday 9:00", "different ways"),
         ("tomorrow", "no time of day"),
+        ("jan 12", "no time of day"),
+        ("feb 30 at 9", "no such date"),
+        ("tonight at 12", "after midnight"),
+        ("every month on the 31st at 9", "Not every month"),
+        ("tomorrow 9am Europe/Lisbn", "no such time zone"),
+        ("tomorrow 9am PST", "may end in a time zone"),
         ("every day", "At what time"),
         ("today 9:00", "has passed"),
         ("2027-02-30 9:00", "no such date"),
@@ -68,6 +93,11 @@ def test_times_as_people_type_them(when, first):
 def test_what_is_unclear_or_too_much_is_refused(when, reason):
     with pytest.raises(Mistake, match=reason):
         read_when(when, TOKYO, NOW)
+
+
+@pytest.mark.parametrize("when", ["mondays at 10", "at 10 on Mondays", "every mondays 10", "each week on monday at 10"])
+def test_a_day_in_the_plural_repeats(when):
+    assert read_when(when, TOKYO, NOW)[0].cron == "0 10 * * 1"
 
 
 @pytest.mark.parametrize(
