@@ -21,7 +21,8 @@ PDF_BYTES_PER_TOKEN = 400  # a floor under a PDF's cost, so that a budget also b
 SAMPLE = 65_536
 
 _IMAGE = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II\*\0|MM\0\*|BM....\0\0\0\0", re.DOTALL)
-_PDF = re.compile(rb"\s*%PDF-")
+_PDF = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?=%PDF-)")  # a script that serves one may have printed these first
+_GAP = re.compile(rb"(?:\0\0){64,}+")  # as a crash or a rotation leaves in a log; in pairs, for UTF-16
 _CONTROL = re.compile("[\0-\x06\x0e-\x1a\x1c-\x1f\ufffd]")  # logs have escapes, bells and backspaces
 
 
@@ -30,10 +31,11 @@ def understood(blob: Blob, data: bytes) -> Blob:
     try:
         if _IMAGE.match(data):
             return _image(blob, data)
-        if _PDF.match(data):
-            return _pdf(blob, data)
+        if lead := _PDF.match(data):
+            return _pdf(blob, data[lead.end() :])
     except Exception:  # decoders raise all sorts on damaged input
         return replace(blob, note=f"it is a damaged {'image' if _IMAGE.match(data) else 'PDF'}")
+    data = _GAP.sub(b"", data) or data
     sample = decode(data[:SAMPLE])[0]
     if not sample:
         return replace(blob, note="it is empty")

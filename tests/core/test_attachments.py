@@ -59,6 +59,11 @@ def test_text_is_read_in_any_encoding(encoding):
     assert taken(text.encode(encoding)).text == text
 
 
+def test_a_log_with_gaps_and_a_pdf_after_a_byte_order_mark_are_read():
+    assert taken(bytes(4_099) + b"up\n" + bytes(500) + b"down\n").text == "up\ndown\n"
+    assert taken(b"\xef\xbb\xbf\n" + pdf(1)).data == pdf(1)
+
+
 @pytest.mark.parametrize(
     ("make", "why"),
     [
