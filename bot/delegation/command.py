@@ -1,6 +1,7 @@
 """`subtask`: a thread's subtasks, and the trail of one."""
 
 from bot.commands.call import Call
+from bot.commands.parsing import number
 from bot.delegation import trail
 from bot.delegation.limits import Ending
 from bot.errors import Mistake
@@ -14,8 +15,8 @@ TRAIL_LINES = 60
 
 
 async def show_subtasks(call: Call) -> None:
-    if number := call.text.strip().removeprefix("#"):
-        return await _open(call, number)
+    if call.text:
+        return await _open(call)
     thread, store = await call.thread(), call.job.db.read
     subtasks = await store.subtasks.latest(thread.id, LISTED)
     subtasks = [subtask for subtask in subtasks if await _stands(call, subtask)]
@@ -24,9 +25,9 @@ async def show_subtasks(call: Call) -> None:
     return await call.answer("This thread's latest subtasks:" if items else "This thread has had no subtasks.", items)
 
 
-async def _open(call: Call, number: str) -> None:
+async def _open(call: Call) -> None:
     store = call.job.db.read
-    subtask = await store.subtasks.get(int(number)) if number.isdecimal() and len(number) < 18 else None
+    subtask = await store.subtasks.get(number(call.text) or 0)
     thread = await store.threads.get(subtask.thread_id) if subtask else None
     # A trail holds what its own channel may read, which another may not.
     if not subtask or not thread or (thread.workspace, thread.channel) != (call.place.workspace, call.place.channel):
