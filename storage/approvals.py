@@ -15,7 +15,7 @@ class Stage(StrEnum):
     DONE = "done"
     DENIED = "denied"
     VOID = "void"
-    UNKNOWN = "unknown"  # Baton stopped while the tool ran
+    UNKNOWN = "unknown"  # a person stopped the tool, or Baton stopped while it ran
 
 
 @dataclass(slots=True)
@@ -42,3 +42,6 @@ class Approvals(Numbered[Approval]):
         *columns(sa.Double, "time"),
         sa.Index("approvals_call", "turn_id", "call_id", unique=True),
     )
+
+    async def started(self, thread_id: int) -> Approval | None:
+        return await self._first(self.table.c.thread_id == thread_id, self.table.c.stage == Stage.STARTED)

@@ -97,8 +97,7 @@ class _Config:
     """config.toml, edited in a way that keeps its comments and layout."""
 
     def __init__(self) -> None:
-        layers = (dotenv_values(stream=io.StringIO(_read(Path(".env")))), os.environ)
-        self.outside = {name: text for layer in layers for name in layer if (text := (layer[name] or "").strip())}
+        self.outside = given_variables()
         home = self.outside.get("BATON_HOME") or platformdirs.user_data_path("baton")
         self.path = Path(home).expanduser() / "config.toml"
         self._changed = False
@@ -131,6 +130,12 @@ class _Config:
     def _key(self, name: str) -> str:
         """The key as the file already spells it."""
         return next((key for key in self._document if key.upper().replace("-", "_") == name), name.lower())
+
+
+def given_variables() -> dict[str, str]:
+    """Those of the environment and of .env."""
+    layers = (dotenv_values(stream=io.StringIO(_read(Path(".env")))), os.environ)
+    return {name: text for layer in layers for name in layer if (text := (layer[name] or "").strip())}
 
 
 def _read(path: Path) -> str:

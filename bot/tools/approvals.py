@@ -7,19 +7,25 @@ from typing import Any
 from bot.commands.call import Call
 from bot.commands.parsing import number
 from bot.errors import Mistake
+from bot.outbox import new_key
 from bot.platform import Button, Post
 from bot.sessions.checkpoints import checkpoint
+from bot.sessions.interrupts import Interrupts, Stopped
 from bot.sessions.listening import tell
 from bot.text import plain
 from bot.times import HOUR
 from bot.tools.tool import Scene, Tool
 from bot.tools.toolbox import Toolbox, run_tools
 from storage.approvals import Approval, Stage
+from storage.messages import Said, Voice
+from storage.places import Place
+from storage.store import Store
 from storage.threads import Thread, Turn
 
 VALID_HOURS = 24
 MAX_SHOWN = 12_000  # characters of arguments: nobody checks more
 WAITING = "Not done yet: the asker has been shown Approve and Deny buttons. End your answer; the outcome will follow."
+INTERRUPTED = "This call was approved and then interrupted. Whether it took effect is unknown."
 SETTLED: dict[str, str] = {
     Stage.DONE: "was approved and has run",
     Stage.DENIED: "was denied",
@@ -29,8 +35,8 @@ SETTLED: dict[str, str] = {
 
 
 class Gate:
-    def __init__(self, toolbox: Toolbox) -> None:
-        self._toolbox = toolbox
+    def __init__(self, toolbox: Toolbox, interrupts: Interrupts) -> None:
+        self._toolbox, self._interrupts = toolbox, interrupts
         self._held: dict[str, Tool] = {}
 
     def add(self, tool: Tool) -> None:
@@ -42,7 +48,7 @@ class Gate:
 
         if not tool.read_only:
             self._held[tool.name] = tool
-        self._toolbox.add(tool if tool.read_only else replace(tool, run=ask))
+        self._toolbox.add_served(tool if tool.read_only else replace(tool, run=ask))
 
     async def approve(self, call: Call) -> None:
         thread, request = await _undecided(call)
@@ -57,7 +63,7 @@ class Gate:
             raise Mistake(f"I can't reach `{request.tool}` now, so nothing was done. Approve it again later.")
         if all(offered.name != tool.name for offered in self._toolbox.of(thread.channel)):
             return await _void(call, request, "its tool has been switched off here")
-        return await _run(call, thread, turn, request, tool)
+        return await _run(call, thread, turn, request, tool, self._interrupts)
 
     async def deny(self, call: Call) -> None:
         thread, request = await _undecided(call)
@@ -68,6 +74,18 @@ class Gate:
         known = turn and not await _withdrawn(call, turn)
         news = "The asker denied this call, so it did not run." if known else ""
         return await _settle(call, request, Stage.DENIED, notice, thread, news)
+
+
+async def running_call(store: Store, place: Place) -> int:
+    """What to give `Interrupts.stop` for the approved call that is running there, or 0."""
+    thread = await store.threads.at(place)
+    request = await store.approvals.started(thread.id) if thread else None
+    return _stop_number(request) if request else 0
+
+
+def _stop_number(request: Approval) -> int:
+    """No turn has it, so an earlier stop of the turn that asked does not end the call."""
+    return -request.id
 
 
 def _exactly(arguments: dict[str, Any]) -> str:
@@ -107,26 +125,42 @@ async def _withdrawn(call: Call, turn: Turn) -> bool:
     return not asked or any(said.withheld or not said.text for said in asked.values())
 
 
-async def _run(call: Call, thread: Thread, turn: Turn, request: Approval, tool: Tool) -> None:
+async def _run(call: Call, thread: Thread, turn: Turn, request: Approval, tool: Tool, interrupts: Interrupts) -> None:
     async with call.job.commit(last=False) as commit:
         request.stage = Stage.STARTED
         await commit.tx.approvals.save(request)
         await checkpoint(commit, thread, f"before {tool.name}", effect=f"{tool.name} was run (request #{request.id})")
         commit.post(call.reply(f"**Approved #{request.id}.** Running `{tool.name}`."))
     scene = Scene(call.job, thread, turn, call.channel, call.person, request.budget, lambda key, line: None)
-    [result] = await run_tools([tool], [{"id": request.call_id, "name": tool.name, "input": request.arguments}], scene)
+    use = {"id": request.call_id, "name": tool.name, "input": request.arguments}
+    try:
+        [result] = await interrupts.run(_stop_number(request), run_tools([tool], [use], scene))
+    except Stopped:
+        return await _report_stopped(call, thread, request)
     if result.get("is_error"):
         notice = f"⚠️ `{tool.name}` ended in an error. It may have taken effect all the same."
         news = "was approved and ended in an error, though it may have taken effect"
     else:
         notice, news = "", "was approved and has run"
-    await _settle(call, request, Stage.DONE, notice, thread, f"This call {news}. Its result:\n{result['content']}")
+    news = f"This call {news}. Its result:\n{result['content']}"
+    return await _settle(call, request, Stage.DONE, notice, thread, news)
 
 
 async def _report_unknown(call: Call, thread: Thread, request: Approval) -> None:
     notice = f"⚠️ I was interrupted while `{request.tool}` ran, so its outcome is unknown. I won't run it again."
-    news = "This call was approved and then interrupted. Whether it took effect is unknown."
-    await _settle(call, request, Stage.UNKNOWN, notice, thread, news)
+    await _settle(call, request, Stage.UNKNOWN, notice, thread, INTERRUPTED)
+
+
+async def _report_stopped(call: Call, thread: Thread, request: Approval) -> None:
+    """Whoever says stop wants no further answer, so the model hears of it only with the next message."""
+    async with call.job.commit() as commit:
+        request.stage = Stage.UNKNOWN
+        await commit.tx.approvals.save(request)
+        commit.post(call.reply(f"_Stopped._ `{request.tool}` may have taken effect all the same."))
+        news = f"(call {request.call_id}) {INTERRUPTED}"
+        await commit.tx.messages.add(
+            Said(*thread.place.parts, new_key(), "", request.tool, news, commit.now, Voice.BOT)
+        )
 
 
 async def _void(call: Call, request: Approval, reason: str) -> None:

@@ -4,14 +4,16 @@ import asyncio
 import hashlib
 import json
 import re
+import subprocess
 from collections.abc import Callable
 from contextlib import AsyncExitStack
-from typing import Any
+from typing import Any, TextIO, cast
 
 import httpx2
 import jsonschema
 import structlog
 from mcp import Client, StdioServerParameters, types
+from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import ConnectionClosedError, MCPError
 
@@ -50,6 +52,11 @@ class Server:
         if not self._offered and self._clock.now() >= self._tried + RETRY_SECONDS:
             self._connect()
 
+    async def try_out(self, stderr: TextIO) -> None:
+        """Offer its tools, over a connection that is closed again. Raises whatever went wrong."""
+        async with AsyncExitStack() as stack:
+            await self._offer_all(await self._open(stack, stderr))
+
     async def close(self) -> None:
         for owner in self._owners:
             owner.cancel()
@@ -71,32 +78,29 @@ class Server:
     async def _own(self, connection: asyncio.Future[Client | None], release: asyncio.Event) -> None:
         try:
             async with asyncio.timeout(CONNECT_SECONDS) as limit, AsyncExitStack() as stack:
-                client = await self._open(stack)
+                # What a server prints may hold people's text or a token, and is no line of a JSON log.
+                client = await self._open(stack, cast(TextIO, subprocess.DEVNULL))
                 if not self._offered:
-                    for tool in await self._list(client):
-                        self._offer(tool)
-                    self._offered = True
+                    await self._offer_all(client)
                 limit.reschedule(None)
                 connection.set_result(client)
                 await release.wait()
         except Exception as error:
-            cause: BaseException = error
-            while isinstance(cause, BaseExceptionGroup):
-                cause = cause.exceptions[0]
             # Only the type: the message may hold an address with a key in it.
-            log.warning("an MCP server is unavailable", server=self._name, cause=type(cause).__name__)
+            cause = type(first_cause(error)).__name__
+            log.warning("an MCP server is unavailable; `baton doctor` says why", server=self._name, cause=cause)
         finally:
             self._drop(connection)
             if not connection.done():
                 connection.set_result(None)
 
-    async def _open(self, stack: AsyncExitStack) -> Client:
+    async def _open(self, stack: AsyncExitStack, stderr: TextIO) -> Client:
         config = self._config
         if not config.url:
             # The SDK adds only a few variables such as PATH and HOME, so Baton's tokens stay here.
             env = {name: value.get_secret_value() for name, value in config.env.items()}
             process = StdioServerParameters(command=config.command, args=list(config.args), env=env)
-            return await stack.enter_async_context(Client(process))
+            return await stack.enter_async_context(Client(stdio_client(process, stderr)))
         headers = {name: value.get_secret_value() for name, value in config.headers.items()}
         http = httpx2.AsyncClient(headers=headers, timeout=httpx2.Timeout(30, read=None))
         await stack.enter_async_context(http)
@@ -105,7 +109,7 @@ class Server:
         )
         return await stack.enter_async_context(Client(transport))
 
-    async def _list(self, client: Client) -> list[Tool]:
+    async def _offer_all(self, client: Client) -> None:
         listed: dict[str, types.Tool] = {}
         cursor = None
         for _ in range(MAX_PAGES):
@@ -113,8 +117,9 @@ class Server:
             listed |= {tool.name: tool for tool in page.tools}
             if not (cursor := page.next_cursor):
                 break
-        # In a fixed order, since the tools are the start of the cached prompt.
-        return [tool for name in sorted(listed) if (tool := self._adapt(listed[name]))]
+        for tool in filter(None, map(self._adapt, listed.values())):
+            self._offer(tool)
+        self._offered = True
 
     def _adapt(self, listed: types.Tool) -> Tool | None:
         async def run(scene: Scene, arguments: dict[str, Any]) -> str:
@@ -159,6 +164,11 @@ class Server:
         return text
 
 
+def first_cause(error: BaseException) -> BaseException:
+    """The SDK's task groups wrap it."""
+    return first_cause(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
+
+
 def api_name(server: str, tool: str) -> str:
     """A name that the API accepts. It depends on no other tool, so a stored approval always means the same one."""
     name = f"{server}__{tool}"
@@ -169,12 +179,14 @@ def api_name(server: str, tool: str) -> str:
 
 
 def _schema(given: dict[str, Any]) -> dict[str, Any] | None:
-    """One schema that the API refuses would fail every turn. It takes no alternatives at the top."""
+    """One schema that the API refuses would fail every turn. At the top it takes no alternatives, and plain names."""
     schema = {key: value for key, value in given.items() if key not in ("anyOf", "oneOf", "allOf", "$schema")}
     schema["type"] = "object"
     try:
         jsonschema.Draft202012Validator.check_schema(schema)
     except jsonschema.SchemaError:
+        return None
+    if not all(re.fullmatch(r"[A-Za-z0-9_.-]{1,64}", name) for name in schema.get("properties", ())):
         return None
     # Validating against a reference to elsewhere would fetch it.
     return None if re.search(r'"\$(ref|dynamicRef)": "(?!#)', json.dumps(schema)) else schema

@@ -32,7 +32,7 @@ class Tool:
     schema: dict[str, Any]  # JSON Schema of its arguments
     run: Callable[[Scene, dict[str, Any]], Awaitable[str]]  # raises `Mistake` to tell the model what to do instead
     seconds: float = 60
-    switch: str = ""  # its name in the `tools_off` setting
+    switch: str = ""  # its name in the `tools_off` setting: one of the toolbox's SWITCHES, or its MCP server's
     read_only: bool = False  # subagents get only these
 
     @property

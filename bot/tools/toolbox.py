@@ -1,33 +1,73 @@
 """Which tools a channel has, and running them so that nothing a tool does ends the turn or floods the context."""
 
 import asyncio
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 
 import structlog
 
 from bot.attachments.overflow import bounded
-from bot.errors import Mistake
+from bot.attachments.paging import clean
+from bot.errors import Mistake, SetupError
 from bot.model.blocks import Block
-from bot.settings import Settings
+from bot.settings import ChannelSettings, Settings
+from bot.text import tokens
 from bot.tools.tool import Scene, Tool
 from storage.errors import StorageTrouble, Superseded
 
 log = structlog.get_logger()
 ROUND_SHARE = 0.2  # of the budget, for all the results of one round together
+SERVED_SHARE = 0.3  # of the budget, for describing MCP tools: compression cannot shrink that
+SWITCHES = ("web", "code", "files", "delegation", "schedule")
 
 
 class Toolbox:
     def __init__(self, settings: Settings) -> None:
+        check_switches(settings)
         self._settings = settings
         self._tools: list[Tool] = []
+        self._served: list[Tool] = []
+        self._warned = False
 
     def add(self, *tools: Tool) -> None:
         self._tools += tools
 
+    def add_served(self, tool: Tool) -> None:
+        """An MCP server's."""
+        self._served.append(tool)
+
     def of(self, channel: str) -> list[Tool]:
-        off = self._settings.of(channel).tools_off
-        return [tool for tool in self._tools if tool.switch not in off]
+        settings = self._settings.of(channel)
+        served, left_out = fit(self._served, settings)
+        if left_out and not self._warned:
+            self._warned = True
+            log.warning("some MCP tools do not fit the context budget; `baton doctor` names them", count=len(left_out))
+        return [tool for tool in self._tools if tool.switch not in settings.tools_off] + served
+
+
+def fit(served: list[Tool], settings: ChannelSettings) -> tuple[list[Tool], list[Tool]]:
+    """Of the MCP tools that are on in a channel, those that there is room for, and the rest."""
+    room = settings.context_budget * SERVED_SHARE
+    fitting, left_out = [], []
+    # Servers answer in any order, but the tools are the start of the cached prompt.
+    for tool in sorted(served, key=lambda each: each.name):
+        if settings.tools_off.isdisjoint((tool.switch, tool.name)):
+            if (cost := tokens(json.dumps(tool.definition, ensure_ascii=False))) <= room:
+                room -= cost
+                fitting.append(tool)
+            else:
+                left_out.append(tool)
+    return fitting, left_out
+
+
+def check_switches(settings: Settings) -> None:
+    """A misspelt name would silently leave its tool on."""
+    known = [*SWITCHES, *settings.mcp]
+    tables = {f"channels.{key}.tools_off in config.toml": own for key, own in settings.channels.items()}
+    for where, given in {"BATON_TOOLS_OFF": settings, **tables}.items():
+        if unknown := sorted(name for name in given.tools_off if name not in known and "__" not in name):
+            raise SetupError(f"{where} is not valid: “{unknown[0]}” is none of {', '.join(known)}.")
 
 
 def result(call: Block, text: str, failed: bool = False) -> Block:
@@ -69,4 +109,4 @@ async def _run(tools: Sequence[Tool], call: Block, scene: Scene, room: int) -> B
     except Exception as error:
         log.exception("a tool failed", tool=tool.name)
         problem = f"it failed with {type(error).__name__}."
-    return result(call, f"Error: {problem[: min(room, 1_000)]}", failed=True)
+    return result(call, f"Error: {clean(problem[: min(room, 1_000)])}", failed=True)

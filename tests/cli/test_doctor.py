@@ -1,7 +1,10 @@
+import json
 import shutil
 import socket
 import sqlite3
+import sys
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from aiohttp import web
@@ -59,8 +62,25 @@ async def test_every_fault_is_reported_at_once_with_its_remedy_and_no_secret(bat
         assert remedy in ran.stdout
 
 
+async def test_mcp_servers_are_tried_and_what_a_broken_one_prints_is_shown(baton, tmp_path):
+    python, server = json.dumps(sys.executable), json.dumps(str(Path(__file__).parents[1] / "core" / "mcp_server.py"))
+    (tmp_path / "home").mkdir()
+    (tmp_path / "home" / "config.toml").write_text(f"""
+        tools_off = ["tracker"]
+        mcp.notes = {{ command = {python}, args = [{server}, "unused"] }}
+        mcp.broken = {{ command = {python}, args = ["-c", "exit('planted is revoked')"], env = {{ KEY = "planted" }} }}
+        mcp.joined = {{ command = "python server.py" }}
+    """)
+    ran = await baton("doctor")
+    expected = {"Settings": "FAILED", "MCP notes": "ok", "MCP broken": "FAILED", "MCP joined": "FAILED", "Tools": "ok"}
+    assert verdicts(ran).items() >= expected.items()
+    for words in ("“tracker” is none of", "6, of which 1 wait", "[secret] is revoked", "put the rest in `args`"):
+        assert words in ran.stdout
+
+
 async def test_with_nothing_set_up_nothing_is_made_or_fetched(baton, tmp_path):
-    ran = await baton("doctor", XDG_CACHE_HOME=str(tmp_path / "cache"))
+    ran = await baton("doctor", XDG_CACHE_HOME=str(tmp_path / "cache"), BATON_ALLOW_ROLE="staff")
+    assert "BATON_ALLOW_ROLE is no setting, and is ignored. Did you mean BATON_ALLOW_ROLES?" in ran.stdout
     assert "ANTHROPIC_API_KEY is not set" in ran.stdout and not list(tmp_path.iterdir())
 
 
@@ -136,7 +156,7 @@ async def test_a_newer_stuck_or_damaged_database(tmp_path, change, words):
         pass
     with closing(sqlite3.connect(tmp_path / "baton.db")) as connection:
         connection.executescript(change)
-    assert words in doctor_home.database(tmp_path).text
+    assert words in doctor_home.database(tmp_path / "baton.db").text
 
 
 def test_a_full_disk_and_a_home_that_is_a_file(tmp_path, monkeypatch):

@@ -16,6 +16,7 @@ reads = server.tool(annotations=ToolAnnotations(read_only_hint=True), structured
 
 @reads
 def variable(name: str) -> str:
+    print("looked up", name, file=sys.stderr, flush=True)
     return f"{name}={os.environ.get(name)}"
 
 

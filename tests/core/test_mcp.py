@@ -7,7 +7,13 @@ from pathlib import Path
 
 import pytest
 
+from bot.errors import SetupError
+from bot.sessions.interrupts import Interrupts
+from bot.settings import Settings
 from bot.tools import mcp
+from bot.tools.approvals import running_call
+from bot.tools.tool import Tool
+from bot.tools.toolbox import Toolbox
 from tests.standins.scripted import Calls, flat
 from tests.worlds.base import until
 
@@ -36,7 +42,7 @@ async def request(team, text="hello"):
     return await team.ask("write it down", by="bob"), team.posts("may I run")[-1]
 
 
-async def test_a_stdio_server_gets_no_secrets_and_comes_back_after_dying(slack, notes, monkeypatch):
+async def test_a_stdio_server_gets_no_secrets_and_comes_back_after_dying(slack, notes, monkeypatch, capfd):
     monkeypatch.setenv("ANTHROPIC_API_KEY", "secret")
     await connect(slack, notes, env={"OWN": "given"})
     assert "ANTHROPIC_API_KEY=None" in await use(slack, "variable", name="ANTHROPIC_API_KEY")
@@ -45,6 +51,7 @@ async def test_a_stdio_server_gets_no_secrets_and_comes_back_after_dying(slack, 
     assert "OWN=given" in await use(slack, "variable", name="OWN")
     flooded = await use(slack, "flood")
     assert "word word" in flooded and len(flooded) < 60_000
+    assert "looked up" not in capfd.readouterr().err
 
 
 async def test_an_http_server_that_answers_hangs_and_goes_away(slack, notes):
@@ -72,6 +79,32 @@ def test_names_are_valid_and_distinct():
     pairs = [("a", "b.c"), ("a", "b_c"), ("a__b", "c"), ("a", "b__c"), ("a_", "b"), ("a", "_b"), ("a", "é" * 99)]
     names = {mcp.api_name(*pair) for pair in pairs}
     assert len(names) == len(pairs) and all(re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name) for name in names)
+
+
+def test_a_schema_that_the_api_would_refuse_is_left_out():
+    assert mcp._schema({"properties": {"page.size": {}}}) == {"type": "object", "properties": {"page.size": {}}}
+    assert mcp._schema({"properties": {"$filter": {}}}) is None
+
+
+def test_served_tools_keep_one_order_and_a_share_of_the_budget():
+    channels = {"C1": {"tools_off": "a__0"}, "C2": {"context_budget": 80_000}}
+    toolbox = Toolbox(Settings(channels=channels))
+    for name in ("b__0", "a__1", "a__0"):
+        toolbox.add_served(Tool(name, "word " * 4_000, {}, None, switch=name[0]))
+    offered = [" ".join(tool.name for tool in toolbox.of(channel)) for channel in ("C0", "C1", "C2")]
+    assert offered == ["a__0 a__1", "a__1 b__0", "a__0 a__1 b__0"]
+
+
+@pytest.mark.parametrize(
+    ("given", "named"),
+    [
+        ({"tools_off": "code,web_search"}, "BATON_TOOLS_OFF is not valid: “web_search” is none of web, code"),
+        ({"channels": {"C1": {"tools_off": ["Web"]}}}, "channels.C1.tools_off"),
+    ],
+)
+def test_a_misspelt_switch_is_refused(given, named):
+    with pytest.raises(SetupError, match=named):
+        Toolbox(Settings(**given))
 
 
 async def test_only_the_asker_approves_in_that_thread_and_once_across_a_restart(team, notes):
@@ -117,3 +150,16 @@ async def test_a_call_that_a_crash_cut_off_is_not_run_again(slack, notes):
     await slack.restart()
     await slack.settled()
     assert slack.posts("outcome is unknown") and notes.read_text() == "slow\n"
+
+
+async def test_a_stopped_call_ends_with_no_answer_and_the_next_turn_hears_of_it(slack, notes):
+    await connect(slack, notes)
+    root, post = await request(slack, "slow")
+    await slack.world.press(post, "Approve", by="bob")
+    await until(notes.read_text)
+    await Interrupts(slack.db, slack.clock).stop(await running_call(slack.db.read, root.place))
+    await slack.settled()
+    assert "may have taken effect" in slack.last.text and len(slack.model.asked) == 2
+    assert "outcome is unknown" in (await slack.press(post, "Approve", by="bob")).text
+    await slack.ask("and?", root, by="bob")
+    assert "Whether it took effect is unknown" in slack.model.prompt and notes.read_text() == "slow\n"

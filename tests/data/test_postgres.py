@@ -90,10 +90,10 @@ async def test_a_failed_restore_leaves_nothing_and_a_backup_is_of_one_moment(old
 
 async def test_vitals_erasure_and_retention(old, postgres, tmp_path):
     url, clock = postgres.new_database(), FastClock()
-    assert "is empty" in doctor_home.database(tmp_path, url).text
+    assert "is empty" in doctor_home.database(url).text
     async with open_database(url) as db:
         await move_in(old, db)
-        assert "1 in the outbox" in doctor_home.database(tmp_path, url).text
+        assert "1 in the outbox" in doctor_home.database(url).text
         with vitals_of(url, 30) as vitals:
             assert vitals.outcomes(0) and {type(n) for each in vitals.usage(0) for n in each.tokens.values()} == {int}
         [workspace] = await db.read.channels.workspaces()
@@ -109,5 +109,5 @@ async def test_vitals_erasure_and_retention(old, postgres, tmp_path):
 
 @pytest.mark.parametrize("password", ["hunter2", "hunter%zz2", "hunter 2"])
 def test_the_doctor_shows_no_password(password, tmp_path):
-    finding = doctor_home.database(tmp_path, f"postgresql://baton:{password}@/baton?host={tmp_path}")
+    finding = doctor_home.database(f"postgresql://baton:{password}@/baton?host={tmp_path}")
     assert finding.verdict == "FAILED" and "hunter" not in finding.text

@@ -1,16 +1,19 @@
 """Runs the doctor's checks, one at a time: side by side, importing one SDK would use up another check's time."""
 
 import asyncio
+import difflib
 from collections.abc import Awaitable
 
 from pydantic import ValidationError
 
-from adapters.cli.doctor import home, services
-from adapters.cli.doctor.finding import Finding, Verdict, failed, fine
+from adapters.cli.doctor import home, services, tools
+from adapters.cli.doctor.finding import Finding, Verdict, failed, fine, note
+from adapters.cli.init import given_variables
 from adapters.cli.logs import masked, secrets_of
 from adapters.terminal.text import inert
 from bot.errors import SetupError
-from bot.settings import Settings, given_settings, load_settings
+from bot.settings import TABLES, Settings, given_settings, load_settings, variable
+from bot.tools.toolbox import check_switches
 
 PATIENCE_SECONDS = 45  # each check has a shorter limit of its own for what it expects to be slow
 
@@ -18,8 +21,8 @@ PATIENCE_SECONDS = 45  # each check has a shorter limit of its own for what it e
 async def examine() -> int:
     """How many checks failed."""
     try:
-        settings = load_settings()
-        first = fine(f"They are valid. The home is {settings.home}.")
+        check_switches(settings := load_settings())
+        first = _ignored_variables() or fine(f"They are valid. The home is {settings.home}.")
     except SetupError as error:
         settings = _valid_settings()
         first = failed(f"{error}\nThe checks below go on without what is not valid.")
@@ -28,9 +31,10 @@ async def examine() -> int:
         "Discord": services.discord(settings),
         "Model": services.model(settings, "model"),
         **({"Helper model": services.model(settings, "helper_model")} if settings.anthropic_api_key else {}),
-        "Database": asyncio.to_thread(home.database, settings.home, settings.database),
+        **tools.checks(settings),
+        "Database": asyncio.to_thread(home.database, settings.database),
         "Disk": asyncio.to_thread(home.disk, settings.home),
-        "Permissions": asyncio.to_thread(home.permissions, settings.home),
+        "Permissions": asyncio.to_thread(home.permissions, settings.home, settings.database),
     }
     secrets = secrets_of(settings)
     failures = _show("Settings", first, secrets)
@@ -40,7 +44,7 @@ async def examine() -> int:
 
 
 def _show(name: str, finding: Finding, secrets: list[str]) -> int:
-    lead = f"{finding.verdict:<8}{name:<14}"
+    lead = f"{finding.verdict:<8}{name:<13} "
     print(lead + inert(masked(finding.text, secrets)).replace("\n", "\n" + " " * len(lead)), flush=True)
     return finding.verdict == Verdict.FAILED
 
@@ -56,6 +60,17 @@ async def _contained(check: Awaitable[Finding]) -> Finding:
         return failed(f"{error}. Run Baton as the user who owns its home, or set another BATON_HOME.")
     except Exception as error:
         return failed(f"The answer made no sense ({type(error).__name__}). Check any address setting, and any proxy.")
+
+
+def _ignored_variables() -> Finding | None:
+    """Baton itself cannot refuse these, since the environment is shared with other programs."""
+    known = [variable(name) for name in Settings.model_fields if name not in TABLES]
+    lines = [
+        f"{name} is no setting, and is ignored. Did you mean {difflib.get_close_matches(name.upper(), known, 1, 0)[0]}?"
+        for name in sorted(given_variables())
+        if name not in known and (name.upper().startswith("BATON_") or name.upper() in known)
+    ]
+    return note("\n".join(lines)) if lines else None
 
 
 def _valid_settings() -> Settings:

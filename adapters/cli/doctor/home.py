@@ -8,7 +8,6 @@ import time
 from pathlib import Path
 
 from adapters.cli.doctor.finding import Finding, failed, fine, note
-from adapters.cli.stored import DATABASE
 from storage.errors import StorageTrouble
 from storage.migrations import HEAD
 from storage.vitals import Backlog, TookTooLong, vitals_of
@@ -20,8 +19,8 @@ LOW_FREE = 1 << 30
 _RESTORE = "Stop Baton, keep a copy of the file, and run `baton restore` with the latest backup."
 
 
-def database(home: Path, where: Path | str | None = None) -> Finding:
-    return _postgres(where) if isinstance(where, str) else _sqlite(where or home / DATABASE)
+def database(where: Path | str) -> Finding:
+    return _postgres(where) if isinstance(where, str) else _sqlite(where)
 
 
 def _postgres(url: str) -> Finding:
@@ -84,10 +83,10 @@ def disk(home: Path) -> Finding:
     return fine(f"{free / (1 << 30):,.1f} GB is free.")
 
 
-def permissions(home: Path) -> Finding:
+def permissions(home: Path, where: Path | str) -> Finding:
     if os.name != "posix":
         return note(f"They are not checked on this system. Let only Baton's user read {home}.")
-    private = (home, home / DATABASE, home / "config.toml", Path(".env").absolute())
+    private = [home, home / "config.toml", Path(".env").absolute(), *([where] if isinstance(where, Path) else [])]
     if exposed := [str(path) for path in private if path.exists() and path.stat().st_mode & 0o077]:
         return failed(f"Other users have access to stored data or tokens. Run: chmod go-rwx {shlex.join(exposed)}")
     return fine("Only the owner has access to stored data and tokens.")
