@@ -1,6 +1,7 @@
 # From the repository's root: docker build -f deploy/Dockerfile -t baton .
+# This file has not been built.
 FROM python:3.12-slim AS build
-# "[semantic]", "[local]" or "[local,semantic]"
+# Any of local, postgres and semantic, such as "[postgres,semantic]"
 ARG EXTRAS=""
 COPY . /source
 RUN python -m venv /opt/baton && /opt/baton/bin/pip install --no-cache-dir "/source${EXTRAS}"

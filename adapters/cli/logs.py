@@ -7,6 +7,7 @@ import threading
 import traceback
 import warnings
 from collections.abc import Iterator
+from contextlib import contextmanager
 from types import TracebackType
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -15,7 +16,9 @@ import structlog
 from pydantic import SecretStr
 from structlog.typing import EventDict
 
+from bot.errors import SetupError
 from bot.settings import Settings
+from storage.errors import StorageTrouble
 
 log = structlog.get_logger()
 MASK = "[secret]"
@@ -54,6 +57,18 @@ def guard_logs(settings: Settings) -> None:
     threading.excepthook = lambda raised: _uncaught(raised.exc_type, raised.exc_value, None)
     sys.unraisablehook = lambda raised: _uncaught(raised.exc_type, raised.exc_value, None)
     warnings.showwarning = _warned
+
+
+@contextmanager
+def logging_failure() -> Iterator[None]:
+    """Where standard error is a log, the reason why Baton cannot run is one more line of it."""
+    try:
+        yield
+    except (SetupError, StorageTrouble) as error:
+        if sys.stderr.isatty():
+            raise
+        log.error("Baton cannot run", reason=str(error))
+        raise SystemExit(1) from None
 
 
 def secrets_of(settings: Settings) -> list[str]:

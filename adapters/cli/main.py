@@ -57,13 +57,15 @@ def worker() -> None:
 
 
 def _serve(listens: bool, works: bool) -> None:
+    from adapters.cli import logs
     from bot.settings import load_settings
 
-    settings = load_settings()
-    from adapters.cli import logs, serving
-
     logs.configure_logs(logging.INFO)
-    asyncio.run(serving.serve(settings, listens, works))
+    with logs.logging_failure():
+        settings = load_settings()
+        from adapters.cli import serving
+
+        asyncio.run(serving.serve(settings, listens, works))
 
 
 @app.command

@@ -74,6 +74,11 @@ async def test_no_way_of_reporting_an_error_carries_text_or_a_token(tmp_path):
     assert "KeyError" in lines[-1]["exception"]
 
 
+async def test_a_setting_that_is_not_valid_is_a_line_of_the_log(baton):
+    ran = await baton("run", BATON_TICK_SECONDS="soon")
+    assert ran.returncode == 1 and json.loads(ran.stderr)["reason"].startswith("BATON_TICK_SECONDS is not valid")
+
+
 async def test_a_process_keeps_its_secrets_refuses_a_twin_and_parks_a_turn_when_told_to_stop(tmp_path):
     async with slack_world() as world, scripted_model() as model:
 
