@@ -8,6 +8,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from markdown_it import MarkdownIt
+
 from bot.memory.layout import folder
 from bot.text import plain
 from storage.blobs import Blob
@@ -55,7 +57,7 @@ async def as_markdown(store: Store, into: Path) -> dict[str, int]:
                 place, thread = said.place, await store.threads.at(said.place)
                 await _turn_to(pages, store, into, place, "messages")
                 pages.write(f"\n## {plain(thread.title) if thread else _moment(said.time)}\n")
-            quoted = "".join(f"> {plain(line)}  \n" for line in said.text.splitlines())
+            quoted = _quoted(said.text)
             files = "".join(f"\nFile: {plain(blob.name)}\n" for blob in await _files(store, said))
             pages.write(f"\n**{plain(said.author_name) or 'Unknown'}**, {_moment(said.time)}\n\n{quoted}{files}")
             counts["messages"] += 1
@@ -76,6 +78,14 @@ async def as_markdown(store: Store, into: Path) -> dict[str, int]:
                 pages.write(f"- {plain(entry.text)} ({plain(', '.join(filter(None, about)))})\n")
                 counts[name] += 1
     return counts
+
+
+def _quoted(text: str) -> str:
+    """Code blocks stay as they are, and the rest is escaped to show as typed."""
+    lines = text.splitlines()
+    blocks = MarkdownIt().parse("\n".join(lines)) if "```" in text else []
+    code = {number for each in blocks if each.type == "fence" and not each.level for number in range(*each.map or (0,))}
+    return "".join(f"> {line}\n" if number in code else f"> {plain(line)}  \n" for number, line in enumerate(lines))
 
 
 class _Pages(ExitStack):

@@ -10,6 +10,7 @@ from filelock import FileLock
 
 from bot.errors import SetupError
 from bot.upkeep.archive import pack, unpack
+from bot.upkeep.export import as_markdown
 from tests.data.reading import DUMPS, load, tables
 
 
@@ -24,7 +25,8 @@ async def test_a_backup_of_a_running_baton_brings_the_team_back(slack, baton, tm
     root = await slack.ask("Plan the lighthouse")
     (slack.home / "AGENTS.md").write_text("Be brief.")
     (slack.home / "config.toml").write_text('anthropic_api_key = "hush"')
-    path = Path((await baton("backup")).stdout.strip())
+    path = Path((await baton("backup", "nightly/")).stdout.strip())
+    assert path.parent == tmp_path / "nightly"
     assert path.stat().st_mode & 0o777 == 0o600 and "config.toml" not in zipfile.ZipFile(path).namelist()
     before = tables(slack.home / "baton.db")
     await slack.slash("remember a later thing", channel="leads")
@@ -32,7 +34,7 @@ async def test_a_backup_of_a_running_baton_brings_the_team_back(slack, baton, tm
     assert "--force" in (await baton("restore", path)).stderr
     with FileLock(slack.home / "baton.lock"):
         assert "is running" in (await baton("restore", path, "--force")).stderr
-    assert "set-aside" in (await baton("restore", path, "--force")).stdout
+    assert "set-aside" in (await baton("restore", "nightly", "--force")).stdout
     before["marks"] = [mark for mark in before["marks"] if "heard_until." not in mark]
     assert tables(slack.home / "baton.db") == before and not slack.file(channel="leads")
     assert "a later thing" in str(tables(next(slack.home.glob("set-aside/*/baton.db"))))
@@ -84,3 +86,11 @@ async def test_a_restored_home_exports_in_both_formats(archive, baton, tmp_path)
         assert any(text in json.loads(line).values() for line in (out / f"{name}.jsonl").read_text().splitlines())
         assert any(text in path.read_text() for path in out.rglob(f"{name}.md"))
     assert "not an empty folder" in (await baton("export", "out", "--format", "jsonl")).stderr
+
+
+async def test_code_keeps_its_shape_in_a_markdown_export(slack, tmp_path):
+    slack.model.script = ["# Try\n```python\nif a:\n    f(*b*)\n```"]
+    await slack.ask("How?")
+    await as_markdown(slack.db.read, tmp_path / "out")
+    [page] = (tmp_path / "out").rglob("messages.md")
+    assert "> \\# Try  \n> ```python\n> if a:\n>     f(*b*)\n> ```\n" in page.read_text()

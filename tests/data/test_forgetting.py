@@ -20,7 +20,8 @@ WORDS = [
 async def test_an_erased_person_is_in_no_table_and_no_byte(team, baton):
     shared = await populate(team)
     assert [word for word in WORDS if not holding(team.home, word)] == []
-    done = await baton("erase", "Bob")
+    assert "Nothing was erased" in (await baton("erase", "Bob", stdin="n\n")).stderr
+    done = await baton("erase", "Bob", stdin="y\n")
     assert "Erased bob" in done.stdout, done.stderr
     assert holding(team.home, *WORDS, "Lisbon", "bob", team.world.user("bob")) == set()
     assert "6543" in team.file() and "Deploys" in team.file() and "metric" in team.file(user="alice")
@@ -34,7 +35,7 @@ async def test_an_answer_in_progress_does_not_bring_them_back(slack, baton):
     slack.model.script = [stalls := Stalls("About zqgoal", " and more.")]
     await slack.world.say("Explain zqgoal", by="bob", mention=True)
     await until(lambda: slack.model.asked)
-    await baton("erase", "bob")
+    await baton("erase", "bob", "--yes")
     stalls.go.set()
     await slack.settled()
     assert len(slack.model.asked) == 1 and not holding(slack.home, "zqgoal", slack.world.user("bob"))

@@ -1,6 +1,5 @@
 """What `baton export` and `baton erase` do and print."""
 
-import sys
 from pathlib import Path
 
 from adapters.cli.data.backups import stamp
@@ -48,9 +47,9 @@ async def erase(wanted: str, workspace: str | None, yes: bool) -> None:
             }
         )
         print("Baton's answers to them go too, and the results and summaries of their threads.")
-        if not yes and sys.stdin.isatty():
+        if not yes:
             if not _agrees():
-                raise SetupError("Nothing was erased.")
+                raise SetupError("Nothing was erased. Answer y, or add --yes.")
             held = await erasure.holdings_of(db.read, workspace, held.person.id)  # they may have written meanwhile
         await erasure.erase(db, home, Clock(), held, settings.mirror_files)
     if workspace == TERMINAL:
@@ -73,4 +72,5 @@ def _agrees() -> bool:
     try:
         return input("Erase? [y/N] ").strip().lower() in ("y", "yes")
     except EOFError:
+        print()
         return False

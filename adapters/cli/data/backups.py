@@ -17,14 +17,16 @@ from bot.upkeep.moving import move_in, move_out, start_afresh
 from storage import snapshot
 from storage.database import open_database
 
+NAME = "baton-backup-{}.zip"
+
 
 def stamp() -> str:
     return f"{datetime.now(UTC):%Y%m%d-%H%M%S}"
 
 
-async def backup(path: Path) -> None:
+async def backup(path: Path, is_folder: bool) -> None:
     require_data(settings := load_settings())
-    target = (path / f"baton-backup-{stamp()}.zip" if path.is_dir() else path).absolute()
+    target = (path / NAME.format(stamp()) if is_folder or path.is_dir() else path).absolute()
     if target.exists():
         raise SetupError(f"{target} exists already. Name a new file, or a folder.")
     target.parent.mkdir(parents=True, exist_ok=True)
@@ -42,8 +44,7 @@ async def backup(path: Path) -> None:
 async def restore(source: Path, force: bool) -> None:
     settings = load_settings()
     home, database = settings.home, settings.database
-    if not source.is_file():
-        raise SetupError(f"There is no backup file at {source}.")
+    source = _archive_at(source)
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
     try:
         lock = process_lock(home).acquire(blocking=False)
@@ -67,6 +68,17 @@ async def restore(source: Path, force: bool) -> None:
     print(f"Restored the backup of {manifest.made:%Y-%m-%d %H:%M} UTC into {where}.")
     if aside:
         print(f"What was there is in {aside}. Delete it once you are sure.")
+
+
+def _archive_at(path: Path) -> Path:
+    if path.is_file():
+        return path
+    found = sorted(path.glob(NAME.format("*")))
+    if not found:
+        raise SetupError(f"There is no backup at {path}. Name the zip file that `baton backup` wrote.")
+    if len(found) > 1:
+        raise SetupError(f"{path} holds {len(found)} backups. Name one; the latest is {found[-1]}.")
+    return found[0]
 
 
 def _swap(home: Path, staged: Path, database: Path) -> Path | None:

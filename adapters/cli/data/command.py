@@ -1,6 +1,7 @@
 """`baton backup`, `restore`, `export` and `erase`."""
 
 import asyncio
+import os
 from collections.abc import Coroutine
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -12,17 +13,17 @@ from bot.errors import SetupError
 Flag = Annotated[bool, Parameter(negative="")]
 
 
-def backup(path: Path | None = None, /) -> None:
+def backup(path: str = "./", /) -> None:
     """Save the database and the Markdown files in one archive. Baton may be running.
 
     Parameters
     ----------
     path
-        The file to write, or a folder for it. By default, the current folder.
+        The file to write, or a folder for it. A folder that does not exist yet must end in a slash.
     """
     from adapters.cli.data import backups
 
-    _run(backups.backup((path or Path()).expanduser()))
+    _run(backups.backup(Path(path).expanduser(), is_folder=path.endswith(("/", os.sep))))
 
 
 def restore(path: Path, /, *, force: Flag = False) -> None:
@@ -31,7 +32,7 @@ def restore(path: Path, /, *, force: Flag = False) -> None:
     Parameters
     ----------
     path
-        An archive from `baton backup`.
+        An archive from `baton backup`, or a folder that holds just one.
     force
         Replace the data that is there. It is kept in the folder set-aside. Not for PostgreSQL.
     """
