@@ -15,7 +15,7 @@ from bot.sessions.listening import TITLE_LENGTH
 from bot.text import plain, shorten
 from storage.database import Database
 from storage.places import Place
-from storage.queues import Lane
+from storage.queues import Lane, Queued
 from storage.threads import State
 
 LISTED = 12
@@ -63,27 +63,30 @@ class ThreadCommands:
         await call.answer("\n".join(["**Threads here**, latest first", *lines]) if lines else nothing)
 
     async def stop(self, call: Call) -> None:
-        if not (turn_id := await self._answering(call.place)):
+        if not (running := await self._stoppable(call.place)):
             raise Mistake(
                 "I'm not writing anything here."
                 if call.place.thread or call.channel.partner
                 else f"Type `{call.job.platform.command_prefix}stop` in the thread that I should stop in."
             )
-        await self.interrupts.stop(turn_id)
+        await self.interrupts.stop(running)
         async with call.job.commit() as commit:
             if call.typed:  # the answer itself says that it was stopped
                 commit.errands.append(React(call.place, call.typed.id, "octagonal_sign", on=True))
             else:
                 commit.post(call.reply("Stopping.", private=True))
 
-    async def _answering(self, place: Place) -> int:
+    async def _stoppable(self, place: Place) -> Queued | None:
+        """The head of the thread's lane, if that is an answer or an approved tool call."""
         for _ in range(40):  # a question that came just before may not have its turn yet
             if not (waiting := await self.db.read.inbox.waiting(Lane(place))):
                 break
             if isinstance(work := decode(waiting[0]), Due) and work.job == "answer":
-                return int(work.id)
+                return waiting[0]
+            if (thread := await self.db.read.threads.at(place)) and await self.db.read.approvals.started(thread.id):
+                return waiting[0]
             await asyncio.sleep(0.05)
-        return 0
+        return None
 
 
 async def start(call: Call, verb: str, text: str, new_thread: bool, shown: str = "") -> None:

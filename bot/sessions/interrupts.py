@@ -1,4 +1,4 @@
-"""`stop`: the way from a command's lane to the turn that is running in another, in this process or any."""
+"""`stop`: the way from a command's lane to the job that is running in another, in this process or any."""
 
 import asyncio
 from collections.abc import Coroutine
@@ -7,10 +7,12 @@ from typing import Any, TypeVar
 
 from bot.cancelling import cancel
 from bot.clock import Clock
+from bot.jobs import Job
 from bot.times import HOUR
 from storage.board import Notice
 from storage.database import Database
 from storage.errors import StorageTrouble
+from storage.queues import Queued
 
 T = TypeVar("T")
 POLL_SECONDS = 0.3
@@ -28,9 +30,9 @@ class Interrupts:
         self._running: dict[str, asyncio.Task[Any]] = {}
         self._watcher: asyncio.Task[None] | None = None
 
-    async def run(self, turn_id: int, work: Coroutine[Any, Any, T]) -> T:
-        task = asyncio.create_task(work)
-        self._running[_name(turn_id)] = task
+    async def run(self, job: Job, work: Coroutine[Any, Any, T]) -> T:
+        name = _name(job.items[0])
+        task = self._running[name] = asyncio.create_task(work)
         self._watcher = self._watcher or asyncio.create_task(self._watch())
         try:
             return await task
@@ -39,15 +41,15 @@ class Interrupts:
                 raise
             raise Stopped from None
         finally:
-            self._running.pop(_name(turn_id), None)
+            self._running.pop(name, None)
             if self._watcher and not self._running:
                 self._watcher.cancel()
                 self._watcher = None
 
-    async def stop(self, turn_id: int) -> None:
+    async def stop(self, item: Queued) -> None:
         async with self._db.write() as tx:
-            await tx.board.post(Notice(_name(turn_id), self._clock.now() + STANDS_SECONDS), self._clock.now())
-        self._cancel(_name(turn_id))
+            await tx.board.post(Notice(_name(item), self._clock.now() + STANDS_SECONDS), self._clock.now())
+        self._cancel(_name(item))
 
     def _cancel(self, name: str) -> None:
         if task := self._running.pop(name, None):
@@ -61,5 +63,5 @@ class Interrupts:
                     self._cancel(notice.name)
 
 
-def _name(turn_id: int) -> str:
-    return f"stop/{turn_id}"
+def _name(item: Queued) -> str:
+    return f"stop/{item.id}"

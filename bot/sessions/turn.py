@@ -51,7 +51,7 @@ class Answerer:
         scene = Scene(job, thread, turn, channel, asker, self.compressor.summariser.budget(channel.id), draft.progress)
         try:
             async with draft:
-                reply = await self.interrupts.run(turn.id, self._in_turn(scene, draft))
+                reply = await self.interrupts.run(job, self._in_turn(scene, draft))
         except Stopped:
             return await break_off(scene, draft, Outcome.STOPPED, "_Stopped._")
         except ModelFailure as failure:

@@ -18,8 +18,6 @@ from bot.tools.tool import Scene, Tool
 from bot.tools.toolbox import Toolbox, run_tools
 from storage.approvals import Approval, Stage
 from storage.messages import Said, Voice
-from storage.places import Place
-from storage.store import Store
 from storage.threads import Thread, Turn
 
 VALID_HOURS = 24
@@ -76,18 +74,6 @@ class Gate:
         return await _settle(call, request, Stage.DENIED, notice, thread, news)
 
 
-async def running_call(store: Store, place: Place) -> int:
-    """What to give `Interrupts.stop` for the approved call that is running there, or 0."""
-    thread = await store.threads.at(place)
-    request = await store.approvals.started(thread.id) if thread else None
-    return _stop_number(request) if request else 0
-
-
-def _stop_number(request: Approval) -> int:
-    """No turn has it, so an earlier stop of the turn that asked does not end the call."""
-    return -request.id
-
-
 def _exactly(arguments: dict[str, Any]) -> str:
     """JSON in which nothing is invisible, and nothing can end the code block around it."""
     text = json.dumps(arguments, ensure_ascii=False, indent=2).replace("`", "\\u0060")
@@ -134,7 +120,7 @@ async def _run(call: Call, thread: Thread, turn: Turn, request: Approval, tool: 
     scene = Scene(call.job, thread, turn, call.channel, call.person, request.budget, lambda key, line: None)
     use = {"id": request.call_id, "name": tool.name, "input": request.arguments}
     try:
-        [result] = await interrupts.run(_stop_number(request), run_tools([tool], [use], scene))
+        [result] = await interrupts.run(call.job, run_tools([tool], [use], scene))
     except Stopped:
         return await _report_stopped(call, thread, request)
     if result.get("is_error"):

@@ -8,10 +8,8 @@ from pathlib import Path
 import pytest
 
 from bot.errors import SetupError
-from bot.sessions.interrupts import Interrupts
 from bot.settings import Settings
 from bot.tools import mcp
-from bot.tools.approvals import running_call
 from bot.tools.tool import Tool
 from bot.tools.toolbox import Toolbox
 from tests.standins.scripted import Calls, flat
@@ -157,8 +155,7 @@ async def test_a_stopped_call_ends_with_no_answer_and_the_next_turn_hears_of_it(
     root, post = await request(slack, "slow")
     await slack.world.press(post, "Approve", by="bob")
     await until(notes.read_text)
-    await Interrupts(slack.db, slack.clock).stop(await running_call(slack.db.read, root.place))
-    await slack.settled()
+    await slack.command("stop", to=root, by="bob")
     assert "may have taken effect" in slack.last.text and len(slack.model.asked) == 2
     assert "outcome is unknown" in (await slack.press(post, "Approve", by="bob")).text
     await slack.ask("and?", root, by="bob")

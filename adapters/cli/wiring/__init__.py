@@ -39,6 +39,7 @@ from bot.reactions import Reactions
 from bot.router import Router
 from bot.runner import Runner
 from bot.scheduler import Scheduler
+from bot.sessions.interrupts import Interrupts
 from bot.sessions.listening import Listener
 from bot.sessions.revisions import Revisions
 from bot.settings import Settings
@@ -66,7 +67,8 @@ async def assemble(
         model = await stack.enter_async_context(aclosing(Model(endpoint, db, settings, clock)))
         directory = Directory(db, platforms, clock, settings.admins)
         access = Access(directory, settings)
-        parts = Parts(settings, clock, db, directory, model, Reader(db, directory), Toolbox(settings), stack)
+        reader, toolbox, interrupts = Reader(db, directory), Toolbox(settings), Interrupts(db, clock)
+        parts = Parts(settings, clock, db, directory, model, reader, toolbox, interrupts, stack)
         for feature in (
             search,
             memory,

@@ -6,12 +6,11 @@ from adapters.cli.wiring.parts import Parts
 from bot.schedules.command import ScheduleCommand
 from bot.schedules.running import Runs
 from bot.schedules.tool import schedule_tool
-from bot.sessions.interrupts import Interrupts
 from bot.tools.approvals import Gate
 
 
 async def wire(parts: Parts) -> None:
-    settings, gate = parts.settings, Gate(parts.toolbox, Interrupts(parts.db, parts.clock))
+    settings, gate = parts.settings, Gate(parts.toolbox, parts.interrupts)
     runs = Runs(parts.db, parts.directory, settings, parts.clock)
     parts.toolbox.add(schedule_tool(settings))
     parts.commands.update(schedule=ScheduleCommand(parts.directory, settings).run, approve=gate.approve, deny=gate.deny)

@@ -13,6 +13,7 @@ from bot.memory.reading import Reader
 from bot.model.client import Model
 from bot.router import Answer
 from bot.scheduler import Duty
+from bot.sessions.interrupts import Interrupts
 from bot.settings import Settings
 from bot.tools.toolbox import Toolbox
 from storage.database import Database
@@ -27,6 +28,7 @@ class Parts:
     model: Model
     reader: Reader
     toolbox: Toolbox
+    interrupts: Interrupts
     stack: AsyncExitStack  # closed when Baton stops
     commands: dict[str, Handler] = field(default_factory=dict)
     forms: dict[str, FormMaker] = field(default_factory=dict)

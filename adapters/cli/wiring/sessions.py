@@ -8,7 +8,6 @@ from bot.commands.threads import ThreadCommands
 from bot.sessions.closing import Closer
 from bot.sessions.compression import Compressor
 from bot.sessions.handoff import Handoffs
-from bot.sessions.interrupts import Interrupts
 from bot.sessions.muting import mute
 from bot.sessions.prompting import Prompter
 from bot.sessions.recall import Recall
@@ -27,7 +26,7 @@ def wire(parts: Parts) -> Status:
     )
     compressor = Compressor(db, directory, prompter, summariser)
     handoffs = Handoffs(db, directory, summariser, compressor, settings)
-    closer, interrupts = Closer(db, model, summariser, clock), Interrupts(db, clock)
+    closer, interrupts = Closer(db, model, summariser, clock), parts.interrupts
     answerer = Answerer(
         db, directory, model, parts.toolbox, compressor, handoffs, interrupts, Seats(settings.turns_at_once)
     )
