@@ -16,9 +16,10 @@ from pathlib import Path
 
 from importing import CHANNELS, PEOPLE, WORDS, vocabulary, zipf
 
-from adapters.cli.stored import DATABASE, pick_workspace
+from adapters.cli.stored import pick_workspace
 from bot.search.finder import Finder
 from bot.search.query import Query, scope_of
+from bot.settings import DATABASE
 from storage.database import open_database
 from storage.places import Visibility
 

@@ -1,6 +1,5 @@
 """Settings, from the environment, then `.env`, then `$BATON_HOME/config.toml`."""
 
-import difflib
 import io
 import os
 import tomllib
@@ -23,6 +22,7 @@ from pydantic import (
     model_validator,
 )
 
+from bot.commands.parsing import nearest
 from bot.errors import SetupError
 from storage.decoding import decode
 
@@ -73,6 +73,12 @@ def _database(value: SecretStr) -> SecretStr:
     if (engine := scheme.partition("+")[0]) not in ("postgresql", "postgres", "sqlite") or not rest:
         raise ValueError("it must look like postgresql://user:password@host/name. Leave it out to use SQLite")
     return SecretStr(f"{engine}://{rest}")
+
+
+def _channel_id(value: str) -> str:
+    if value.startswith("#") or value != value.upper():
+        raise ValueError("it must be a channel's id, such as C0123456789, since anyone can give a channel a name")
+    return value
 
 
 Address = Annotated[str, AfterValidator(_address)]
@@ -133,7 +139,7 @@ class Settings(ChannelSettings):
     mirror_files: bool = True  # on PostgreSQL: keep a copy of MEMORY.md and USER.md in this home
     tick_seconds: float = Field(30, gt=0)
     timezone: Annotated[str, AfterValidator(_timezone)] = "UTC"  # for people whose platform tells none
-    channels: dict[str, ChannelSettings] = Field(default_factory=dict)
+    channels: dict[Annotated[str, AfterValidator(_channel_id)], ChannelSettings] = Field(default_factory=dict)
     mcp: dict[str, McpServer] = Field(default_factory=dict)
     prices: dict[str, Price] = Field(default_factory=dict)
 
@@ -267,11 +273,12 @@ def _explain(location: tuple[int | str, ...], kind: str, message: str) -> str:
     message = message.removeprefix("Value error, ")
     if not location:
         return f"{message}."
-    path = ".".join(map(str, location))
+    path = ".".join(str(part) for part in location if part != "[key]")
     if kind == "extra_forbidden":
         tables: dict[object, type[BaseModel]] = {"channels": ChannelSettings, "mcp": McpServer, "prices": Price}
         known = tables.get(location[0], Settings)
-        nearest = difflib.get_close_matches(str(location[-1]), known.model_fields, n=1, cutoff=0)[0]
-        return f"config.toml has an unknown setting, {path}. Did you mean {nearest}?"
+        word = str(location[-1])
+        guess = nearest(word, known.model_fields) or nearest(word.partition("_")[0], known.model_fields)
+        return f"config.toml has an unknown setting, {path}." + (f" Did you mean {guess}?" if guess else "")
     name = f"{path} in config.toml" if location[0] in TABLES else variable(str(location[0]))
     return f"{name} is not valid: {message[0].lower()}{message[1:]}."

@@ -18,7 +18,6 @@ from bot.errors import SetupError
 from bot.model.endpoint import Endpoint
 from bot.platform import Platform, Unavailable
 from bot.settings import Settings
-from storage.errors import StorageTrouble
 
 log = structlog.get_logger()
 GRACE_SECONDS = 5
@@ -26,17 +25,6 @@ GRACE_SECONDS = 5
 
 async def serve(settings: Settings, listens: bool = True, works: bool = True) -> None:
     guard_logs(settings)
-    try:
-        await _serve(settings, listens, works)
-    except (SetupError, StorageTrouble) as error:
-        if sys.stderr.isatty():
-            raise
-        log.error("Baton cannot run", reason=str(error))
-        raise SystemExit(1) from None
-    log.info("Baton has stopped")
-
-
-async def _serve(settings: Settings, listens: bool, works: bool) -> None:
     if not (settings.shares_database or (listens and works)):
         command = "baton worker" if works else "baton run --no-work"
         raise SetupError(f"`{command}` needs PostgreSQL: set BATON_DATABASE_URL. On SQLite, `baton run` does it all.")
@@ -68,6 +56,7 @@ async def _serve(settings: Settings, listens: bool, works: bool) -> None:
         for server in ended:
             if not server.cancelled():
                 server.result()
+    log.info("Baton has stopped")
 
 
 async def _idle() -> None:

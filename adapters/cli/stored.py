@@ -9,7 +9,6 @@ from filelock import BaseFileLock, FileLock
 
 from adapters.cli.logs import configure_logs
 from bot.errors import SetupError
-from bot.settings import DATABASE as DATABASE
 from bot.settings import Settings
 from storage.database import Database, open_database
 
