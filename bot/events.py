@@ -60,6 +60,15 @@ class Deletion:
 
 
 @dataclass(frozen=True, slots=True)
+class ThreadDeletion:
+    """Every reply in a thread is gone at once. If its opener is too, that comes as a `Deletion`."""
+
+    place: Place
+    id: str
+    kind: Literal["thread deletion"] = "thread deletion"
+
+
+@dataclass(frozen=True, slots=True)
 class Reaction:
     """`place.thread` may be empty where the platform does not tell; the core fetches the message."""
 
@@ -83,6 +92,7 @@ class Command:
     values: tuple[str, ...] = ()  # a form's fields, in order
     message: str = ""  # the message that a shortcut was used on: "Remember this" is `remember` with this set
     reply_token: str = ""  # whatever the adapter needs to respond; it comes back in `Post.reply_token`
+    unasked: bool = False  # the person only looked, as at Slack's Home tab, so a refusal is not worth a post
     kind: Literal["command"] = "command"
 
 
@@ -96,4 +106,4 @@ class ChannelChange:
     kind: Literal["channel"] = "channel"
 
 
-Event = Message | Edit | Deletion | Reaction | Command | ChannelChange
+Event = Message | Edit | Deletion | ThreadDeletion | Reaction | Command | ChannelChange

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from bot.commands.dispatch import Dispatcher
 from bot.commands.parsing import command_in
-from bot.events import ChannelChange, Command, Deletion, Edit, Message, Reaction
+from bot.events import ChannelChange, Command, Deletion, Edit, Message, Reaction, ThreadDeletion
 from bot.greeting import Greeter
 from bot.inbox import Due, Work
 from bot.jobs import Job
@@ -40,6 +40,8 @@ class Router:
                 await self.reactions.handle(job, work)
             case Edit() | Deletion():
                 await self.revisions.apply(job, work)
+            case ThreadDeletion():
+                await self.revisions.delete_replies(job, work.place)
             case ChannelChange():
                 await self.greeter.channel_changed(job, work)
             case Due():

@@ -19,6 +19,11 @@ class History(Repository[Said]):
         c = self.table.c
         return await self._where(at(self.table, place), c.id > after, c.id < before, order=[c.id.desc()], limit=limit)
 
+    async def latest_first(self, place: Place) -> list[str]:
+        """The platform's ids of a thread's messages."""
+        query = sa.select(self.table.c.message).where(at(self.table, place)).order_by(self.table.c.id.desc())
+        return list((await self._sql.run(query)).scalars())
+
     async def posted_since(self, place: Place, time: float) -> list[Said]:
         c = self.table.c
         return await self._where(at(self.table, place), c.voice == Voice.BATON, c.time >= time)

@@ -10,7 +10,7 @@ from adapters.discord.direct import DirectMessages
 from adapters.discord.directory import Directory
 from adapters.discord.relay import Relay
 from adapters.discord.translation import emoji_name, is_written, place_in, text_of, translate
-from bot.events import ChannelChange, Deletion, Edit, Reaction
+from bot.events import ChannelChange, Deletion, Edit, Reaction, ThreadDeletion
 from bot.platform import Intake
 from storage.places import Place
 
@@ -85,6 +85,20 @@ class Events:
             for message_id in sorted(message_ids):
                 place = place_in(str(server), channel, channel_id, message_id)
                 await self._intake.accept(Deletion(place, str(message_id)))
+
+    async def on_raw_thread_delete(self, event: discord.RawThreadDeleteEvent) -> None:
+        """Discord sends no event for its messages. Only a forum's opener is inside the thread, and goes with it."""
+        is_private = event.thread_type is discord.ChannelType.private_thread
+        place = Place(
+            str(event.guild_id), str(event.thread_id if is_private else event.parent_id), str(event.thread_id)
+        )
+
+        async def step() -> None:
+            await self._intake.accept(ThreadDeletion(place, place.thread))
+            if self._directory.is_forum(event.parent_id):
+                await self._intake.accept(Deletion(place, place.thread))
+
+        await self._relay.run(event.thread_id, step)
 
     async def on_raw_reaction_add(self, event: discord.RawReactionActionEvent) -> None:
         await self._reacted(event, added=True)

@@ -23,6 +23,7 @@ from adapters.discord.relay import Relay
 from adapters.discord.replies import Replies
 from adapters.discord.translation import emoji_symbol, locate
 from adapters.discord.visibility import Audiences
+from adapters.links import discord_link
 from bot.errors import SetupError
 from bot.events import File, Message
 from bot.platform import Intake, Post, Refused
@@ -123,13 +124,8 @@ class DiscordPlatform:
         return workspace.isdecimal()
 
     def link(self, place: Place, message_id: str) -> str:
-        if not message_id.isdecimal():  # a question asked by command may have no message of its own
-            return ""
-        if not place.thread:
-            return f"https://discord.com/channels/@me/{place.channel}/{message_id}"
-        in_forum = self._directory.is_forum(int(place.channel))
-        channel = place.channel if message_id == place.thread and not in_forum else place.thread
-        return f"https://discord.com/channels/{place.workspace}/{channel}/{message_id}"
+        in_forum = place.channel.isdecimal() and self._directory.is_forum(int(place.channel))
+        return discord_link(place, message_id, in_forum)
 
     def locate(self, url: str) -> tuple[Place, str] | None:
         return locate(url)

@@ -20,7 +20,8 @@ _LINK = re.compile(
     re.ASCII,
 )
 _MODIFIERS = re.compile("[\U0001f3fb-\U0001f3ff]")
-_SLACK_NAMES = {"👍": "+1", "👎": "-1"}  # the emoji library knows these names too, but prefers others
+_SLACK_NAMES = {"👍": "+1", "👎": "-1", "🛑": "octagonal_sign"}  # where the emoji library prefers others
+_SYMBOLS = {name: symbol for symbol, name in _SLACK_NAMES.items()}
 
 
 def is_written(message: discord.Message) -> bool:
@@ -122,5 +123,5 @@ def emoji_symbol(name: str) -> str | None:
     """None if no standard emoji has this name."""
     import emoji
 
-    symbol = emoji.emojize(f":{name}:", language="alias")
+    symbol = _SYMBOLS.get(name) or emoji.emojize(f":{name}:", language="alias")
     return symbol if emoji.is_emoji(symbol) else None

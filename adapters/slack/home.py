@@ -17,11 +17,11 @@ COMMAND = "memory home"
 
 def request(direct: Place, event_id: str, user: str) -> Command:
     """In a lane of its own, so that it does not wait behind an answer in the DM."""
-    return Command(replace(direct, thread="home"), event_id, user, COMMAND)
+    return Command(replace(direct, thread="home"), event_id, user, COMMAND, unasked=True)
 
 
 def refresh(after: Command, page: int) -> Command:
-    return Command(after.place, f"{after.id}/home", after.user, f"{COMMAND} {page}")
+    return Command(after.place, f"{after.id}/home", after.user, f"{COMMAND} {page}", unasked=True)
 
 
 def view(post: Post, page: int) -> Json:

@@ -4,6 +4,7 @@ from contextlib import AsyncExitStack
 from dataclasses import replace
 from functools import partial
 
+from adapters.links import slack_link
 from adapters.slack import home, render
 from adapters.slack.api import Api, TokenRejected, ignoring
 from adapters.slack.backlog import SlackBacklog, read_thread
@@ -103,10 +104,7 @@ class SlackPlatform:
         return workspace == self._workspace
 
     def link(self, place: Place, message_id: str) -> str:
-        if not message_id:
-            return ""
-        link = f"{self._site}/archives/{place.channel}/p{message_id.replace('.', '')}"
-        return link if place.thread in ("", message_id) else f"{link}?thread_ts={place.thread}&cid={place.channel}"
+        return slack_link(place, message_id, self._site)
 
     def locate(self, url: str) -> tuple[Place, str] | None:
         return self._wire.locate(url)

@@ -29,8 +29,7 @@ class Dispatcher:
         text = await self.directory.with_names(workspace, text)
         call = Call(job, command, text, await self.directory.person(workspace, command.user), channel, typed)
         if refusal := await self.access.refusal(command.place, command.user):
-            only_looked = command.line.startswith("memory home")  # opening Slack's Home tab asks for nothing
-            return await job.finish(None if only_looked else call.reply(refusal, private=True))
+            return await job.finish(None if command.unasked else call.reply(refusal, private=True))
         try:
             if name not in COMMANDS:
                 raise call.unknown("command", name, meant(name), "help")

@@ -1,4 +1,4 @@
-"""A person edits or deletes a message."""
+"""A person edits or deletes a message, or deletes a thread."""
 
 from dataclasses import dataclass
 
@@ -10,6 +10,8 @@ from bot.profiles.evidence import withdraw
 from bot.sessions.listening import set_goal
 from bot.sessions.unsaying import unsay_message
 from storage.messages import Said
+from storage.places import Place
+from storage.threads import State
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,17 @@ class Revisions:
             elif isinstance(change, Deletion):  # so that no import or catch-up brings it back
                 await commit.tx.messages.add(Said(*change.place.parts, change.id, "", "", "", commit.now))
             await source_changed(commit, change.place, change.id, text.strip())
+
+    async def delete_replies(self, job: Job, place: Place) -> None:
+        """Each is a job of its own, so that a long thread does not hold up every other writer."""
+        async with job.commit() as commit:
+            pinned = [entry.message for entry in await commit.tx.entries.from_thread(place)]
+            for message in [*await commit.tx.history.latest_first(place), *pinned]:
+                if message not in ("", place.thread):
+                    await commit.enqueue(Deletion(place, message))
+            if thread := await commit.tx.threads.at(place):
+                thread.state, thread.result = State.DONE, ""
+                await commit.tx.threads.save_result(thread)
 
 
 async def revise(commit: Commit, said: Said, text: str) -> None:

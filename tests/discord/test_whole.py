@@ -2,8 +2,9 @@
 
 import pytest
 
-from tests.standins.scripted import flat
+from tests.standins.scripted import Stalls, flat
 from tests.team import team_on
+from tests.worlds.base import until
 from tests.worlds.discord import VIEW
 
 
@@ -34,3 +35,22 @@ async def test_a_thread_that_is_opened_from_another_is_pointed_to_once(server):
     [opener] = server.posts("delegates:")
     assert [(post.place, post.only_for) for post in server.posts(opener.id)] == [(root.place, "")]
     assert server.world.thinking() == 0
+
+
+async def test_deleting_a_thread_deletes_its_replies_and_what_was_pinned_from_them(server):
+    root = await server.ask("plan the offsite")
+    await server.react(await server.say("the venue is codenamed Osprey", to=root))
+    await server.command("done the venue is booked", to=root)
+    server.world.backend.delete_channel(int(root.place.thread))
+    await server.world.env.settle()
+    await server.settled()
+    assert "Osprey" not in server.file()
+    found = (await server.command("search codenamed venue offsite")).text
+    assert "plan the offsite" in found and "Osprey" not in found and "booked" not in found
+
+
+async def test_stop_is_acknowledged_with_a_reaction(server):
+    server.model.script = [Stalls("Half")]
+    root = await server.world.say("hello", mention=True)
+    await until(lambda: server.model.asked)
+    assert server.world.reactions(await server.ask("!stop", to=root)) == ["octagonal_sign"]
