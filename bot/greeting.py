@@ -23,7 +23,7 @@ class Greeter:
                 await commit.tx.marks.put(Mark(mark, "yes"))
                 lines = [
                     "**I'm Baton.** Mention me and I answer in a thread, which keeps a context of its own. "
-                    "React with 📌 to put a message in my memory.",
+                    f"React with {self.access.settings.of(place.channel).pin_symbol} to put a message in my memory.",
                     f"I store what is written in channels that I can read{f' for {days:g} days' if days else ''}, and "
                     "send my model the thread that I am answering and what it looks up. Deleting a message removes "
                     f"it from my store. Here I read {MEMORY_READ[here.visibility]}.",

@@ -101,6 +101,15 @@ class ChannelSettings(BaseModel):
     channel_daily_cap: Dollars = 50
     channel_monthly_cap: Dollars = 500
 
+    @property
+    def pin_symbol(self) -> str:
+        """As it is shown to people. A workspace's own emoji has only its name."""
+        if self.pin_emoji == "pushpin":  # the library is slow to load
+            return "📌"
+        import emoji
+
+        return emoji.emojize(f":{self.pin_emoji}:", language="alias")
+
 
 class McpServer(BaseModel):
     """An `[mcp.<name>]` table in config.toml: a command to run, or an address."""

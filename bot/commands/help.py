@@ -3,15 +3,16 @@
 from bot.commands.call import Call
 from bot.commands.parsing import meant, split
 from bot.commands.table import COMMANDS
+from bot.settings import Settings
 
 
-async def show_help(call: Call) -> None:
+async def show_help(settings: Settings, call: Call) -> None:
     if call.text:
         word = split(call.text)[0]
         if not (spec := COMMANDS.get(split(meant(word))[0])):
             raise call.unknown("command", word, "", "help")
         return await call.answer(f"{call.spelled(f'{spec.name} {spec.usage}'.strip())}\n{spec.summary}.")
-    platform = call.job.platform
+    platform, pin = call.job.platform, settings.of(call.channel.id).pin_symbol
 
     def spelled(line: str) -> str:
         return f"`{platform.command_prefix}{line}`"
@@ -20,7 +21,7 @@ async def show_help(call: Call) -> None:
         "**I'm Baton.** I stay sharp on long work by keeping each context small.",
         f"- **Delegate:** every thread is a subtask. {spelled('delegate TEXT')} opens one; ✅ or {spelled('done')} "
         "files its result.",
-        f"- **Promote:** 📌 a message, or {spelled('remember TEXT')}, and later threads know it.",
+        f"- **Promote:** {pin} a message, or {spelled('remember TEXT')}, and later threads know it.",
         f"- **Compress:** I shrink a crowded context and check that its facts survive. {spelled('status')} shows it.",
         f"- **Hand off:** a long thread gets five bullets and a fresh session, or sooner with {spelled('handoff')}.",
         f"- **Undo:** {spelled('checkpoint')} before a risky turn, and {spelled('rollback')} if it goes wrong.",

@@ -7,9 +7,11 @@ from collections.abc import Iterable
 from bot.commands.table import COMMANDS
 from bot.events import Message
 
-_TYPED = re.compile(r"\s*!([A-Za-z]+(?:\s.*|[.!?]?))\Z", re.DOTALL)
+_TYPED = re.compile(r"\s*!([A-Za-z]+(?::?\s.*|[.!?]?))\Z", re.DOTALL)
 # A slash command that arrives as text, as it does in a Slack thread.
 _SLASHED = re.compile(rf"\s*/(?:baton\s+)?((?:{'|'.join(COMMANDS)})(?:\s.*)?)\Z", re.DOTALL)
+# Baton shows commands as code, which pasting keeps. Anything after it would be talk about the command.
+_COPIED = re.compile(rf"\s*`([!/])((?:{'|'.join(COMMANDS)}|baton)\b[^`]*)`\s*\Z")
 _OTHER_WORDS = {
     "pin": "remember",
     "save": "remember",
@@ -23,6 +25,7 @@ _OTHER_WORDS = {
 
 def typed_command(text: str) -> str | None:
     """The command line in a message such as `!status`."""
+    text = copied[1] + copied[2] if (copied := _COPIED.match(text)) else text
     found = _TYPED.match(text) or _SLASHED.match(text)
     return found[1] if found else None
 

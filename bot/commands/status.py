@@ -18,7 +18,7 @@ MEMORY_READ = {
     Visibility.OPEN: "the workspace's memory and this channel's own. Pins here go to the workspace's",
     Visibility.PRIVATE: "the workspace's memory and this channel's own. Pins here stay here",
     Visibility.DIRECT: "the workspace's memory and this conversation's own. Pins here stay here",
-    Visibility.EXTERNAL: "only this channel's own memory, since outsiders are present",
+    Visibility.EXTERNAL: "only this channel's own memory, since outsiders may be present",
 }
 
 

@@ -1,5 +1,6 @@
 import pytest
 
+from bot.commands.parsing import typed_command
 from bot.events import Message
 from bot.sessions.addressing import addresses_someone_else
 from storage.places import Place
@@ -50,3 +51,19 @@ async def test_a_late_writer_can_be_spoken_to(tmp_path):
         await team.ask("and now?", root)
         await team.say("ok, say more", root)
         assert len(team.posts()) == 3
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("`!status`", "status"),
+        (" `!rollback plan` ", "rollback plan"),
+        ("`/baton threads`", "threads"),
+        ("`!done` closes a thread", None),
+        ("`!important`", None),
+        ("!remember: deploys are on Fridays", "remember: deploys are on Fridays"),
+        ("`/status/health`", None),
+    ],
+)
+def test_commands_as_people_type_and_paste_them(text, line):
+    assert typed_command(text) == line

@@ -127,3 +127,9 @@ async def test_a_thread_whose_people_pause_for_minutes_asks_for_the_long_cache(s
         await slack.say("more", to=root)
     assert [body["cache_control"].get("ttl") for body in slack.model.asked] == [None, None, "1h", "1h"]
     assert slack.model.asked[-1]["system"][0]["cache_control"]["ttl"] == "1h" and "thinking" in slack.model.prompt
+
+
+async def test_help_names_the_emoji_that_pins(slack):
+    await slack.restart(pin_emoji="brain")
+    shown = (await slack.command("help")).text
+    assert "🧠 a message" in shown and "📌" not in shown

@@ -110,8 +110,7 @@ class MemoryViews:
         return entries, page, pages
 
     def _empty(self, call: Call) -> str:
-        name = self.settings.of(call.place.channel).pin_emoji
-        pin = "📌" if name == "pushpin" else f":{name}:"
+        pin = self.settings.of(call.place.channel).pin_symbol
         return f"Nothing is saved here yet. React with {pin}, or use {call.spelled('remember TEXT')}."
 
 
