@@ -109,7 +109,8 @@ async def test_a_wrong_key_a_wrong_model_and_a_bare_endpoint_are_told_apart(resp
 @pytest.mark.parametrize(
     ("flags", "granted", "verdict", "words"),
     [
-        (1 << 19, [sum(PERMISSIONS.values())], "ok", "is on"),
+        (1 << 19 | 1 << 15, [sum(PERMISSIONS.values())], "ok", "is on"),
+        (1 << 19, [sum(PERMISSIONS.values())], "note", "Switch on Server Members Intent"),
         (0, [8], "FAILED", "Switch on Message Content Intent"),
         (1 << 18, [], "FAILED", "client_id=100"),
         (1 << 18, [sum(PERMISSIONS.values()) - PERMISSIONS["attach_files"]], "note", "lack attach files."),
@@ -131,7 +132,7 @@ async def test_discords_intent_servers_and_permissions(monkeypatch, flags, grant
     standin.app.middlewares.append(with_servers)
     async with TestServer(standin.app) as server:
         standin.address = f"127.0.0.1:{server.port}"
-        finding = await doctor_services.discord(Settings(**standin.settings))
+        finding = await doctor_services.discord(Settings(**standin.settings, discord_everyone_role="members"))
     assert finding.verdict == verdict and words in finding.text
 
 

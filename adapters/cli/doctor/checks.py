@@ -12,6 +12,7 @@ from adapters.cli.init import given_variables
 from adapters.cli.logs import masked, secrets_of
 from adapters.terminal.text import inert
 from bot.errors import SetupError
+from bot.search.semantic import uses_semantic
 from bot.settings import TABLES, Settings, given_settings, load_settings, variable
 from bot.tools.toolbox import check_switches
 
@@ -22,6 +23,7 @@ async def examine() -> int:
     """How many checks failed."""
     try:
         check_switches(settings := load_settings())
+        uses_semantic(settings)
         first = _ignored_variables() or fine(f"They are valid. The home is {settings.home}.")
     except SetupError as error:
         settings = _valid_settings()
@@ -51,7 +53,8 @@ def _show(name: str, finding: Finding, secrets: list[str]) -> int:
 
 async def _contained(check: Awaitable[Finding]) -> Finding:
     try:
-        return await asyncio.wait_for(check, PATIENCE_SECONDS)
+        async with asyncio.timeout(PATIENCE_SECONDS):
+            return await check
     except SetupError as error:
         return failed(str(error))
     except TimeoutError:

@@ -70,6 +70,11 @@ async def discord(settings: Settings) -> Finding:
             lacking.append(f"In {server['name']}, Baton's roles lack {', '.join(missing).replace('_', ' ')}.")
     if lacking:  # no failure, since a channel may grant what the server does not
         return note("\n".join([*lacking, f"Grant them in each channel, or add Baton again with {link}"]))
+    if settings.discord_everyone_role and not (flags.gateway_guild_members or flags.gateway_guild_members_limited):
+        return note(
+            "Baton cannot tell who holds a role, so a channel that admits further roles reads only its own memory. "
+            "Switch on Server Members Intent on the application's Bot page."
+        )
     return fine("The token works, and Message Content Intent is on.")
 
 
