@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import Iterable
 from typing import Any
 
+WIND_UP_SECONDS = 3  # for work that has something to record or to close, such as a stream's bill
+
 
 def cancel(task: asyncio.Task[Any], patience: float = 1) -> None:
     """Cancel it, and again every `patience` seconds until it has ended."""
@@ -11,8 +13,8 @@ def cancel(task: asyncio.Task[Any], patience: float = 1) -> None:
         task.get_loop().call_later(patience, cancel, task, patience)
 
 
-async def end(tasks: Iterable[asyncio.Task[Any]]) -> None:
+async def end(tasks: Iterable[asyncio.Task[Any]], patience: float = 1) -> None:
     """Cancel them, and wait until they have ended."""
     for task in (ending := list(tasks)):
-        cancel(task)
+        cancel(task, patience)
     await asyncio.gather(*ending, return_exceptions=True)

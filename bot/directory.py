@@ -2,11 +2,13 @@
 
 import asyncio
 import re
-from collections.abc import Awaitable, Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Coroutine, Sequence
 from dataclasses import replace
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
+from bot.cancelling import end
 from bot.clock import Clock
+from bot.memory.backing import take_private
 from bot.platform import Platform, Refused, Unavailable
 from storage.database import Database
 from storage.places import IMPORTED, Channel, Person, Visibility
@@ -22,16 +24,19 @@ MAX_NAMES = 50  # looked up for one message
 class Cache(Generic[T]):
     """Callers that want the same thing at once share one look-up."""
 
-    def __init__(self, fetch: Callable[[str, str], Awaitable[T]], seconds: float, clock: Clock) -> None:
+    def __init__(self, fetch: Callable[[str, str], Coroutine[Any, Any, T]], seconds: float, clock: Clock) -> None:
         self._fetch, self._seconds, self._clock = fetch, seconds, clock
-        self._known: dict[tuple[str, str], tuple[float, asyncio.Future[T]]] = {}
+        self._known: dict[tuple[str, str], tuple[float, asyncio.Task[T]]] = {}
+        self._fetching: set[asyncio.Task[T]] = set()
 
     async def get(self, workspace: str, name: str) -> T:
         key, now = (workspace, name), self._clock.now()
         if key not in self._known or self._known[key][0] <= now:
             if len(self._known) >= MAX_CACHED:
                 del self._known[next(iter(self._known))]
-            self._known[key] = now + self._seconds, asyncio.ensure_future(self._fetch(*key))
+            self._fetching.add(task := asyncio.create_task(self._fetch(*key)))
+            task.add_done_callback(self._fetching.discard)
+            self._known[key] = now + self._seconds, task
         try:
             return await asyncio.shield(self._known[key][1])
         except Exception:
@@ -41,12 +46,24 @@ class Cache(Generic[T]):
     def drop(self, workspace: str, name: str) -> None:
         self._known.pop((workspace, name), None)
 
+    async def close(self) -> None:
+        await end(self._fetching)
+
 
 class Directory:
     def __init__(self, db: Database, platforms: Sequence[Platform], clock: Clock, admins: Collection[str] = ()) -> None:
         self._db, self.platforms, self._clock, self._admins = db, platforms, clock, admins
         self._channels = Cache(self._fetch_channel, CHANNEL_SECONDS, clock)
         self._people = Cache(self._fetch_person, PERSON_SECONDS, clock)
+
+    async def close(self) -> None:
+        """A look-up outlives a caller that is cancelled, and must not outlive the database."""
+        await self._channels.close()
+        await self._people.close()
+
+    async def served(self) -> list[str]:
+        """The stored workspaces that this process works for. Others' due work must not fill its ticks."""
+        return list(filter(self.serves, await self._db.read.channels.workspaces()))
 
     def serves(self, workspace: str) -> bool:
         return any(platform.owns(workspace) for platform in self.platforms)
@@ -87,8 +104,7 @@ class Directory:
             async with self._db.write() as tx:
                 await tx.channels.put(channel)
                 if channel.visibility is not Visibility.OPEN:
-                    for entry in await tx.entries.shared_from(workspace, channel_id):
-                        await tx.entries.move(entry, channel_id, "", self._clock.now())
+                    await take_private(tx, channel, self._clock.now())
         return channel
 
     async def _fetch_person(self, workspace: str, user_id: str) -> Person:

@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
@@ -158,7 +159,8 @@ class Courier:
             message = place.thread if place != origin else errand.post.key
             if origin.thread and place != origin and (link := platform.link(place, place.thread)):
                 pointer = Post(origin, f"Opened [a thread for it]({link}).", errand.post.key + "#link")
-                await _send(platform, replace(pointer, time=errand.post.time), "", again)
+                with suppress(Refused):  # the question is asked all the same
+                    await _send(platform, replace(pointer, time=errand.post.time), "", again)
         else:
             message = await _send(platform, errand.post, "", again)
         message, now = message or errand.post.key, self._clock.now()

@@ -143,8 +143,11 @@ class Threads(Numbered[Thread]):
         here = c.workspace == thread.workspace, c.channel == thread.channel
         return await self._where(*here, (c.id == thread.chain) | (c.continues == thread.chain))
 
-    async def quiet_since(self, time: float, limit: int) -> list[Thread]:
-        return await self._where(self.table.c.state == State.OPEN, self.table.c.active < time, limit=limit)
+    async def quiet_since(self, time: float, workspaces: list[str], limit: int) -> list[Thread]:
+        c = self.table.c
+        # With a bare column, SQLite would walk a workspace's threads and pass over the index of quiet ones.
+        served = c.workspace.concat("").in_(workspaces)
+        return await self._where(c.state == State.OPEN, c.active < time, served, limit=limit)
 
     async def recent(self, place: Place, limit: int, with_result: bool = False) -> list[Thread]:
         query = self._LEDGER if with_result else self._RECENT

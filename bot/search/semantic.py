@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 import structlog
 
+from bot.cancelling import end
 from bot.errors import SetupError
 from bot.search.candidates import Interest
 from bot.search.fetching import EMBEDDER, fetched
@@ -91,9 +92,7 @@ class Semantic:
             self._task = asyncio.create_task(self._in_background())
 
     async def close(self) -> None:
-        if self._task:
-            self._task.cancel()
-            await asyncio.gather(self._task, return_exceptions=True)
+        await end(filter(None, [self._task]))
 
     async def load(self) -> "Encoders | None":
         if not self._encoders and not self._failed:

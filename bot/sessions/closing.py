@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pydantic import BaseModel, Field
 
 from bot.clock import Clock
+from bot.directory import Directory
 from bot.inbox import Due
 from bot.jobs import Job
 from bot.memory.promotion import Proposal, supported
@@ -34,6 +35,7 @@ class LedgerLine(BaseModel):
 @dataclass(frozen=True)
 class Closer:
     db: Database
+    directory: Directory
     model: Model
     summariser: Summariser
     clock: Clock
@@ -50,7 +52,8 @@ class Closer:
         return supported(line.findings, given.exchanges)
 
     async def gone_quiet(self) -> list[Due]:
-        threads = await self.db.read.threads.quiet_since(self.clock.now() - IDLE_SECONDS, IDLED_A_TICK)
+        since, served = self.clock.now() - IDLE_SECONDS, await self.directory.served()
+        threads = await self.db.read.threads.quiet_since(since, served, IDLED_A_TICK)
         return [Due(thread.place, "idle", str(thread.claim)) for thread in threads]
 
     async def when_idle(self, job: Job, due: Due) -> None:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Self
 
+from bot.cancelling import end
 from bot.jobs import Job
 from bot.outbox import Send
 from bot.pages import first_piece
@@ -31,22 +32,15 @@ class Draft:
         return self
 
     async def __aexit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
-        self._indicator.cancel()
         self._finished.set()
-        if isinstance(
-            error, asyncio.CancelledError
-        ):  # nothing may hold up a shutdown; the next attempt finds the draft
-            if self._writer:
-                self._writer.cancel()
-            return
-        if self._writer:
-            try:
+        try:
+            # A post in flight must land first, or the answer would stand beside it. But nothing may hold up a
+            # shutdown, and a stale draft must not overwrite the answer of whoever has the lane now.
+            if self._writer and not isinstance(error, asyncio.CancelledError):
                 self._tenure.check()
-            except Superseded:
-                self._writer.cancel()  # or it could overwrite the answer of whoever has the lane now
-                raise
-            await self._writer  # a post in flight must land first, or the answer would stand beside it
-        await asyncio.wait([self._indicator])
+                await self._writer
+        finally:
+            await end(filter(None, [self._writer, self._indicator]))
 
     def show(self, text: str, urgent: bool = False) -> None:
         self.text, self._urgent = text, urgent
@@ -97,6 +91,6 @@ class Draft:
 
     async def _goes_on_for(self, seconds: float) -> bool:
         with suppress(TimeoutError):
-            async with asyncio.timeout(seconds):  # on Python 3.11, `wait_for` can swallow a cancellation
+            async with asyncio.timeout(seconds):
                 await self._finished.wait()
         return not self._finished.is_set()

@@ -5,7 +5,7 @@ from collections.abc import Coroutine
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from bot.cancelling import cancel
+from bot.cancelling import WIND_UP_SECONDS, cancel
 from bot.clock import Clock
 from bot.jobs import Job
 from bot.times import HOUR
@@ -16,7 +16,6 @@ from storage.queues import Queued
 
 T = TypeVar("T")
 POLL_SECONDS = 0.3
-WIND_UP_SECONDS = 3  # for a stopped turn to record what it has spent
 STANDS_SECONDS = HOUR  # so that it also reaches a turn that is resumed after a crash
 
 
@@ -31,8 +30,8 @@ class Interrupts:
         self._watcher: asyncio.Task[None] | None = None
 
     async def run(self, job: Job, work: Coroutine[Any, Any, T]) -> T:
-        name = _name(job.items[0])
-        task = self._running[name] = asyncio.create_task(work)
+        name, task = _name(job.items[0]), asyncio.create_task(work)
+        self._running[name] = task
         self._watcher = self._watcher or asyncio.create_task(self._watch())
         try:
             return await task

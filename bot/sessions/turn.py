@@ -103,11 +103,11 @@ class Answerer:
     async def _ask(self, scene: Scene, draft: Draft) -> Reply:
         request, so_far = await self.compressor.fitted(scene), answer_of(scene.turn)
 
-        def show(text: str) -> None:
-            draft.show(f"{so_far}\n\n{text}".strip())
+        def show(text: str, urgent: bool = False) -> None:
+            draft.show(f"{so_far}\n\n{text}".strip(), urgent)
 
         async def on_wait() -> None:
-            show("_The model is busy. I'm still trying, and will answer here._")
+            show("_The model is busy. I'm still trying, and will answer here._", urgent=True)
 
         reply = await self.model.answer(request, Account(scene.thread.place, scene.asker.id, "turn"), show, on_wait)
         record(scene.thread.context, request, reply)

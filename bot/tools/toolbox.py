@@ -9,6 +9,7 @@ import structlog
 
 from bot.attachments.overflow import bounded
 from bot.attachments.paging import clean
+from bot.cancelling import WIND_UP_SECONDS, end
 from bot.errors import Mistake, SetupError
 from bot.model.blocks import Block
 from bot.settings import ChannelSettings, Settings
@@ -82,9 +83,7 @@ async def run_tools(tools: Sequence[Tool], calls: Sequence[Block], scene: Scene)
     try:
         return list(await asyncio.gather(*tasks))
     finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.wait(tasks)
+        await end(tasks, WIND_UP_SECONDS)
 
 
 async def _run(tools: Sequence[Tool], call: Block, scene: Scene, room: int) -> Block:

@@ -10,9 +10,12 @@ import sqlalchemy as sa
 
 from bot.events import Message
 from bot.model.client import Model
+from bot.platform import Refused
 from bot.sessions import listening
+from bot.sessions.closing import IDLED_A_TICK
 from storage.errors import StorageTrouble
-from storage.places import Place
+from storage.places import Channel, Place
+from storage.threads import State, Thread
 from tests.standins.scripted import Calls, Fails, Raw, Stalls, flat
 from tests.worlds.base import until
 
@@ -228,3 +231,39 @@ async def test_a_turn_ends_though_a_library_swallows_its_cancellation(slack, mon
     await slack.settled()
     assert swallowed == [False, True]
     assert [post.text for post in slack.posts()] == ["Answer 1." if ending == "shutdown" else "_Stopped._"]
+
+
+async def test_quiet_threads_of_a_platform_that_is_not_served_hold_up_no_others(slack):
+    async with slack.db.write() as tx:
+        await tx.channels.put(Channel("terminal", "chat"))
+        for n in range(IDLED_A_TICK):
+            await tx.threads.add(Thread("terminal", "chat", str(n), "title", "goal", 0, active=n))
+    root = await slack.ask("size the cluster")
+    await slack.tick(days=1.1)
+    assert (await slack.db.read.threads.at(root.place)).state == State.IDLE
+
+
+async def test_a_delegated_question_is_answered_though_the_pointer_to_its_thread_is_refused(slack, monkeypatch):
+    send = slack.world.platform.send
+
+    async def refusing(post):
+        if post.text.startswith("Opened"):
+            raise Refused("the thread is locked")
+        return await send(post)
+
+    monkeypatch.setattr(slack.world.platform, "send", refusing)
+    await slack.command("delegate count the replicas", to=await slack.ask("size the cluster"))
+    assert slack.last.text == "Answer 2." and "count the replicas" in slack.model.prompt
+
+
+async def test_a_busy_model_is_mentioned_even_when_slack_has_no_room_for_drafts(slack):
+    slack.world.platform._posting._drafts.back_off(3_600)
+    slack.model.script, sleep = [Fails(429, "rate_limit_error", {"retry-after": "40"})], slack.clock.sleep
+
+    async def until_told(seconds):
+        await until(lambda: slack.posts("busy"))
+        await sleep(seconds)
+
+    slack.clock.sleep = until_told
+    await slack.ask("hello")
+    assert [post.text for post in slack.posts()] == ["Answer 2."] and slack.clock.waits == [40]

@@ -1,7 +1,5 @@
 """An entry that several messages say: no wording outlasts the privacy or the deletion of the one that said it."""
 
-from bot.memory.backing import take_private
-from storage.places import Channel
 from tests.contract.test_entries import pinned
 
 
@@ -56,8 +54,10 @@ async def test_what_an_open_channel_also_said_stays_shared_with_no_trace_of_the_
     await slack.edit(first, "we buy a company")
     second = await pinned(slack, "we buy a company", by="carol")
     await pinned(slack, "we buy a company", by="dave")
-    async with slack.db.write() as tx:
-        await take_private(tx, Channel(slack.world.workspace, first.place.channel), slack.clock.now())
+    standin = slack.world.slack
+    standin.channels[first.place.channel]["is_private"] = True
+    await slack.world.deliver([standin.wrap({"type": "channel_shared", "channel": first.place.channel})])
+    await slack.settled()
     await slack.tick()
     assert "company ([carol" in slack.file() and "<!-- 2 -->" in slack.file() and "bob" not in slack.file()
     assert "company ([bob" in slack.file(channel="ops")

@@ -66,6 +66,7 @@ async def assemble(
         db = await stack.enter_async_context(open_database(settings.database))
         model = await stack.enter_async_context(aclosing(Model(endpoint, db, settings, clock)))
         directory = Directory(db, platforms, clock, settings.admins)
+        stack.push_async_callback(directory.close)
         access = Access(directory, settings)
         reader, toolbox, interrupts = Reader(db, directory), Toolbox(settings), Interrupts(db, clock)
         parts = Parts(settings, clock, db, directory, model, reader, toolbox, interrupts, stack)

@@ -1,5 +1,7 @@
 """Turns, and everything that steers a thread's context."""
 
+from functools import partial
+
 from adapters.cli.wiring.parts import Parts
 from bot.commands.context import ContextCommands
 from bot.commands.help import show_help
@@ -26,7 +28,7 @@ def wire(parts: Parts) -> Status:
     )
     compressor = Compressor(db, directory, prompter, summariser)
     handoffs = Handoffs(db, directory, summariser, compressor, settings)
-    closer, interrupts = Closer(db, model, summariser, clock), parts.interrupts
+    closer, interrupts = Closer(db, directory, model, summariser, clock), parts.interrupts
     answerer = Answerer(
         db, directory, model, parts.toolbox, compressor, handoffs, interrupts, Seats(settings.turns_at_once)
     )
@@ -44,7 +46,7 @@ def wire(parts: Parts) -> Status:
         rollback=context.rollback,
         status=status.show,
         mute=mute,
-        help=show_help,
+        help=partial(show_help, settings),
     )
     parts.due.update(
         answer=answerer.answer,
