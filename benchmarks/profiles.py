@@ -14,6 +14,8 @@ from statistics import mean, quantiles
 from bot.profiles import rules
 from bot.profiles.dossier import Dossier, Source
 from bot.profiles.observation import Sign
+from bot.profiles.review.post import doubt_about
+from bot.profiles.review.timing import OPEN_FOR
 from bot.times import DAY
 from storage.places import Place
 from storage.traits import Sighting
@@ -57,7 +59,8 @@ class Life:
     contradicted: bool = False  # after any session
     phases_learnt: int = 0
     phases_met: int = 0  # over, and not yet faded, on the day of a review
-    phases_outliving: int = 0  # over at one review, and still there at the next
+    phases_unmarked: int = 0  # of those, not put to their owner as a suspected phase
+    phases_outliving: int = 0  # of those, still there when the review closes unanswered
 
 
 def _values(topic):
@@ -104,13 +107,19 @@ def live(rng, sessions):
     learnt, over = set(), set()
     about = {_text(topic, value): topic for topic in TOPICS for value in _values(topic)}
     about |= {_text(*phase): phase[0] for phase in phases.values()}
-    for now, is_review in sorted([(time, False) for time in times] + [(QUARTER * n, True) for n in range(1, 6)]):
+    events = [(time, "session") for time in times]
+    events += [(QUARTER * n + late, event) for n in range(1, 5) for late, event in ((0, "review"), (OPEN_FOR, "close"))]
+    for now, event in sorted(events):
         rules.fade(dossier, now)
-        if is_review:
-            held = {(belief.trait.topic, belief.trait.value) for belief in dossier.held}
-            life.phases_outliving += len(over & held)
-            over = {phase for start, phase in phases.items() if start + PHASE < now} & held
+        held = {belief.wording: belief for belief in dossier.held}
+        if event == "review":
+            over = {_text(*phase) for start, phase in phases.items() if start + PHASE < now} & held.keys()
+            doubts = [doubt_about(held[text].entry, held[text].trait, now) for text in over]
             life.phases_met += len(over)
+            life.phases_unmarked += sum(not (doubt and doubt.is_phase) for doubt in doubts)
+        if event == "close":
+            life.phases_outliving += len(over & held.keys())
+        if event != "session":
             continue
         said = []
         if len(life.sizes) in turns:
@@ -148,6 +157,7 @@ def figures(lives):
         "phases that outlive a review": sum(life.phases_outliving for life in lives),
         "phases learnt": sum(life.phases_learnt for life in lives),
         "phases over but not yet faded at a review": sum(life.phases_met for life in lives),
+        "of those, not marked as a phase in it": sum(life.phases_unmarked for life in lives),
         "sessions with no change": mean(changes == 0 for life in lives for changes in life.changes),
         "most changes in a session": max(max(life.changes) for life in lives),
     }

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 
 from bot.profiles.dossier import (
     PHASE_MARK,
-    STRETCH,
     Belief,
     Dossier,
     is_enough,
@@ -13,6 +12,7 @@ from bot.profiles.dossier import (
     statements,
     weight,
 )
+from bot.profiles.review.timing import OPEN_FOR
 from bot.times import DAY
 from bot.words import keywords
 from storage.entries import Entry, How, Kind
@@ -21,7 +21,7 @@ from storage.traits import Sighting, Trait
 MAX_CHANGES = 2
 MAX_ENTRIES = 7
 RECENT = 180 * DAY  # older requests and habits start no entry
-FADES_AFTER = STRETCH
+FADES_AFTER = OPEN_FOR  # so a phase that was over when a review went out is gone when that closes, answered or not
 SESSIONS_TO_RETURN = 2  # for an entry that faded or was retired
 MARGIN = 1.0  # in fresh sessions; without it, two entries of like strength would keep changing places
 

@@ -94,7 +94,8 @@ def test_a_phase_is_marked_and_fades_unless_it_lasts(person):
     person.shows(Sign.HABIT, RUST, sessions=6, days_apart=2)
     assert person.texts == ["Works in Rust (current work)"]
     assert not rules.fade(person.dossier, person.now + 7 * DAY).changes
-    rules.fade(person.dossier, person.now + 30 * DAY)
+    rules.fade(person.dossier, person.now + 15 * DAY)
+    assert not person.texts
     person.shows(Sign.HABIT, RUST, days_apart=40)
     assert not person.texts
     person.shows(Sign.HABIT, RUST)
@@ -148,4 +149,5 @@ def test_simulated_profiles_converge():
     found = figures(simulate(people=20, sessions=60, seed=3))
     assert found["people who end at 5-7 entries"] >= 0.9 and found["entries that are true"] >= 0.9
     assert found["people who ever hold a contradiction"] == found["phases that outlive a review"] == 0
+    assert found["phases over but not yet faded at a review"] > found["of those, not marked as a phase in it"] == 0
     assert found["phases learnt"] and found["sessions with no change"] > 0.5 and found["most changes in a session"] == 2
