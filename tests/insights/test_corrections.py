@@ -22,6 +22,9 @@ def session(*moments, closed=False):
         ("wrong repo, use infra instead", ("names the mistake", "gives the right value")),
         ("I already told you: no tabs", ("repeats an instruction",)),
         ("NO!", ("bare no",)),
+        ("hmm… nope 😕", ("bare no",)),
+        ("Thanks, but your regex crashes on empty input", ("names the mistake",)),
+        ("it’s spelled Müller", ("gives the right value",)),
     ],
 )
 def test_kinds(text, kinds):
@@ -33,6 +36,11 @@ def test_kinds(text, kinds):
     ["", "No problem", "no, thanks", "No, I don't have it", "> you forgot it\nwho wrote this?", "```\nwrong type\n```"],
 )
 def test_what_is_no_correction(text):
+    assert correction_in(text) is None
+
+
+@pytest.mark.parametrize("text", ["no もう一度", "the client says the invoice is wrong", "you should have access now"])
+def test_other_languages_and_other_peoples_faults_are_no_correction(text):
     assert correction_in(text) is None
 
 

@@ -1,5 +1,6 @@
 """Telling when a person corrects an answer, and whether that helped. No model is asked."""
 
+import re
 import string
 from dataclasses import dataclass
 
@@ -9,9 +10,21 @@ from bot.insights.session import Role, Session
 
 READ = 400  # characters: people object first and explain afterwards
 SOON = 2  # a person's messages after a correction, within which another one means that it failed
-_SPACED = bytes.maketrans(string.punctuation.encode(), b" " * len(string.punctuation))
-_CUE_WORDS = {word.encode(): found for word, found in cues.CUES.items()}
-_ANY_CUE = frozenset(_CUE_WORDS)
+_NOT_OWN_WORDS = re.compile(r"```.*?(?:```|\Z)|^>[^\n]*", re.DOTALL | re.MULTILINE)
+_FOREIGN, _DASHES = re.compile(r"[^\W\x00-\x7f]"), re.compile("[—–…]")
+_PAUSES = b",;:!?\n"
+_MARKS = string.punctuation.encode().translate(None, _PAUSES + b".")
+_LEVELLED = bytes.maketrans(
+    _PAUSES + _MARKS + string.ascii_uppercase.encode(),
+    b"." * len(_PAUSES) + b" " * len(_MARKS) + string.ascii_lowercase.encode(),
+)
+_NEGATED = "do", "does", "did", "is", "are", "was", "were", "has", "have", "would", "should"
+_SPELT_OUT = {f"{verb}nt": f"{verb} not" for verb in _NEGATED}
+_SPELT_OUT |= {f"{word}s": f"{word} is" for word in ("it", "that", "there", "he", "she")}
+_SPELT_OUT |= {"cant": "can not", "cannot": "can not", "wont": "will not", "im": "i am", "ive": "i have"}
+_SPELT_OUT |= {"youre": "you are", "youve": "you have", "theyre": "they are", "u": "you", "ur": "your"}
+_SPELT_OUT["but"] = ". yet"  # it begins a clause
+_SHORTENED = frozenset(_SPELT_OUT)
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,21 +32,33 @@ class Correction:
     kinds: tuple[str, ...]  # of wording, or the signals on an answer
 
 
+def spelt_out(text: str) -> list[str]:
+    """Its author's own words in lower case, without contractions, and with a full stop around each clause."""
+    text = text[:READ]
+    if "```" in text or ">" in text:
+        text = _NOT_OWN_WORDS.sub("", text)
+    if not text.isascii():
+        text = _FOREIGN.sub("x", _DASHES.sub(".", text)).replace("👎", " no ")
+    levelled = f".{text}.".replace(" - ", ".").encode("ascii", "ignore").translate(_LEVELLED, b"'")
+    words = levelled.decode().replace(".", " . ").split()
+    for short in _SHORTENED.intersection(words):
+        while short in words:
+            at = words.index(short)
+            words[at : at + 1] = _SPELT_OUT[short].split()
+    return words
+
+
 def correction_in(text: str, after_question: bool = False) -> Correction | None:
     """`after_question` says that the answer before it asked something, so that a "no" only replies."""
-    text = text[:READ].lower().replace("’", "").replace("'", "")
-    if "```" in text or ">" in text:
-        text = cues.NOT_OWN_WORDS.sub("", text)
-    text = text.strip()
-    kinds = set()
-    if not after_question and text.startswith(("n", "👎")):
-        if cues.LONE_NO.fullmatch(text):
+    words, kinds = spelt_out(text), set()
+    text = " ".join(words) + " "
+    if not after_question and (no := cues.NO.match(text)):
+        if no.end() == len(text):
             return Correction((BARE_NO,))
-        if cues.NO_AND_VALUE.match(text):
+        if cues.AFTER_NO.match(text, no.end()):
             kinds.add(GIVES_VALUE)
-    words = text.encode("ascii", "replace").translate(_SPACED).split()
-    for word in _ANY_CUE.intersection(words):
-        for kind, pattern, also in _CUE_WORDS[word]:
+    for word in cues.TRIGGERS.intersection(words):
+        for kind, pattern, also in cues.triggered_by(word):
             if kind not in kinds and not (also and also.isdisjoint(words)) and pattern.search(text):
                 kinds.add(kind)
     if not kinds or cues.OWN_FAULT.search(text):
@@ -45,14 +70,15 @@ def correction_in(text: str, after_question: bool = False) -> Correction | None:
 
 def corrections(session: Session) -> list[Correction | None]:
     """One for each moment. Words count only once there is an answer to correct."""
-    found: list[Correction | None] = []
-    answer = None
-    for moment in session.moments:
-        if moment.role is Role.PERSON:
-            found.append(correction_in(moment.text, answer.text.endswith("?")) if answer else None)
-        else:
-            answer = moment if moment.role is Role.ASSISTANT else answer
-            found.append(Correction(moment.signals) if moment.signals else None)
+    found: list[Correction | None] = [None] * len(session.moments)
+    asks, person, assistant = None, Role.PERSON, Role.ASSISTANT
+    for index, (role, text, _, signals) in enumerate(session.moments):
+        if role is assistant:
+            asks = text.endswith("?")
+        elif role is person and asks is not None:
+            found[index] = correction_in(text, asks)
+        if signals:
+            found[index] = Correction(signals)
     return found
 
 
