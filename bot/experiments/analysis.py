@@ -1,5 +1,6 @@
 """The difference between two arms. Threads are what was randomised, so they are the units of its error."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -7,10 +8,10 @@ import numpy as np
 from scipy import stats
 
 from bot.experiments.planning import ALPHA
+from bot.insights.measures.statistics import MIN_SESSIONS, linearised
 from bot.insights.report import Estimate
 from storage.experiments import Tally
 
-FEWEST_THREADS = 10  # an arm, for an interval
 SPLIT_ALARM = 0.001  # a fair coin is this lopsided once in a thousand experiments
 
 
@@ -20,7 +21,6 @@ class Group:
     threads: int
     wrong: int
     turns: int
-    variance: float  # of the rate
 
     @property
     def rate(self) -> float:
@@ -45,25 +45,21 @@ class Comparison:
 
 
 def compare(tallies: Sequence[Tally], arms: tuple[str, str]) -> Comparison:
-    control, treated = groups = [_group(arm, tallies) for arm in arms]
+    counts = [np.array([each[1:] for each in tallies if each[0] == arm], float).reshape(-1, 2).T for arm in arms]
+    control, treated = (
+        Group(arm, len(turns), int(wrong.sum()), int(turns.sum()))
+        for arm, (wrong, turns) in zip(arms, counts, strict=True)
+    )
     threads = control.threads + treated.threads
     split = float(stats.binomtest(treated.threads, threads).pvalue) if threads else 1.0
     effect = treated.rate - control.rate if control.turns and treated.turns else None
-    variance = control.variance + treated.variance
-    if effect is None or not variance or min(control.threads, treated.threads) < FEWEST_THREADS:
-        return Comparison(control, treated, Estimate(effect, is_difference=True), None, split)
-    freedom = variance**2 / sum(group.variance**2 / (group.threads - 1) for group in groups)  # Welch's
-    margin = float(stats.t.ppf(1 - ALPHA / 2, freedom)) * variance**0.5
-    p_value = 2 * float(stats.t.sf(abs(effect) / variance**0.5, freedom))
-    estimate = Estimate(effect, max(-1, effect - margin), min(1, effect + margin), is_difference=True)
-    return Comparison(control, treated, estimate, p_value, split)
-
-
-def _group(arm: str, tallies: Sequence[Tally]) -> Group:
-    wrong, turns = np.array([each[1:] for each in tallies if each[0] == arm], dtype=float).reshape(-1, 2).T
-    total, variance = turns.sum(), 0.0
-    if turns.max(initial=0) < total:
-        # The sandwich estimate, corrected for each thread's leverage (CR2).
-        residuals = wrong - turns * wrong.sum() / total
-        variance = float((residuals**2 / (1 - turns / total)).sum() / total**2)
-    return Group(arm, len(turns), int(wrong.sum()), int(total), variance)
+    unsure = Comparison(control, treated, Estimate(effect, is_difference=True), None, split)
+    if min(np.count_nonzero(turns) for _, turns in counts) < MIN_SESSIONS:
+        return unsure
+    without, with_it = (linearised(wrong, turns) for wrong, turns in counts)
+    if np.ptp(without) + np.ptp(with_it) < 1e-9:
+        return unsure
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # that one arm's values are all alike
+        test = stats.ttest_ind(with_it, without, equal_var=False)
+    low, high = np.clip(test.confidence_interval(1 - ALPHA), -1, 1).tolist()
+    return Comparison(control, treated, Estimate(effect, low, high, is_difference=True), float(test.pvalue), split)

@@ -9,7 +9,7 @@ from storage.experiments import Plan
 
 ALPHA = 0.05  # two-sided
 FIRST_TURNS = 20
-MIN_THREADS = 40  # with fewer, a cluster-robust interval is too narrow
+MIN_THREADS = 100  # with fewer, a cluster-robust interval is too narrow
 MAX_THREADS = 1_000_000
 
 

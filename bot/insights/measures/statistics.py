@@ -1,6 +1,7 @@
 """95% intervals that treat the session, not the message, as the independent unit.
 
-Every argument holds one value for each session. Variances are sandwich estimates, with t quantiles.
+Every argument holds one value for each session. Variances are sandwich estimates, with t quantiles. Experiments use
+the same one, through `linearised`.
 """
 
 import math
@@ -32,6 +33,12 @@ def wilson(value: float, size: float, t: float) -> Estimate:
     return Estimate(value, max(0.0, min(value, middle - reach)), min(1.0, max(value, middle + reach)))
 
 
+def linearised(amounts: Floats, units: Floats) -> Floats:
+    """A value for each session, whose mean is the ratio of the sums and whose standard error is the sandwich one."""
+    value = amounts.sum() / units.sum()
+    return np.asarray(value + (amounts - value * units) / units.mean())
+
+
 def share(events: Numbers, trials: Numbers) -> Estimate:
     """All events over all trials. The interval is Wilson's, at the number of trials that the clustering leaves."""
     hits, sizes = _present(events, trials)
@@ -43,7 +50,7 @@ def share(events: Numbers, trials: Numbers) -> Estimate:
     size = float(sizes.sum())
     if value in (0, 1):  # nothing shows how events cluster, so take it that they do so wholly
         size = _effective(sizes)
-    elif variance := _variance((hits - value * sizes) / size):
+    elif variance := _variance(linearised(hits, sizes)):
         size = min(size, value * (1 - value) / variance)
     return wilson(value, size, quantile(_effective(sizes)))
 
@@ -56,7 +63,7 @@ def ratio(amounts: Numbers, units: Numbers, low: float = 0.0, high: float = math
     value = float(tops.sum() / sizes.sum())
     if len(sizes) < MIN_SESSIONS:
         return Estimate(value)
-    reach = quantile(_effective(sizes)) * math.sqrt(_variance((tops - value * sizes) / sizes.sum()))
+    reach = quantile(_effective(sizes)) * math.sqrt(_variance(linearised(tops, sizes)))
     return Estimate(value, max(low, value - reach), min(high, value + reach))
 
 
@@ -86,7 +93,7 @@ def paired(counts: NDArray[Any]) -> Estimate:
     value = float(weights @ changes / total)
     if len(weights) < MIN_SESSIONS:
         return Estimate(value, is_difference=True)
-    variance = _variance(weights * (changes - value) / total) + _UNSEEN / total**2
+    variance = _variance(linearised(weights * changes, weights)) + _UNSEEN / total**2
     return _around(value, variance, _effective(weights))
 
 
@@ -113,7 +120,8 @@ def stratified(sessions: NDArray[Any], strata: NDArray[Any], counts: NDArray[Any
         return Estimate(value, is_difference=True)
     early = (rows[:, 0] - before[stratum] * rows[:, 1]) / first[stratum]
     late = (rows[:, 2] - after[stratum] * rows[:, 3]) / second[stratum]
-    clustered = _variance(np.bincount(session, weights[stratum] * (late - early) / total))
+    pulls = np.bincount(session, weights[stratum] * (late - early) / total)
+    clustered = _variance(pulls * len(pulls))
     # A stratum with a call or two in one half has next to no residuals, which would pass for certainty.
     pooled = (sums[:, 0] + sums[:, 2]) / (first + second)
     independent = float(weights @ (pooled * (1 - pooled))) / total**2
@@ -142,8 +150,9 @@ def _effective(sizes: Floats) -> float:
     return float(sizes.sum() ** 2 / np.square(sizes).sum())
 
 
-def _variance(residuals: NDArray[Any]) -> float:
-    return float(np.square(residuals).sum()) * len(residuals) / (len(residuals) - 1)
+def _variance(values: NDArray[Any]) -> float:
+    """Of their mean."""
+    return float(values.var(ddof=1)) / len(values)
 
 
 def _around(value: float, variance: float, sessions: float) -> Estimate:
