@@ -8,12 +8,14 @@ import asyncio
 import json
 import os
 import random
-import subprocess
 import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from pathlib import Path
+
+import psutil
 
 MAX_SECONDS, MAX_MB = 30, 500
 BATCH = 2000
@@ -97,10 +99,15 @@ def main() -> None:
             made = apart.submit(build, Path(home), count).result()
         command = [sys.executable, "-c", "from adapters.cli.main import main; main()", "insights", "--json"]
         start = time.perf_counter()
-        with subprocess.Popen(command, env={**os.environ, "BATON_HOME": home}, stdout=subprocess.PIPE) as child:
-            output = child.stdout.read()
-            _, status, usage = os.wait4(child.pid, 0)
-        seconds = time.perf_counter() - start
+        with tempfile.TemporaryFile() as out:
+            child, peak = psutil.Popen(command, env={**os.environ, "BATON_HOME": home}, stdout=out), 0
+            while not (ended := os.wait4(child.pid, os.WNOHANG))[0]:
+                with suppress(psutil.Error):  # one has just ended
+                    peak = max(peak, sum(each.memory_info().rss for each in [child, *child.children()]))
+                time.sleep(0.1)
+            seconds, (_, status, usage) = time.perf_counter() - start, ended
+            out.seek(0)
+            output = out.read()
     if status:
         sys.exit("`baton insights` failed.")
     report = json.loads(output)
@@ -113,7 +120,8 @@ def main() -> None:
         "corrections": sum(half["errors"] for half in report["corrections"]["halves"].values()),
         "seconds": round(seconds, 1),
         "processor_seconds": round(usage.ru_utime + usage.ru_stime, 1),
-        "peak_mb": round(usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)),
+        # The larger of all its processes together, as sampled, and the exact peak of any one.
+        "peak_mb": round(max(peak, usage.ru_maxrss * (1 if sys.platform == "darwin" else 2**10)) / 2**20),
     }
     print(json.dumps(figures))
     if seconds > MAX_SECONDS or figures["peak_mb"] > MAX_MB:

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from storage.calls import Calls
 from storage.directory import Channels
 from storage.messages import Messages, Voice
-from storage.sql import Condition, Sql, batches
+from storage.sql import Condition, Json, Sql, batches
 from storage.summaries import Shrinkings
 from storage.threads import Step, Threads, Turns
 from storage.transcripts import Step as TranscriptStep
@@ -17,6 +17,7 @@ from storage.transcripts import Transcripts
 
 Scope = Collection[tuple[str, str]] | None  # (workspace, channel id) pairs, or everything
 _INPUT = Calls.table.c.fresh_tokens + Calls.table.c.cache_writes + Calls.table.c.cache_reads
+_WORDS = Json(dict[int, str])
 
 
 class TranscriptOutline(NamedTuple):
@@ -72,9 +73,17 @@ class Analysis:
     def __init__(self, sql: Sql) -> None:
         self._sql = sql
 
-    async def transcripts(self, channels: Scope, after: int, limit: int) -> list[TranscriptOutline]:
+    async def transcript_ids(self, channels: Scope) -> tuple[range, int]:
+        """The span of their ids, and how many there are."""
         table = Transcripts.table
-        query = sa.select(*table.c[TranscriptOutline._fields]).where(table.c.id > after, _within(table, channels))
+        query = sa.select(sa.func.min(table.c.id), sa.func.max(table.c.id), sa.func.count())
+        first, last, count = (await self._sql.run(query.where(_within(table, channels)))).one()
+        return range(first, last + 1) if count else range(0), count
+
+    async def transcripts(self, channels: Scope, ids: range, limit: int) -> list[TranscriptOutline]:
+        table = Transcripts.table
+        wanted = table.c.id >= ids.start, table.c.id < ids.stop, _within(table, channels)
+        query = sa.select(*table.c[TranscriptOutline._fields]).where(*wanted)
         return [TranscriptOutline(*row) for row in await self._all(query.order_by(table.c.id).limit(limit))]
 
     async def threads(self, channels: Scope, after: int, limit: int) -> list[ThreadOutline]:
@@ -90,16 +99,21 @@ class Analysis:
         query = sa.select(*c[TurnOutline._fields]).where(c.thread_id.in_(thread_ids)).order_by(c.id)
         return [TurnOutline(*row) for row in await self._all(query)]
 
-    async def words(self, message_ids: list[int]) -> dict[int, str]:
-        """By id, a person's own words, and "?" for anyone else's question. Neighbouring messages may come along."""
+    async def words(self, message_ids: list[int], length: int) -> dict[int, str]:
+        """By id, the start of a person's own words, and "?" for anyone else's question. Neighbours may come along."""
         c, found = Messages.table.c, dict[int, str]()
         is_person = c.voice == Voice.PERSON
-        query = sa.select(c.id, sa.case((is_person, c.text), else_="?")).where(is_person | c.text.like("%?"))
+        # As one JSON object, which costs a fraction of a row for each message.
+        gather = sa.func.json_object_agg if self._sql.is_postgres else sa.func.json_group_object
+        words = gather(sa.cast(c.id, sa.Text), sa.case((is_person, sa.func.substr(c.text, 1, length)), else_="?"))
+        query = sa.select(sa.type_coerce(sa.cast(words, sa.Text), _WORDS)).where(is_person | c.text.like("%?"))
         # An import stores its messages side by side, and a range is much quicker to ask for than a list.
         if message_ids and (last := max(message_ids)) - (first := min(message_ids)) < 2 * len(message_ids):
-            return dict(await self._all(query.where(c.id.between(first, last))))
-        for batch in batches(message_ids):
-            found.update(await self._all(query.where(c.id.in_(batch))))
+            parts = [c.id.between(first, last)]
+        else:
+            parts = [c.id.in_(batch) for batch in batches(message_ids)]
+        for part in parts:
+            found |= (await self._sql.run(query.where(part))).scalar() or {}
         return found
 
     async def turn_times(self, thread_ids: Collection[int]) -> dict[int, list[float]]:

@@ -3,8 +3,8 @@
 from bot.audience import may_use
 from bot.clock import Clock
 from bot.guides.templates import USES, Template
+from bot.insights import loading
 from bot.insights.corrections.detection import corrections
-from bot.insights.loading import sessions
 from bot.insights.measures.guidance import Evidence, Miner
 from storage.database import Database
 from storage.places import Channel, Place
@@ -36,13 +36,13 @@ class History:
 
     async def _mine(self, channels: Channels) -> list[Evidence]:
         store, miner, imported = self._db.read, Miner(), 0
-        async for session in sessions(store, channels):  # imported ones come first
-            if session.thread_id or (imported := imported + 1) > IMPORTED:
+        async for session in loading.imported(store, channels):
+            if (imported := imported + 1) > IMPORTED:
                 break
             miner.add(session, corrections(session))
         each = max(THREADS // 5, THREADS // len(channels))
         threads = [(t.active, t.id) for c in channels for t in await store.threads.recent(Place(*c), each)]
-        async for session in sessions(store, channels, [number for _, number in sorted(threads)[-THREADS:]]):
+        async for session in loading.live(store, channels, [number for _, number in sorted(threads)[-THREADS:]]):
             miner.add(session, corrections(session))
         return miner.evidence()
 

@@ -1,22 +1,41 @@
 """The way in to every measure."""
 
 import asyncio
+from collections.abc import Awaitable
 from importlib import import_module
+from typing import TYPE_CHECKING
 
-from bot.insights.loading import sessions
+from bot.insights import loading
 from bot.insights.report import Report
 from storage.analysis import Scope
 from storage.store import Store
 
+if TYPE_CHECKING:
+    from bot.insights.measures.combined import Measures
 
-async def analyse(store: Store, channels: Scope = None) -> Report:
-    """One pass over the sessions in these channels, or in all. Other tasks run between pages."""
+
+async def measure_imported(store: Store, channels: Scope, ids: range) -> "Measures":
     # NumPy and SciPy take a while to load, which neither a start nor other people's turns should wait for.
     await asyncio.to_thread(import_module, "bot.insights.measures.combined")
     from bot.insights.measures.combined import Measures
 
     measures = Measures()
-    async for session in sessions(store, channels):
+    async for session in loading.imported(store, channels, ids):
+        measures.add(session)
+    return measures
+
+
+async def analyse(
+    store: Store, channels: Scope = None, ids: range = loading.EVERY_ID, rest: "Awaitable[Measures] | None" = None
+) -> Report:
+    """One pass over the sessions in these channels, or in all. Other tasks run between pages.
+
+    To share the work, give the `ids` of the transcripts to read here, and the measures of the `rest`.
+    """
+    measures = await measure_imported(store, channels, ids)
+    async for session in loading.live(store, channels):
         measures.add(session)
     await measures.context.read(store, channels)
+    if rest:
+        measures.merge(await rest)
     return await asyncio.to_thread(measures.report)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import AsyncIterator, Collection, Iterator
 from functools import lru_cache
 
+from bot.insights.openings import READ
 from bot.insights.session import Moment, Role, Session
 from storage.analysis import Scope, ThreadOutline, TranscriptOutline, TurnOutline
 from storage.signals import Sign
@@ -11,20 +12,20 @@ from storage.store import Store
 from storage.threads import INTERRUPTED, Outcome, State
 from storage.transcripts import ToolResult
 
+EVERY_ID = range(2**63 - 1)
 TRANSCRIPTS_A_PAGE = 400
 THREADS_A_PAGE = 50  # their turns hold whole tool outputs
 _ASSISTANT, _QUESTION = Moment(Role.ASSISTANT), Moment(Role.ASSISTANT, "?")
 
 
-async def sessions(
-    store: Store, channels: Scope = None, threads: Collection[int] | None = None
-) -> AsyncIterator[Session]:
-    """`channels` are (workspace, id) pairs. With `threads`, only those live threads are read."""
-    after = 0
-    while threads is None and (page := await store.analysis.transcripts(channels, after, TRANSCRIPTS_A_PAGE)):
-        after = page[-1].id
+async def imported(store: Store, channels: Scope = None, ids: range = EVERY_ID) -> AsyncIterator[Session]:
+    while page := await store.analysis.transcripts(channels, ids, TRANSCRIPTS_A_PAGE):
+        ids = range(page[-1].id + 1, ids.stop)
         for session in await _imported(store, page):
             yield session
+
+
+async def live(store: Store, channels: Scope = None, threads: Collection[int] | None = None) -> AsyncIterator[Session]:
     async for outlines in thread_pages(store, channels, threads):
         for session in await _live(store, outlines):
             yield session
@@ -45,7 +46,7 @@ async def thread_pages(
 
 
 async def _imported(store: Store, page: list[TranscriptOutline]) -> list[Session]:
-    words = await store.analysis.words([row for each in page for _, row, _ in each.steps if row])
+    words = await store.analysis.words([row for each in page for _, row, _ in each.steps if row], READ)
     person, loaded = Role.PERSON, []
     for each in page:
         moments = [
@@ -66,7 +67,7 @@ def _wordless(role: str, is_question: bool, results: tuple[ToolResult, ...]) -> 
 async def _live(store: Store, threads: list[ThreadOutline]) -> list[Session]:
     numbers = [thread.id for thread in threads]
     turns = await store.analysis.turns(numbers)
-    words = await store.analysis.words([row for turn in turns for row in turn.asked])
+    words = await store.analysis.words([row for turn in turns for row in turn.asked], READ)
     signs: defaultdict[int, set[str]] = defaultdict(set)
     for signal in await store.signals.of(numbers):
         signs[signal.turn_id].add(signal.kind)

@@ -1,9 +1,12 @@
+import gc
 import json
 import random
 
 import numpy as np
 import pytest
 
+from adapters.cli.insights import reading
+from benchmarks.insights import fill
 from bot.insights import loading
 from bot.insights.analyse import analyse
 from bot.insights.measures.combined import Measures
@@ -11,6 +14,7 @@ from bot.insights.measures.errors import ONE_HALF
 from bot.insights.measures.statistics import difference, paired, ratio, share, stratified
 from bot.insights.report import Estimate
 from bot.insights.session import Moment, Role, Session
+from bot.settings import Settings
 from storage.calls import Call
 from storage.database import open_database
 from storage.messages import Said, Voice
@@ -193,10 +197,11 @@ async def test_transcripts_and_threads_load_alike_and_only_from_the_channels_ask
         await tx.turns.add_all([first, second])
         await tx.signals.add(Signal(thread.id, second.id, Sign.ROLLBACK, "U1", 2.0))
 
-    *imported, live = [each async for each in loading.sessions(db.read, [("W", "C")])]
+    imported = [each async for each in loading.imported(db.read, [("W", "C")])]
+    [live] = [each async for each in loading.live(db.read, [("W", "C")])]
     assert len(imported) == 3 and live.closed
     assert live.moments == [*imported[0].moments, ANSWER, Moment(Role.ASSISTANT, signals=("rollback", "stop"))]
-    assert [each async for each in loading.sessions(db.read, threads=[thread.id])] == [live]
+    assert [each async for each in loading.live(db.read, threads=[thread.id])] == [live]
     assert [(await analyse(db.read, scope)).sessions for scope in (None, [("W", "D")], [("X", "C")], [])] == [
         6,
         2,
@@ -221,6 +226,15 @@ async def test_context_figures_name_no_person_and_keep_to_the_channels_asked_for
     assert section(report, "shrinkings").rows == [["handoff", 1, 1, Estimate(0.9), Estimate(0.8), 800]]
     assert section(report, "cost").rows == [["#ops", 1, 4, 1000, Estimate(0.25), 1.0]]
     assert {row[0] for row in section(await analyse(db.read), "cost").rows} == {"#ops", "Direct messages", "All"}
+
+
+async def test_a_history_shared_with_a_second_process_gives_the_same_report(tmp_path, monkeypatch):
+    await fill(tmp_path / "baton.db", 150)
+    monkeypatch.setattr(reading, "YOUNG_OBJECTS", gc.get_threshold()[0])
+    monkeypatch.setattr("adapters.cli.stored.configure_logs", lambda level: None)
+    alone = await reading.report_on(settings := Settings(home=tmp_path), None, None)
+    monkeypatch.setattr(reading, "WORTH_SHARING", 100)
+    assert await reading.report_on(settings, None, None) == alone and alone.sessions == 150
 
 
 async def test_a_real_thread_is_measured(slack):

@@ -1,7 +1,6 @@
 """`baton insights`."""
 
 import asyncio
-import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -33,11 +32,11 @@ def insights(
     json
         Write JSON, to the path that follows or to standard output.
     """
-    from adapters.cli.insights.outputs import destinations, report_on, write
+    from adapters.cli.insights.outputs import destinations, write
+    from adapters.cli.insights.reading import report_on
     from bot.settings import load_settings
 
     wanted = destinations({"html": html, "csv": csv, "json": json})
-    gc.set_threshold(50_000)  # a page holds many young objects and no cycles
     report = asyncio.run(report_on(load_settings(), workspace, channel))
     for form, path in wanted.items():
         write(report, form, path)

@@ -1,7 +1,7 @@
-"""What is kept of each session for the error measures: a few counts."""
+"""What is kept of each session for the error measures: a few numbers for each tool call and each answer."""
 
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,11 +11,7 @@ from bot.insights.corrections.detection import Correction
 from bot.insights.session import Role, Session
 
 BANDS = ("1-10", "11-50", "51+")
-Trial = tuple[int, bool]  # a position, and whether things went wrong there
-
-
-def band(position: int) -> int:
-    return 0 if position <= 10 else 1 if position <= 50 else 2
+LAST_IN_BAND = (10, 50)
 
 
 class Rows:
@@ -25,6 +21,9 @@ class Rows:
         self._width, self._cells = width, array("i")
         self.add = self._cells.extend
 
+    def add_table(self, table: NDArray[Any]) -> None:
+        self._cells.frombytes(table.astype(np.intc).tobytes())
+
     def table(self) -> NDArray[Any]:
         return np.array(self._cells).reshape(-1, self._width)
 
@@ -32,66 +31,74 @@ class Rows:
 class ErrorCounts:
     """One kind of error. Each table has a row for each session, with errors and trials in turn for each part."""
 
-    def __init__(self, subject: str, trials: str) -> None:
-        self.subject, self.trials = subject, trials
-        self.bands, self.halves = Rows(2 * len(BANDS)), Rows(4)
-        self.spans = Rows(2)  # its length, and the position of its first error or 0
+    def __init__(self, subject: str, trials: str, lengths: NDArray[Any], rows: NDArray[Any]) -> None:
+        """A row is one trial: its session's index, its position, and whether it went wrong."""
+        self.subject, self.trials, self.lengths = subject, trials, lengths
+        self._session, position, self._failed = rows.T[:3]
+        self._half = position > lengths[self._session] // 2
+        self.bands = self._summed(self._session, len(lengths), np.searchsorted(LAST_IN_BAND, position), len(BANDS))
+        self.halves = self._summed(self._session, len(lengths), self._half, 2)
+        self.first_errors = np.zeros_like(lengths)  # a position, or 0
+        troubled, first = np.unique(self._session[self._failed > 0], return_index=True)
+        self.first_errors[troubled] = position[self._failed > 0][first]
 
-    def add(self, length: int, trials: Iterable[Trial]) -> None:
-        bands, halves, middle, first = [0] * 6, [0] * 4, length // 2, 0
-        for position, failed in trials:
-            part, half = 2 * band(position), 0 if position <= middle else 2
-            bands[part + 1] += 1
-            halves[half + 1] += 1
-            if failed:
-                bands[part] += 1
-                halves[half] += 1
-                first = first or position
-        self.bands.add(bands)
-        self.halves.add(halves)
-        self.spans.add((length, first))
+    def _summed(self, row: NDArray[Any], rows: int, part: NDArray[Any], parts: int) -> NDArray[Any]:
+        cell, cells = row * parts + part, rows * parts
+        sums = np.bincount(cell[self._failed > 0], minlength=cells), np.bincount(cell, minlength=cells)
+        return np.stack(sums, axis=1).reshape(rows, 2 * parts)
 
 
 class ToolCounts(ErrorCounts):
+    def __init__(self, names: list[str], lengths: NDArray[Any], rows: NDArray[Any]) -> None:
+        """A row also holds its tool, as an index into `names`."""
+        super().__init__("tool errors", "tool calls", lengths, rows)
+        self.names = names
+        pairs, pair = np.unique(self._session.astype(np.int64) * len(names) + rows[:, 3], return_inverse=True)
+        # For each tool in each session that used it: the session, the tool, and its halves.
+        self.by_tool = (*np.divmod(pairs, len(names)), self._summed(pair, len(pairs), self._half, 2))
+
+
+class Trials:
+    """Tool calls and answers, only noted as they come, since NumPy sums them far quicker at the end."""
+
     def __init__(self) -> None:
-        super().__init__("tool errors", "tool calls")
-        self.names: dict[str, int] = {}
-        self.by_tool = Rows(6)  # a session, a tool, and its halves
-        self._sessions = 0
+        self._lengths, self._calls, self._answers = array("i"), Rows(4), Rows(4)
+        self._tools: dict[str, int] = {}
 
-    def add_session(self, session: Session) -> None:
-        trials: list[Trial] = []
-        tools: dict[str, list[int]] = {}
-        middle = len(session.moments) // 2
-        for position, moment in enumerate(session.moments, 1):
+    def add(self, session: Session, corrections: Sequence[Correction | None]) -> None:
+        """An answer is all that the assistant does between people's messages, and stands where that ends."""
+        number, tools, person = len(self._lengths), self._tools, Role.PERSON
+        self._lengths.append(len(session.moments))
+        end, corrected, replied = 0, False, False
+        for position, (moment, correction) in enumerate(zip(session.moments, corrections, strict=True), 1):
+            if moment.role is person:
+                replied = end > 0
+            else:
+                if replied:
+                    self._answers.add((number, end, corrected, True))
+                    corrected = replied = False
+                end = position
+            if correction and end:
+                corrected = True
             for name, failed in moment.results:
-                trials.append((position, failed))
-                if not (row := tools.get(name)):
-                    row = tools[name] = [self._sessions, self.names.setdefault(name, len(self.names)), 0, 0, 0, 0]
-                half = 2 if position <= middle else 4
-                row[half] += failed
-                row[half + 1] += 1
-        self.add(len(session.moments), trials)
-        for row in tools.values():
-            self.by_tool.add(row)
-        self._sessions += 1
+                self._calls.add((number, position, failed, tools.setdefault(name, len(tools))))
+        if end:
+            self._answers.add((number, end, corrected, replied))
 
+    def merge(self, other: "Trials") -> None:
+        calls, answers = other._calls.table(), other._answers.table()
+        calls[:, 3] = np.array([self._tools.setdefault(name, len(self._tools)) for name in other._tools])[calls[:, 3]]
+        for rows, table in (self._calls, calls), (self._answers, answers):
+            table[:, 0] += len(self._lengths)
+            rows.add_table(table)
+        self._lengths += other._lengths
 
-def answers(session: Session, corrections: Sequence[Correction | None]) -> Iterator[tuple[int, bool, bool]]:
-    """Each answer's position, whether it was corrected, and whether anyone wrote after it.
+    def tool_errors(self) -> ToolCounts:
+        return ToolCounts(list(self._tools), np.array(self._lengths), self._calls.table())
 
-    An answer is all that the assistant does between people's messages, and stands where that ends.
-    """
-    position, corrected, replied, person = 0, False, False, Role.PERSON
-    for index, moment in enumerate(session.moments):
-        if moment.role is person:
-            replied = bool(position)
-        else:
-            if replied:
-                yield position, corrected, True
-                corrected = replied = False
-            position = index + 1
-        if position and corrections[index]:
-            corrected = True
-    if position:
-        yield position, corrected, replied
+    def corrections(self, last_too: bool) -> ErrorCounts:
+        """`last_too` takes in the answers that nobody wrote after."""
+        rows = self._answers.table()
+        return ErrorCounts(
+            "corrections", "answers", np.array(self._lengths), rows if last_too else rows[rows[:, 3] > 0]
+        )

@@ -20,11 +20,11 @@ def figures(counts: ErrorCounts, trials: str) -> dict[str, Any]:
         sums = table.sum(axis=0).tolist()
         return {name: {"errors": sums[2 * n], trials: sums[2 * n + 1]} for n, name in enumerate(names)}
 
-    return {"by_position": parts(BANDS, counts.bands.table()), "halves": parts(HALVES, counts.halves.table())}
+    return {"by_position": parts(BANDS, counts.bands), "halves": parts(HALVES, counts.halves)}
 
 
 def by_position(counts: ErrorCounts, key: str, definition: str) -> Section:
-    bands, halves = counts.bands.table(), counts.halves.table()
+    bands, halves = counts.bands, counts.halves
     parts = [(f"Messages {name}", bands[:, 2 * n], bands[:, 2 * n + 1]) for n, name in enumerate(BANDS)]
     parts += [(f"{name.capitalize()} half", halves[:, 2 * n], halves[:, 2 * n + 1]) for n, name in enumerate(HALVES)]
     rates = [share(errors, trials) for _, errors, trials in parts]
@@ -48,8 +48,7 @@ def by_position(counts: ErrorCounts, key: str, definition: str) -> Section:
 
 
 def by_tool(counts: ToolCounts) -> Section:
-    table, names = counts.by_tool.table(), list(counts.names)
-    sessions, tools, halves = table[:, 0], table[:, 1], table[:, 2:]
+    (sessions, tools, halves), names = counts.by_tool, counts.names
     sums = np.stack([np.bincount(tools, column) for column in halves.T], axis=1).astype(int)
     comparable = in_both(sums)
 
@@ -82,7 +81,7 @@ def by_tool(counts: ToolCounts) -> Section:
         "Each tool's error rate in second halves less that in first halves, so that a shift in tools does not count.",
         ["Tool", *columns, "Change"],
         rows,
-        _within_tools(paired(counts.halves.table()), adjusted, sums, bool(is_thin)),
+        _within_tools(paired(counts.halves), adjusted, sums, bool(is_thin)),
     )
 
 

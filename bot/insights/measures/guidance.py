@@ -47,20 +47,18 @@ class Evidence:
 
 class _Tally:
     def __init__(self, habits: tuple[str, ...]) -> None:
-        self._habits, self.sessions, self._well = habits, 0, 0
-        self._with: Counter[str] = Counter()
-        self._well_with: Counter[str] = Counter()
-
-    def add(self, habits: list[str] | tuple[str, ...], well: bool) -> None:
-        self.sessions += 1
-        self._well += well
-        for habit in habits:
-            self._with[habit] += 1
-            self._well_with[habit] += well
+        self._habits = habits
+        self.sessions: Counter[tuple[tuple[str, ...], bool]] = Counter()  # by their habits, and whether they ended well
 
     def evidence(self) -> list[Evidence]:
-        counts = ((habit, self._with[habit], self._well_with[habit]) for habit in self._habits)
-        return [Evidence(habit, n, well, self.sessions - n, self._well - well) for habit, n, well in counts]
+        found = []
+        for habit in self._habits:
+            cells: Counter[tuple[bool, bool]] = Counter()
+            for (habits, is_well), count in self.sessions.items():
+                cells[habit in habits, is_well] += count
+            with_it, without = (cells[has, True] + cells[has, False] for has in (True, False))
+            found.append(Evidence(habit, with_it, cells[True, True], without, cells[False, True]))
+        return found
 
 
 class Miner:
@@ -79,10 +77,14 @@ class Miner:
         else:
             return  # nobody asked, or nothing was answered
         well = ended_well(session, corrections)
-        self._openings.add(habits_in("\n".join(opening)), well)
+        self._openings.sessions[tuple(habits_in("\n".join(opening))), well] += 1
         # Only the first: a session with many corrections would show every habit, and tends to end badly.
         if first := next((each for each in corrections if each and each.kinds[0] in CORRECTING), None):
-            self._corrections.add(first.kinds, well)
+            self._corrections.sessions[first.kinds, well] += 1
+
+    def merge(self, other: "Miner") -> None:
+        self._openings.sessions += other._openings.sessions
+        self._corrections.sessions += other._corrections.sessions
 
     def evidence(self) -> list[Evidence]:
         return [*self._openings.evidence(), *self._corrections.evidence()]

@@ -1,9 +1,10 @@
 """How often people correct the assistant, and how often that works."""
 
 from collections import defaultdict
+from functools import partial
 
 from bot.insights.corrections.detection import Correction, worked
-from bot.insights.measures.counts import Rows
+from bot.insights.measures.counts import ErrorCounts, Rows
 from bot.insights.measures.sentences import spoken, too_little
 from bot.insights.measures.statistics import share
 from bot.insights.report import Cell, Chart, Estimate, Section
@@ -14,14 +15,32 @@ ANY, IN_WORDS = "any", "in words"
 _SIGNS = frozenset(sign.value for sign in Sign)
 
 
+def frequency(counts: ErrorCounts) -> Section:
+    corrected, answers = counts.halves[:, ::2].sum(axis=1), counts.halves[:, 1::2].sum(axis=1)
+    rate, touched = share(corrected, answers), share(corrected > 0, answers > 0)
+    rows: list[list[Cell]] = [
+        ["Answers", int(corrected.sum()), int(answers.sum()), rate],
+        ["Sessions", int((corrected > 0).sum()), int((answers > 0).sum()), touched],
+    ]
+    finding = f"People corrected {corrected.sum():,} of {answers.sum():,} answers: {spoken(rate)}."
+    return Section(
+        "interventions",
+        "How often people correct",
+        "Answers, and sessions, that drew a correction in words, a thumbs down, a stop or a rollback.",
+        ["Of", "Corrected", "All", "Rate"],
+        rows,
+        too_little("corrections", "with an answer") if rate.low is None else finding,
+    )
+
+
 class Interventions:
     def __init__(self) -> None:
-        self._answers = Rows(2)  # for each session: those that were corrected, and all
         # By kind, for each session that has one: how many, those whose effect is known, and those that worked.
-        self._kinds: defaultdict[str, Rows] = defaultdict(lambda: Rows(3))
+        self._kinds: defaultdict[str, Rows] = defaultdict(partial(Rows, 3))
 
-    def add(self, session: Session, corrections: list[Correction | None], corrected: int, answers: int) -> None:
-        self._answers.add((corrected, answers))
+    def add(self, session: Session, corrections: list[Correction | None]) -> None:
+        if not any(corrections):
+            return
         kinds: defaultdict[str, list[int]] = defaultdict(lambda: [0, 0, 0])
         for index, correction in enumerate(corrections):
             if correction:
@@ -35,22 +54,9 @@ class Interventions:
         for kind, counts in kinds.items():
             self._kinds[kind].add(counts)
 
-    def frequency(self) -> Section:
-        corrected, answers = self._answers.table().T
-        rate, touched = share(corrected, answers), share(corrected > 0, answers > 0)
-        rows: list[list[Cell]] = [
-            ["Answers", int(corrected.sum()), int(answers.sum()), rate],
-            ["Sessions", int((corrected > 0).sum()), int((answers > 0).sum()), touched],
-        ]
-        finding = f"People corrected {corrected.sum():,} of {answers.sum():,} answers: {spoken(rate)}."
-        return Section(
-            "interventions",
-            "How often people correct",
-            "Answers, and sessions, that drew a correction in words, a thumbs down, a stop or a rollback.",
-            ["Of", "Corrected", "All", "Rate"],
-            rows,
-            too_little("corrections", "with an answer") if rate.low is None else finding,
-        )
+    def merge(self, other: "Interventions") -> None:
+        for kind, rows in other._kinds.items():
+            self._kinds[kind].add_table(rows.table())
 
     def success(self) -> Section:
         tables = {kind: rows.table() for kind, rows in self._kinds.items()}

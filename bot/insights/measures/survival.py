@@ -14,9 +14,9 @@ CURVE_POINTS = 12
 
 
 def survivorship(counts: ErrorCounts, key: str) -> Section:
-    halves = counts.halves.table()
+    halves = counts.halves
     tried = halves.any(axis=1)
-    halves, lengths = halves[tried], counts.spans.table()[tried, 0]
+    halves, lengths = halves[tried], counts.lengths[tried]
     rows: list[list[Cell]] = []
     rates: list[Estimate] = []
     for chosen in _thirds(lengths):
@@ -67,9 +67,8 @@ def _finding(counts: ErrorCounts, pooled: Estimate, within: Estimate) -> str:
 
 
 def curve(tools: ErrorCounts, corrections: ErrorCounts) -> Section:
-    spans = tools.spans.table()
-    lengths, count = spans[:, 0], len(spans)
-    firsts = np.stack([spans[:, 1], corrections.spans.table()[:, 1]])
+    lengths, count = tools.lengths, len(tools.lengths)
+    firsts = np.stack([tools.first_errors, corrections.first_errors])
     troubled = firsts.max(axis=0) > 0
     ends = np.where(firsts > 0, firsts, lengths).min(axis=0)
     # A few very long sessions would squeeze all the others into the first step.
