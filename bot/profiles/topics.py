@@ -35,8 +35,19 @@ _NAMED = {
     "name": re.compile(
         rf"(?<!not )(?<!never )\b(?:call (?:me|them|him|her)|name is|go(?:es)? by|be called|me as) (.+?){_END}"
     ),
+    "team": re.compile(r"\b(?:works?|am|is|moved) (?:now )?(?:on|in|to) the ((?:\w+ ){1,2})team\b"),
     "pronouns": re.compile(r"\bpronouns (?:are )?(she|he|they|\w+)"),
 }
+_ONES_OWN = re.compile(rf"^my ((?:favou?rite|preferred|main|native) \w+|editor|shell|ide) is (?:now )?(.+?){_END}")
+# One can use two of a family, so they exclude each other only once the person says that they have changed.
+_FAMILIES = (
+    re.compile(r"\b(?:vim|neovim|emacs|helix|vs ?code|zed|sublime|nano|intellij|pycharm)\b"),
+    re.compile(r"\b(?:bash|zsh|fish|nushell|powershell)\b"),
+    re.compile(r"\b(?:mac(?:os|book)?|windows|linux)\b"),
+)
+_USES = re.compile(r"\b(?:uses?|using|switched|(?:am|is) (?:now )?on)\b")
+_CHANGED = re.compile(r"\b(?:now|switched|these days)\b")
+_REPLACED = re.compile(r" (?:instead of|(?<=switched )from) (.+?)(?: to |$)")
 # Each topic: its values, the words that belong to it, and whether one of those words has to be there.
 _CHOICES = {
     "indentation": ({"tabs": "tabs?", "spaces": "spaces?"}, r"indent\w*|code|\d|two|four", False),
@@ -80,6 +91,7 @@ def key_words(plain: str) -> set[str]:
 
 def _side(plain: str) -> tuple[str, bool]:
     """The part that names the thing, without what it is set against, and whether the person is for it."""
+    plain = re.sub("(?<=switched) from .+?(?= to )", "", plain)
     for contrast in _RATHER_THAN.finditer(plain):
         if key_words(plain[: contrast.start()]) and _WANTS.search(plain[: contrast.start()]):
             plain = plain[: contrast.start()]
@@ -87,11 +99,27 @@ def _side(plain: str) -> tuple[str, bool]:
     return plain, not _AGAINST.search(plain)
 
 
+def displaces(one: str, other: str) -> bool:
+    """Whether the first takes the place of what the second is for, though their topics differ."""
+    (mine, is_for), (theirs, is_also_for) = _side(one), _side(other)
+    if not (is_for and is_also_for and (wanted := key_words(theirs))) or wanted == key_words(mine):
+        return False
+    if (replaced := _REPLACED.search(one)) and key_words(replaced[1]) == wanted:
+        return True
+    if mine != one and theirs != other:  # "tea over coffee" and "coffee over tea"
+        return key_words(one) == key_words(other)
+    is_switch = _CHANGED.search(one) and _USES.search(other) and max(len(key_words(mine)), len(wanted)) <= 2
+    members = ((family.findall(mine), family.findall(theirs)) for family in _FAMILIES)
+    return bool(is_switch) and any(new and old and set(new).isdisjoint(old) for new, old in members)
+
+
 def exclusive_topic(plain: str) -> tuple[str, str] | None:
     """A word left over narrows the topic, so that tabs in Go and spaces in Python can both hold."""
     for topic, pattern in _NAMED.items():
         if found := pattern.search(plain):
-            return topic, found[1]
+            return topic, found[1].strip()
+    if found := _ONES_OWN.search(plain):
+        return found[1].replace("favorite", "favourite"), found[2]
     side, in_favour = _side(plain)
     for topic, (values, belongs, required) in _CHOICES.items():
         named = [value for value, words in values.items() if re.search(rf"\b(?:{words})\b", side)]

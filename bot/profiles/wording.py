@@ -4,7 +4,7 @@ from typing import Literal
 
 from bot.memory.contradictions import contradicts
 from bot.profiles.sentences import read
-from bot.profiles.topics import key_words, topic_of
+from bot.profiles.topics import displaces, key_words, topic_of
 
 MAX_COMPARED = 600  # characters; more than any one statement has
 ALIKE = 0.8  # the share of key words that two wordings of one thing have in common
@@ -21,7 +21,7 @@ def relation(a: str, b: str) -> Literal["same", "contradicts", "unrelated"]:
         if value == other_value or (topic == "location" and _is_within(value, other_value)):
             return "same"
         return "contradicts"
-    if contradicts(a, b) or contradicts(b, a):
+    if contradicts(a, b) or contradicts(b, a) or displaces(one, other) or displaces(other, one):
         return "contradicts"
     words, other_words = key_words(one), key_words(other)
     alike = len(words & other_words) > ALIKE * len(words | other_words)

@@ -79,6 +79,14 @@ async def test_numbers_in_words_mean_the_positions_that_the_review_showed(team):
     assert not team.posts(REMINDER)
 
 
+async def test_an_entry_can_be_named_by_a_word_that_only_it_holds(slack):
+    await reviewed(slack, "likes haiku", "likes tea", "diffs instead of files")
+    await slack.say("drop the likes one", channel="dm")
+    assert "changed nothing" in slack.last.text
+    await slack.say("drop the tea one and keep the rest", channel="dm")
+    assert await entries(slack) == ["likes haiku", "diffs instead of files"] and not slack.model.asked
+
+
 async def test_words_meant_for_something_else_are_ordinary_messages(slack):
     review = await reviewed(slack, "likes haiku", "uses vim")
     await slack.ask("drop number 2")
@@ -145,6 +153,11 @@ def test_five_thousand_reviews_are_spread_over_working_hours():
         ("change 3 to “likes salt and pepper”", [Step("edit", (3,), "likes salt and pepper")]),
         ("number two is wrong\nthe rest is fine", [Step("remove", (2,)), Step("keep")]),
         ("All good 👍", [Step("keep")]),
+        ("Drop #3 pls", [Step("remove", (3,))]),
+        ("remove 2-4, keep 1", [Step("remove", (2, 3, 4)), Step("keep", (1,))]),
+        ("change 1 to 3 spaces", [Step("edit", (1,), "3 spaces")]),
+        ("keep", [Step("keep")]),
+        ("snooze for 2 weeks", [Step("snooze")]),
         ("later", [Step("snooze")]),
         *((text, []) for text in ("ok", "thanks", "drop one", "drop 2 tables", "drop 2?", "don't drop 2", "2")),
         *((text, []) for text in ("later I need a script", "remove the rest", "remove everything", "")),

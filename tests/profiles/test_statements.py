@@ -28,6 +28,8 @@ def stated(text):
     From now on, answer in German. | Never use emoji. | Horror films are not my thing. | My time zone is CET.
     I have small children and avoid long flights. | I find lectures boring. | I hate queues and I prefer booking ahead.
     I'm allergic to nuts and I'm eating out tonight. | Use metric from now on. | I'm a backend engineer.
+    I switched to spaces. | I work in Python. | My main language is Rust. | I want short answers. | I'm on the web team.
+    I prefer meetings after 2pm. | I'd rather not meet on Fridays. | I'm in Lisbon, for the record.
 """)
 def test_a_statement_gives_one_entry_however_it_is_typed(text):
     found = [stated(copy) for copy in copies(text)]
@@ -40,6 +42,7 @@ def test_a_statement_gives_one_entry_however_it_is_typed(text):
     I like that. | I love it! | I don't know. | Never mind. | It always fails. | Always fails on Mondays.
     Should I use tabs? | If I use tabs, will it break? | Suppose I prefer Java. | Bob prefers spaces. | Call me later.
     She said I hate meetings. | I love flaky tests, yeah right. | I'm in Berlin this week. | I prefer the second one.
+    I'd prefer 3pm. | I'd rather ship on Monday. | I'm in Paris for a wedding. | I use the new token and get 404.
 """)
 def test_what_is_no_lasting_statement_gives_no_entry(text):
     assert not any(map(stated, copies(text)))
@@ -109,6 +112,15 @@ def test_a_habit_is_the_authors_own():
         ("I use vim", "I no longer use vim", "contradicts"),
         ("Keep answers short", "prefers detailed answers", "contradicts"),
         ("Always answer in German", "Prefers answers in French", "contradicts"),
+        ("I use tabs", "I switched from tabs to spaces", "contradicts"),
+        ("I use vim", "I now use emacs", "contradicts"),
+        ("I use npm", "I use pnpm instead of npm", "contradicts"),
+        ("My editor is Vim", "my editor is Helix", "contradicts"),
+        ("I prefer tea over coffee", "I prefer coffee over tea", "contradicts"),
+        ("I work on the payments team", "I'm on the search team", "contradicts"),
+        ("I use vim", "I use VS Code", "unrelated"),
+        ("I use vim", "I now use zsh", "unrelated"),
+        ("I prefer tea over coffee", "I like coffee", "unrelated"),
         ("prefers metric units", "Always use metric", "same"),
         ("I'm in Lisbon", "Based in Lisbon, Portugal", "same"),
         ("I can't stand long meetings", "hates long meetings", "same"),

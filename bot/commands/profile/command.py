@@ -84,7 +84,8 @@ class ProfileCommands:
             elif entry := desk.named(which):
                 told = await desk.change(commit, action, entry, "".join(call.command.values or words))
             else:
-                raise Mistake(f"Your profile has no such entry. {call.spelled('profile')} lists them with numbers.")
+                fault = "Your profile has no such entry" if which else "Say which entry"
+                raise Mistake(f"{fault}. {call.spelled('profile')} lists them with numbers.")
             commit.post(call.reply(told, private=True))
 
     async def _answer(self, call: Call, _: str) -> None:

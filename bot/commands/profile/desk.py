@@ -1,5 +1,6 @@
 """An owner's changes to their profile, whether they came as a command, a button or words."""
 
+import re
 from dataclasses import dataclass
 
 from bot.commands.parsing import number
@@ -50,7 +51,8 @@ class Desk:
         """By `#id`, by position, or by words that only it holds."""
         if (wanted := number(which)) is not None:
             return self._with_id(wanted) if which.startswith("#") else self._at(wanted)
-        matching = [entry for entry in self.entries if which and which.casefold() in entry.text.casefold()]
+        words = re.compile(rf"(?<![a-z]){re.escape(which.casefold())}")  # "tea" is not in "instead"
+        matching = [entry for entry in self.entries if which and words.search(entry.text.casefold())]
         return matching[0] if len(matching) == 1 else None
 
     def checked(self, text: str, but: int = 0) -> str:
@@ -89,6 +91,10 @@ class Desk:
         """Carry out an answer to a review. A `Mistake` in any step must roll the commit back."""
         profile, lines = self.profile, []
         for step in steps:
+            if step.about:
+                if not (entry := self.named(step.about)) or not entry.active:
+                    raise Mistake(f"No one entry says “{plain(step.about)}”, so I changed nothing. Give its number.")
+                lines.append((entry.id, await self.change(commit, step.action, entry)))
             for position in step.positions or ():
                 position = len(profile.shown or self.entries) if position == LAST else position
                 if not (entry := self._at(position)):

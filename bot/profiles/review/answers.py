@@ -12,6 +12,7 @@ class Step:
     action: str  # keep, remove, accept, edit or snooze
     positions: tuple[int, ...] | None = None  # None for every entry that no other step names
     text: str = ""
+    about: str = ""  # in place of positions, words that only one entry holds
 
 
 _CARDINALS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
@@ -24,12 +25,13 @@ _ONE = (
     rf"(?:(?:the )?(?:{'|'.join(_ORDINALS)}|last|[0-9]{{1,2}}(?:st|nd|rd|th))(?: {_NOUN})?"
     rf"|(?:{_NAME} ?)?#?[0-9]{{1,2}}|{_NAME} (?:{'|'.join(_CARDINALS)}))\b"
 )
-_SOME = rf"(?P<which>{_ONE}(?:(?:,? and |, ?| ?& ?| ){_ONE})*)"
+_THROUGH = r"(?<=[0-9])(?: ?[-–] ?| to )(?=#?[0-9]+\b)"
+_SOME = rf"(?P<which>{_ONE}(?:(?:,? and |, ?| ?& ?|{_THROUGH}| ){_ONE})*)"
 _REST = r"(?:the rest|the others|everything else)"
 _ALL = rf"(?:{_REST}|them all|all of them|all|everything|it all)"
 _GOOD = r"(?: (?:is|are|looks?)|['’]s)?(?: still)? (?:good|fine|right|correct|true|ok|okay|accurate)"
 _REMOVE = r"(?:drop|remove|delete|forget|scrap|ditch|get rid of|take out)"
-_GAP = r"(?:[ ,.;!]|\b(?:and|but|then|also|please|just|ok|okay|yes|yep|thanks|thank you)\b|👍)"
+_GAP = r"(?:[ ,.;!]|\b(?:and|but|then|also|please|pls|plz|just|ok|okay|yes|yep|yeah|thanks|thank you|thx)\b|👍)"
 _NEXT = rf"{_GAP}+?(?:(?:keep|accept|change|edit|reword|{_REMOVE}) (?:{_ONE}|{_REST})|{_REST}{_GOOD})"
 _TEXT = rf"(?P<text>.+?)(?=$|(?=[,.;]| and | but ){_NEXT})"
 _CLAUSES = [
@@ -41,15 +43,20 @@ _CLAUSES = [
         ),
         ("edit", rf"(?P<which>{_ONE}) should (?:say|read):? {_TEXT}"),
         ("remove", rf"{_REMOVE} (?:{_SOME}|{_REST})"),
+        ("remove", rf"{_REMOVE} the (?:one|entry) about (?P<about>\w+(?: (?!and |but |please)\w+)?)"),
+        ("remove", rf"{_REMOVE} the (?P<about>\w+(?: \w+)??) (?:one|entry)"),
         ("remove", rf"{_SOME} (?:is|are) (?:wrong|outdated|out of date|no longer true|not true(?: any ?more)?)"),
         ("accept", rf"(?:accept|reword)(?: the (?:suggestion|rewording) for)? {_SOME}"),
         ("keep", rf"(?:keep|confirm) (?:{_SOME}|{_ALL})"),
         ("keep", rf"(?:{_SOME}|{_ALL}){_GOOD}|looks (?:good|fine|right)(?: to me)?|lgtm|no changes"),
-        ("snooze", r"snooze(?: it| this| the review)?(?: for a week)?|not now|(?:(?:remind|ask) me |maybe )?later"),
+        ("keep", r"^(?:keep|confirm)(?: them| it)?[.!]?$"),
+        ("snooze", r"snooze(?: it| this| the review)?(?: for (?:an?|\d+|two|a few) (?:day|week|month)s?)?"),
+        ("snooze", r"not now|(?:(?:remind|ask) me |maybe )?later"),
         ("snooze", r"(?:remind|ask) me (?:again )?(?:next week|in a week)"),
     )
 ]
 _GAPS = re.compile(rf"{_GAP}*+", re.IGNORECASE)
+_SPAN = re.compile(r"([0-9]+) ?(?:[-–]|to) ?#?([0-9]+)", re.IGNORECASE)
 _EACH = re.compile(_ONE, re.IGNORECASE)
 
 
@@ -64,8 +71,11 @@ def read_answer(text: str) -> list[Step]:
         if not clause:
             return []
         parts = clause[1].groupdict()
-        positions = tuple(map(_position, _EACH.findall(parts.get("which") or "")))
-        steps.append(Step(clause[0], positions or None, _unquoted(parts.get("text") or "")))
+        if about := parts.get("about"):
+            steps.append(Step(clause[0], (), about=about))
+        else:
+            positions = _positions(parts.get("which") or "")
+            steps.append(Step(clause[0], positions or None, _unquoted(parts.get("text") or "")))
         at = _past_gaps(text, clause[1].end())
     removes_rest = Step("remove") in steps
     return [] if removes_rest and not any(step.positions for step in steps) else steps
@@ -73,6 +83,11 @@ def read_answer(text: str) -> list[Step]:
 
 def _past_gaps(text: str, at: int) -> int:
     return found.end() if (found := _GAPS.match(text, at)) else at
+
+
+def _positions(which: str) -> tuple[int, ...]:
+    listed = _SPAN.sub(lambda span: " ".join(map(str, range(int(span[1]), int(span[2]) + 1))) or "0", which)
+    return tuple(map(_position, _EACH.findall(listed)))
 
 
 def _position(words: str) -> int:

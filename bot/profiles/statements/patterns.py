@@ -2,6 +2,7 @@
 
 import re
 
+from bot.profiles.statements.signs import TOOLS
 from bot.profiles.topics import LANGUAGES, ZONES
 
 
@@ -71,6 +72,8 @@ WITH_OBJECT = any_of(
     r"i (?:now |currently )?(?:use|(?:code|program|write|develop) in|indent with|speak|work (?:as|remotely))",
     rf"{_I}(?:learn|study|work|focus|think|understand|retain|remember|absorb|concentrate|process|grasp) {_FEW}"
     r"(?:best|better|most \w+|more \w+ly)(?= \w)|i learn (?:by|through|from)",
+    r"i want(?= (?:\w+ ){1,2}(?:answers|replies|responses|explanations)$)",
+    r"i switched(?= (?:from \w+ )?to \w+(?: now| recently| last \w+)?$)",
     r"i would (?:rather|always|prefer)(?: not)?",
     r"i (?:must|have to|need to|want to|would like to|am trying to) (?:avoid|limit|stay away from|steer clear of)"
     r"(?! (?:the|a|an|reinstall\w*|reboot\w*|losing|breaking|having) )",
@@ -97,8 +100,8 @@ WITH_OBJECT = any_of(
     r"|turned off by|(?:a|not a|no) (?:\w+ )?fan of|not one for|easily \w+ed|not big on|unable to (?:eat|drink"
     r"|digest))",
     rf"i find (?!out|a |an |no )(?={_SOME}{_VERDICTS}\b)(?:it \w+)?",
-    rf"my {_FEW}(?:preference|favou?rite \w+|preferred \w+|go ?to \w+|learning style|pet peeve|editor|shell|ide"
-    r"|(?:native|first) language|working hours) (?:is|are)"
+    rf"my {_FEW}(?:preference|favou?rite \w+|preferred \w+|go ?to \w+|main (?:language|editor)|learning style|pet peeve"
+    r"|editor|shell|ide|(?:native|first) language|working hours) (?:is|are)"
     r"(?! (?:not|\w+ing|broken|slow|frozen|stuck|gone|down|dead)\b)",
 )
 COMPLETE = any_of(
@@ -114,7 +117,9 @@ COMPLETE = any_of(
     rf"{_I}(?:do not|never|no longer) (?:drink|smoke|drive|fly|gamble)",
     rf"{_I}get (?:easily )?(?:(?:motion|sea|car|air) ?sick\w*|migraines|anxious|overwhelmed|distracted|bored|nauseous)",
     rf"i (?:\w+ )?(?:live|reside) (?:in|on) (?!a world|fear|hope)\w+|{_AM}(?:based|located|living) (?:in|out of) \w+",
+    r"i (?:am (?:now )?(?:on|in)|moved to) the (?!same |wrong )(?:\w+ ){1,2}team",
     r"i work (?:on|in|with) the (?:\w+ ){1,2}(?:team|department|industry)",
+    rf"i work (?:in|with) (?:{TOOLS})|^prefer(?= \w+ over \w+$)",
     rf"my time ?zone is \w+|{_AM}(?:in|on) (?:the )?(?:{ZONES})|my pronouns are \w+",
     r"(?:do not |never )?(?:call me|my name is|i go by|address me as|refer to me as) (?!(?:a|an|at|on|in|if"
     r"|when|back|later|tomorrow|after"
@@ -165,14 +170,18 @@ UNMEANT_BEFORE = re.compile(
 )
 UNMEANT_AFTER = any_of(
     r"just kidding|jk|said no ?one|s$|(?<!or )not$|sarcasm|yeah right|lol",
-    r"(?:but|and) (?:it|now it|i get|i got) (?:\w+ )?(?:fails?|failed|crash\w+|errors?|broke|an error)",
+    r"(?:but|and) (?:it|now it|(?:i )?g[eo]t) (?:\w+ )?(?:fails?|failed|crash\w+|errors?|broke|an error|[45]\d\d)",
 )
 PASSING = any_of(
     r"today|tonight|tomorrow|yesterday|right now|for now|anyway|for once|at the moment|atm|(?:until"
     r"|till) \w+day|next week",
     r"this (?:time|once|week|weekend|month|morning|afternoon|evening|one|case|pr|ticket|bug|error|task)",
     r"for (?:a|the|two|three|\d+) (?:few |couple of )?(?:conference|offsite|days?|weeks?|weekend)$"
-    r"|^i am in \w+ on holiday",
+    r"|^i am in (?:\w+ ){1,3}(?:on (?:holiday|vacation|business)"
+    r"|for(?! good| the (?:long|record)| what| (?:future )?reference| context| your))",
+    # The choice of a time for one thing, unlike "I prefer mornings" and "I'd rather not meet on Fridays".
+    r"^i (?:would )?(?:prefer|rather) (?:\w+ ){0,3}(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day(?: for the \w+)?$"
+    r"|(?<!before )(?<!after )\d\d?(?: \d\d)? ?[ap]m$)",
 )
 # What follows the verb points into the conversation, and would mean nothing in a profile.
 POINTS = re.compile(
@@ -182,7 +191,7 @@ POINTS = re.compile(
     r"|bother|break it|interrupt|be (?:a|the|that)|up|into|out of"
     r"|believe|(?:home|usr|etc|dev|var) \w+|the (?:(?:idea|look|sound)(?! of (?!it|th|your)\w)|way|first|second"
     r"|third|last|latter|former|other|same|new|old|\w+ one)"
-    r"|option \w|(?:be )?able)\b"
+    r"|(?:work|talk|chatt)ing (?:with|to) you|option \w|(?:be )?able)\b"
 )
 # Where a question or a request begins, with or without a comma before it.
 ASKING = re.compile(

@@ -38,9 +38,10 @@ Linux Ubuntu Debian Fedora NixOS macOS Windows Vim Neovim Emacs
 """
 _TOOLS = {name.lower(): name for name in _TOOL_NAMES.split()}
 _TOOLS |= {"golang": "Go", "postgresql": "Postgres", "k8s": "Kubernetes", "mac": "macOS", "macbook": "macOS"}
+TOOLS = "|".join(map(re.escape, _TOOLS))
 _TOOL = re.compile(
     r"\b(?:in|on|with|using|running|my|our|this|an?|writing|learning) "
-    rf"({'|'.join(map(re.escape, _TOOLS))})(?![\w+#])(?<!this go)(?<!a go)(?<!a swift)(?<!a bash)(?<!this react)"
+    rf"({TOOLS})(?![\w+#])(?<!this go)(?<!a go)(?<!a swift)(?<!a bash)(?<!this react)"
 )
 _SOMEONE_ELSE = re.compile(
     r"\b(?:he|she|they|his|her|their|uses|works|writes|not|never|you are|are you)\b(?: \w+){0,4} ?$"
