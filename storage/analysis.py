@@ -77,7 +77,7 @@ class Analysis:
         """The span of their ids, and how many there are."""
         table = Transcripts.table
         query = sa.select(sa.func.min(table.c.id), sa.func.max(table.c.id), sa.func.count())
-        first, last, count = (await self._sql.run(query.where(_within(table, channels)))).one()
+        [(first, last, count)] = await self._all(query.where(_within(table, channels)))
         return range(first, last + 1) if count else range(0), count
 
     async def transcripts(self, channels: Scope, ids: range, limit: int) -> list[TranscriptOutline]:

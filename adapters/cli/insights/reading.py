@@ -34,6 +34,7 @@ async def report_on(settings: Settings, workspace: str | None, channel: str | No
         middle = len(ids) // 2
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as second:
             rest = asyncio.wrap_future(second.submit(_measure, settings, channels, ids[middle:]))
+            second.shutdown(wait=False)  # so that it gives its memory back as soon as it is done
             return await analyse(db.read, channels, ids[:middle], rest)
 
 

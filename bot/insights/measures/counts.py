@@ -11,7 +11,7 @@ from bot.insights.corrections.detection import Correction
 from bot.insights.session import Role, Session
 
 BANDS = ("1-10", "11-50", "51+")
-LAST_IN_BAND = (10, 50)
+STARTS = (11, 51)  # of the bands after the first
 
 
 class Rows:
@@ -36,16 +36,17 @@ class ErrorCounts:
         self.subject, self.trials, self.lengths = subject, trials, lengths
         self._session, position, self._failed = rows.T[:3]
         self._half = position > lengths[self._session] // 2
-        self.bands = self._summed(self._session, len(lengths), np.searchsorted(LAST_IN_BAND, position), len(BANDS))
+        self.bands = self._summed(self._session, len(lengths), np.digitize(position, STARTS), len(BANDS))
         self.halves = self._summed(self._session, len(lengths), self._half, 2)
         self.first_errors = np.zeros_like(lengths)  # a position, or 0
         troubled, first = np.unique(self._session[self._failed > 0], return_index=True)
         self.first_errors[troubled] = position[self._failed > 0][first]
 
     def _summed(self, row: NDArray[Any], rows: int, part: NDArray[Any], parts: int) -> NDArray[Any]:
-        cell, cells = row * parts + part, rows * parts
-        sums = np.bincount(cell[self._failed > 0], minlength=cells), np.bincount(cell, minlength=cells)
-        return np.stack(sums, axis=1).reshape(rows, 2 * parts)
+        cell, table = row * parts + part, np.empty((rows * parts, 2), np.intc)
+        table[:, 0] = np.bincount(cell[self._failed > 0], minlength=len(table))
+        table[:, 1] = np.bincount(cell, minlength=len(table))
+        return table.reshape(rows, 2 * parts)
 
 
 class ToolCounts(ErrorCounts):
@@ -55,7 +56,7 @@ class ToolCounts(ErrorCounts):
         self.names = names
         pairs, pair = np.unique(self._session.astype(np.int64) * len(names) + rows[:, 3], return_inverse=True)
         # For each tool in each session that used it: the session, the tool, and its halves.
-        self.by_tool = (*np.divmod(pairs, len(names)), self._summed(pair, len(pairs), self._half, 2))
+        self.by_tool = (*np.array(np.divmod(pairs, len(names)), np.intc), self._summed(pair, len(pairs), self._half, 2))
 
 
 class Trials:
