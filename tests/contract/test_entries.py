@@ -185,7 +185,7 @@ async def test_a_guests_home_shows_nothing_of_the_workspace(slack):
 async def test_commands_as_people_type_them(slack):
     await slack.restart(pin_emoji="🧠")
     for line, answer in (
-        ("memory", "React with :brain:"),
+        ("memory", "React with 🧠"),
         ("remember this", "Give the fact itself"),
         ("remember the port is 6543 on staging", "Saved as #1"),
         ("remember lunch is at noon", "Saved as #2"),
