@@ -24,6 +24,7 @@ MAX_MESSAGES = 20_000  # of one thread; search_history reaches the older ones
 SCANNED_LENGTH = 4_000
 MAX_SENTENCES = 6
 RARE = 0.01  # of the messages, or three: a hit shares at least one word that is this rare
+COMMON = 0.25  # of the messages, or ten: sharing a word that is more common than this says nothing
 # How much of a sentence's weight a hit must cover. A question often shares just one word with its answer.
 COVERED_OF_QUESTION = 0.1
 COVERED_OF_STATEMENT = 0.45
@@ -56,17 +57,19 @@ class _Words:
                 self.holding[key].append(said.id)
             self.weights[said.id] = self.weight / (0.7 + 0.3 * len(keys) / 30)
 
-    def strong(self, sentence: str) -> dict[int, float]:
-        """Each hit's share of the sentence's weight."""
-        count, keys = len(self.weights), _keys(sentence)
+    def strong(self, keys: dict[str, float], needed: float) -> dict[int, float]:
+        """Each hit's share of a sentence's weight."""
+        count = len(self.weights)
         found = {key: self.holding.get(key, []) for key in keys}
         scores = {number: 0.0 for held in found.values() if len(held) <= max(3, RARE * count) for number in held}
+        if not scores:
+            return {}
         worth = {key: keys[key] * math.log(1 + count / (len(found[key]) or 1)) for key in keys}
         whole = sum(worth[key] for key in keys if keys[key] == 1)
-        for key, held in found.items() if scores else ():
-            for number in scores.keys() & held:
-                scores[number] += worth[key] / whole * self.weights[number]
-        needed = COVERED_OF_QUESTION if _QUESTION.search(sentence) else COVERED_OF_STATEMENT
+        for key, held in found.items():
+            if len(held) <= max(10, COMMON * count):
+                for number in scores.keys() & held:
+                    scores[number] += worth[key] / whole * self.weights[number]
         return {number: score for number, score in scores.items() if score >= needed}
 
 
@@ -87,7 +90,8 @@ class _Index:
             (self.own if said.voice == Voice.BATON else self.people).add(said)
 
     def strong(self, sentence: str) -> dict[int, float]:
-        return self.people.strong(sentence) | self.own.strong(sentence)
+        keys, needed = _keys(sentence), COVERED_OF_QUESTION if _QUESTION.search(sentence) else COVERED_OF_STATEMENT
+        return self.people.strong(keys, needed) | self.own.strong(keys, needed)
 
 
 class Recall:

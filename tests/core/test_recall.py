@@ -92,3 +92,12 @@ async def test_an_index_that_gave_up_its_room_is_built_again(slack, monkeypatch)
         await slack.say(f"where is the {question}?", to=root)
         assert word in recalled(slack)
     assert built == [first.place, second.place] * 2
+
+
+async def test_a_line_that_only_shares_a_threads_commonest_words_brings_nothing_back(slack):
+    line = "worker retried upstream request after gateway timeout on shard {}"
+    root, _ = await after_a_handoff(slack, *(line.format(name) for name in [*range(100, 114), "heron"]))
+    await slack.say(line.format("999 near heron"), to=root)
+    assert not recalled(slack)
+    await slack.say("what happened on heron?", to=root)
+    assert "heron" in recalled(slack) and "103" not in recalled(slack)
