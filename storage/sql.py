@@ -1,6 +1,6 @@
 """What the repositories are made from."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cache
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
@@ -43,8 +43,10 @@ class Json(sa.TypeDecorator[Any]):
     def process_bind_param(self, value: Any, dialect: sa.Dialect) -> str:
         return self._adapter.dump_json(value).decode()
 
-    def process_result_value(self, value: Any, dialect: sa.Dialect) -> Any:
-        return None if value is None else self._parse(value)
+    def result_processor(self, dialect: sa.Dialect, coltype: Any) -> Callable[[Any], Any]:
+        """In place of `process_result_value`, whose two layers of calls cost more than parsing a short value."""
+        parse = self._parse
+        return lambda value: None if value is None else parse(value)
 
 
 def columns(kind: Any, names: str) -> list[sa.Column[Any]]:

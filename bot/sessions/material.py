@@ -47,8 +47,10 @@ class Material:
         return [self.entries[number] for number in ids if number in self.entries]
 
     def recalled_for(self, exchange: Exchange) -> list[tuple[Said, str]]:
+        if not exchange.turn.notes.recalled:
+            return []
         found = [self.recalled[number] for number in exchange.turn.notes.recalled if number in self.recalled]
-        asked = exchange.asked[-RECALLED_FROM:] if found else ""
+        asked = exchange.asked[-RECALLED_FROM:]
         return [(said, _excerpt(said.text[:RECALLED_FROM], asked, RECALLED_LENGTH)) for said in found]
 
     def restated_for(self, exchange: Exchange) -> list[tuple[str, Said, str]]:

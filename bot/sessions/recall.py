@@ -60,14 +60,15 @@ class _Words:
     def strong(self, keys: dict[str, float], needed: float) -> dict[int, float]:
         """Each hit's share of a sentence's weight."""
         count = len(self.weights)
-        found = {key: self.holding.get(key, []) for key in keys}
-        scores = {number: 0.0 for held in found.values() if len(held) <= max(3, RARE * count) for number in held}
+        found, rare = {key: self.holding.get(key, []) for key in keys}, max(3, RARE * count)
+        scores = {number: 0.0 for held in found.values() if len(held) <= rare for number in held}
         if not scores:
             return {}
         worth = {key: keys[key] * math.log(1 + count / (len(found[key]) or 1)) for key in keys}
         whole = sum(worth[key] for key in keys if keys[key] == 1)
+        common = max(10, COMMON * count)
         for key, held in found.items():
-            if len(held) <= max(10, COMMON * count):
+            if len(held) <= common:
                 for number in scores.keys() & held:
                     scores[number] += worth[key] / whole * self.weights[number]
         return {number: score for number, score in scores.items() if score >= needed}
