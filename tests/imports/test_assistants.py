@@ -5,7 +5,7 @@ from tests.imports.samples import anthropic_session, jsonl, openai_session, slac
 
 
 async def outlines(importer):
-    return [transcript.steps for transcript in await importer.db.read.analysis.transcripts(None, 0, 100)]
+    return [each.steps for each in await importer.db.read.analysis.transcripts(None, range(100), 100)]
 
 
 async def texts_on(importer, *shelf):

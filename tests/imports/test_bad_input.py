@@ -56,7 +56,7 @@ async def test_a_mutated_export_never_stops_the_files_beside_it(importer, kind):
         name = rng.choice(list(files))
         beside = {"zz.jsonl": jsonl(samples.openai_session("beside"))}
         await importer(files | {name: mutated(name, files[name], rng)} | beside, workspace=f"W{number}")
-        outlines = await importer.db.read.analysis.transcripts(None, 0, 100_000)
+        outlines = await importer.db.read.analysis.transcripts(None, range(100_000), 100_000)
         latest = await importer.db.read.transcripts.many([each.id for each in outlines[-3:]])
         assert (f"W{number}", "beside") in {(each.workspace, each.session) for each in latest.values()}
 
