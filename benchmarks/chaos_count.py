@@ -17,6 +17,7 @@ _NAMES = re.compile(r"RE(\d+)X")
 _OPENS = re.compile(r"A(\d+)P(\d+)OF(\d+)X")
 _CLOSES = "FULLSTOP"
 _HANDOFF = re.compile(r"\W*Handoff\W+handoff:(\d+)")
+_COMPRESSED = re.compile(r"\W*Compressed this thread from .*\.$")
 
 
 def answer_to(markers, paragraphs=1, chars=100):
@@ -54,9 +55,11 @@ def count(threads):
         asked = [int(marker) for by_baton, text in messages if not by_baton for marker in _ASKS.findall(text)]
         posts = [text for by_baton, text in messages if by_baton]
         handoffs = [match[1] for text in posts if (match := _HANDOFF.match(text))]
-        answers = [text for text in posts if not _HANDOFF.match(text)]
+        compressions = [text for text in posts if _COMPRESSED.match(text)]
+        answers = [text for text in posts if not _HANDOFF.match(text) and text not in compressions]
         found.messages += len(asked)
         found.doubled += [f"{name}: handoff {number}" for number in _repeated(handoffs)]
+        found.doubled += [f"{name}: {text!r}" for text in _repeated(compressions)]
         found.unfinished += [f"{name}: {text[:60]!r}" for text in answers if not _is_finished(text)]
         _count_markers(found, name, asked, [marker for text in answers for marker in named_in(text)])
         _count_paragraphs(found, name, [tuple(map(int, part)) for text in answers for part in _OPENS.findall(text)])

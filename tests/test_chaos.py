@@ -41,3 +41,10 @@ async def test_every_message_is_answered_once_and_in_order_despite_kills(tmp_pat
     assert found.messages == 80
     assert sum(times for name, times in tally.items() if name.startswith("kills")) == 2
     assert found.is_clean, found.faults
+
+
+def test_a_notice_of_compression_is_no_unfinished_answer_and_must_not_be_doubled():
+    notice = True, "🗜️ Compressed this thread from 30,050 to about 6,918 tokens, keeping 100% of 9 checked facts."
+    thread = [(False, "MSG1X"), (True, answer_to([1])), notice]
+    assert count({"thread": thread}).is_clean
+    assert len(count({"thread": [*thread, notice]}).doubled) == 1
