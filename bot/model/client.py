@@ -83,13 +83,18 @@ class Produced:
     data: bytes | None  # None if it is too large
 
 
+def local_http() -> httpx2.AsyncClient:
+    """No proxy may come between, and no connection is used again: llama.cpp can close one just as it is."""
+    return httpx2.AsyncClient(trust_env=False, timeout=600, limits=httpx2.Limits(max_keepalive_connections=0))
+
+
 class Model:
     def __init__(self, endpoint: Endpoint, db: Database, settings: Settings, clock: Clock) -> None:
         self.endpoint, self._db, self._clock = endpoint, db, clock
         self._settings = settings
         self._client = anthropic.AsyncAnthropic(api_key=endpoint.api_key, base_url=endpoint.base_url, max_retries=0)
-        if not endpoint.capable:  # it runs on this machine, so a proxy must not come between
-            self._client = self._client.with_options(http_client=httpx2.AsyncClient(trust_env=False, timeout=600))
+        if not endpoint.capable:
+            self._client = self._client.with_options(http_client=local_http())
 
     async def aclose(self) -> None:
         await self._client.close()

@@ -7,6 +7,7 @@ import anthropic
 import pytest
 
 from bot.errors import SetupError
+from bot.model.client import local_http
 from bot.model.local.cache import model_file
 from bot.model.local.convert import convert
 from bot.model.local.server import local_model
@@ -35,7 +36,9 @@ def real():
 
 
 def client(endpoint, key=None):
-    return anthropic.AsyncAnthropic(base_url=endpoint.base_url, api_key=key or endpoint.api_key, max_retries=0)
+    return anthropic.AsyncAnthropic(
+        base_url=endpoint.base_url, api_key=key or endpoint.api_key, max_retries=0, http_client=local_http()
+    )
 
 
 def request(text, max_tokens=24):
