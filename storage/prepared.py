@@ -4,9 +4,11 @@ SQLAlchemy's own execution takes about ten times as long, and a turn runs some t
 """
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import sqlalchemy as sa
+from sqlalchemy.sql.compiler import ExpandedState
 
 Row = dict[str, Any]
 Statement = sa.Select[Any] | sa.TextualSelect | sa.Insert | sa.Update | sa.Delete
@@ -23,7 +25,8 @@ class Compiled:
             if (write := bind.type.dialect_impl(dialect).bind_processor(dialect))
         }
         self._fixed = {name: bind.effective_value for bind, name in compiled.bind_names.items() if not bind.required}
-        self._is_whole = not (compiled.post_compile_params or compiled.literal_execute_params)
+        self._lists = [name for bind, name in compiled.bind_names.items() if bind.expanding]
+        self._expanded = lru_cache(maxsize=8)(self._expand)
         self._names = [column.key or "" for column in statement.exported_columns]
         # Drivers return numbers and text as they are.
         special = (sa.TypeDecorator, sa.Enum, sa.Boolean, sa.LargeBinary)
@@ -36,13 +39,15 @@ class Compiled:
 
     def bound(self, values: Row) -> tuple[Any, Any]:
         """The SQL and its parameters."""
-        if self._is_whole:
-            return self._compiled.string, self._parameters(values)
-        state = self._compiled.construct_expanded_state(self._written(values))
-        return state.statement, state.positional_parameters if self._compiled.positional else state.parameters
+        named = self._written(values)
+        state = self._expanded(*(len(named[name]) for name in self._lists))
+        for name, places in state.parameter_expansion.items():
+            named.update(zip(places, named.pop(name), strict=True))
+        # SQLite takes them by position, and PostgreSQL by name.
+        return state.statement, named if state.positiontup is None else [named[name] for name in state.positiontup]
 
     def bound_each(self, rows: Sequence[Row]) -> tuple[Any, list[Any]]:
-        return self._compiled.string, list(map(self._parameters, rows))
+        return self._expanded().statement, [self.bound(row)[1] for row in rows]
 
     def read(self, rows: Iterable[Sequence[Any]]) -> list[Row]:
         found = [dict(zip(self._names, row, strict=True)) for row in rows]
@@ -52,11 +57,14 @@ class Compiled:
         return found
 
     def _written(self, values: Row) -> Row:
-        return values | {name: write(values[name]) for name, write in self._writers.items() if name in values}
+        named = self._fixed | values
+        return named | {name: write(named[name]) for name, write in self._writers.items() if name in named}
 
-    def _parameters(self, values: Row) -> Any:
-        named = self._written(self._fixed | values)
-        return [named[name] for name in self._compiled.positiontup or ()] if self._compiled.positional else named
+    def _expand(self, *lengths: int) -> ExpandedState:
+        """The SQL with a placeholder for each item of each list."""
+        blank = dict.fromkeys(self._compiled.bind_names.values())
+        lists = {name: [None] * length for name, length in zip(self._lists, lengths, strict=True)}
+        return self._compiled.construct_expanded_state(blank | self._fixed | lists)
 
 
 class Prepared:

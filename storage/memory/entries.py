@@ -1,7 +1,7 @@
 """Entries of MEMORY.md and USER.md, with their sources and history."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from enum import StrEnum
 from uuid import uuid4
 
@@ -284,7 +284,8 @@ class Entries(NumberedRepository[Entry]):
         return await self._where(c.active == sa.true(), c.ends > 0, c.ends <= now, limit=limit)
 
     async def latest(self, scope: MemoryScope, limit: int, since: float = 0.0) -> list[Entry]:
-        return await self._prepared(self._LATEST, limit=limit, since=since, active=True, **asdict(scope))
+        on = {"workspace": scope.workspace, "kind": scope.kind, "owner": scope.owner}
+        return await self._prepared(self._LATEST, limit=limit, since=since, active=True, **on)
 
     async def page(self, scopes: Collection[MemoryScope], skip: int, limit: int) -> list[Entry]:
         """Newest first."""
