@@ -29,6 +29,10 @@ class Backoff:
         sleep: Callable[[float], Awaitable[None]] = asyncio.sleep,
     ) -> T:
         """`retries` tells which errors are worth another try. The last one is raised."""
+        try:
+            return await call()  # nearly every call succeeds, and tenacity takes longer to set up than a query runs
+        except Exception as error:
+            first = error
         retrying = AsyncRetrying(
             retry=retry_if_exception((lambda e: isinstance(e, retries)) if isinstance(retries, type) else retries),
             wait=self._pause,
@@ -40,6 +44,8 @@ class Backoff:
         )
         async for attempt in retrying:
             with attempt:
+                if attempt.retry_state.attempt_number == 1:
+                    raise first
                 result = await call()
         return result
 

@@ -3,8 +3,8 @@
 import json
 import re
 from contextlib import suppress
-from dataclasses import asdict, dataclass, fields
-from typing import Annotated, ClassVar
+from dataclasses import dataclass, fields
+from typing import Annotated, Any, ClassVar
 
 from pydantic import Field, TypeAdapter, ValidationError
 
@@ -29,8 +29,13 @@ Work = Event | Job
 
 
 def encode(work: Work) -> str:
-    text = _ESCAPED_NUL.sub(r"\1", json.dumps({"kind": work.kind} | asdict(work), ensure_ascii=False))
-    return _UNSTORABLE.sub("\ufffd", text)
+    text = json.dumps({"kind": work.kind} | _fields_of(work), default=_fields_of, ensure_ascii=False)
+    return _UNSTORABLE.sub("\ufffd", _ESCAPED_NUL.sub(r"\1", text))
+
+
+def _fields_of(record: Any) -> dict[str, Any]:
+    """`asdict` would copy every value first."""
+    return {each.name: getattr(record, each.name) for each in fields(record)}
 
 
 def kind_of(item: QueueItem) -> str:
