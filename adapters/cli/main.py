@@ -67,7 +67,12 @@ def _serve(listens: bool, works: bool) -> None:
         settings = load_settings()
         from adapters.cli import serving
 
-        asyncio.run(serving.serve(settings, listens, works))
+        if sys.platform == "win32":
+            from asyncio import run as run_loop
+        else:  # a turn waits on the database and sockets some forty times, and this loop wakes it sooner
+            from uvloop import run as run_loop
+
+        run_loop(serving.serve(settings, listens, works))
 
 
 @app.command

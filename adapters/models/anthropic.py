@@ -11,7 +11,7 @@ import httpx2
 import structlog
 
 from adapters.models.anthropic_blocks import from_anthropic, to_anthropic
-from adapters.models.anthropic_clients import Client
+from adapters.models.anthropic_clients import Client, hosted_http
 from adapters.models.failures import NO_ANSWER, ProviderLabels, failure, local_http
 from bot.model.endpoint import Endpoint
 from bot.model.provider import (
@@ -50,8 +50,9 @@ _STOPS = {
 
 
 def endpoint_models(endpoint: Endpoint) -> Models:
-    client = anthropic.AsyncAnthropic(api_key=endpoint.api_key, base_url=endpoint.base_url)
-    provider = AnthropicProvider(client if endpoint.capable else client.with_options(http_client=local_http()))
+    http = hosted_http() if endpoint.capable else local_http()
+    client = anthropic.AsyncAnthropic(api_key=endpoint.api_key, base_url=endpoint.base_url, http_client=http)
+    provider = AnthropicProvider(client)
     main = Model(provider, endpoint.model, endpoint.window, endpoint.capable, is_local=not endpoint.capable)
     return Models(main, replace(main, name=endpoint.helper_model))
 

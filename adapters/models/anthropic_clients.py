@@ -1,6 +1,7 @@
 """The SDK's client for each place that serves Claude. What a table leaves out, it takes from the environment."""
 
 import anthropic
+import httpx2
 
 from adapters.models.failures import local_http
 from bot.errors import SetupError
@@ -8,6 +9,7 @@ from bot.settings import ProviderSettings
 from storage.extras import how_to_install, is_installed
 
 ADDRESS = "https://api.anthropic.com"
+SILENT_SECONDS = 300
 Client = anthropic.AsyncAnthropic | anthropic.AsyncAnthropicBedrock | anthropic.AsyncAnthropicVertex
 
 
@@ -38,8 +40,13 @@ def _client(server: ProviderSettings) -> Client:
         api_key=key or "none",
         base_url=server.url or ADDRESS,
         default_headers={"anthropic-workspace-id": server.workspace_id} if server.workspace_id else None,
-        http_client=local_http() if server.is_local else None,
+        http_client=local_http() if server.is_local else hosted_http(),
     )
+
+
+def hosted_http() -> httpx2.AsyncClient:
+    """The SDK's aiohttp transport costs less for each call, but lacks its usual limit on a stream's silence."""
+    return anthropic.DefaultAioHttpClient(timeout=httpx2.Timeout(SILENT_SECONDS, connect=5))
 
 
 def _need(extra: str) -> None:
