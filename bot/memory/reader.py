@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, field, replace
 
-from bot.audience import may_use, may_use_profile, readable_scopes
+from bot.audience import may_use, may_use_profile, readable_scopes, whole_workspace
 from bot.retrieval.retriever import Retriever
 from bot.runtime.directory import Directory
 from bot.text.strings import tokens
 from storage.database import Database
 from storage.memory.entries import LEARNT, Entry, EntryKind, MemoryScope
-from storage.places import Channel
+from storage.places import Channel, Visibility
 
 ENTRY_OVERHEAD = 20  # tokens for an entry's tag
 MAX_PROFILE_ENTRIES = 30
@@ -30,15 +30,24 @@ class MemoryReader:
 
         If there are, most of them would only be noise. It then takes those that bear on `about`, and the latest few.
         """
-        if trusted := self._outgrown.pop((here, budget), 0):
+        alike = await self._measured_as(here) if self._outgrown else None  # mostly, no memory has outgrown its budget
+        if trusted := self._outgrown.pop((alike, budget), 0) if alike else 0:
             entries, more = await self.latest(here, budget // 2, limit=LATEST)
         if not trusted or not more:
             entries, more = await self.latest(here, budget)
         if more:
-            self._outgrown[here, budget] = trusted - 1 if trusted else REMEASURED_EVERY
+            alike = alike or await self._measured_as(here)
+            self._outgrown[alike, budget] = trusted - 1 if trusted else REMEASURED_EVERY
             relevant = await self.relevant(here, budget // 2, about, RELEVANT)
             entries = list({e.id: e for e in relevant + _fitting(entries[:LATEST], budget // 2)}.values())
         return sorted(entries, key=lambda entry: entry.id), more
+
+    async def _measured_as(self, here: Channel) -> Channel:
+        """Open channels with no memory of their own all read the same entries, so one measurement serves them all."""
+        if here.visibility is not Visibility.OPEN:
+            return here
+        has_own = await self.db.read.entries.latest(MemoryScope(here.workspace, EntryKind.MEMORY, here.id), 1)
+        return here if has_own else whole_workspace(here.workspace)
 
     async def latest(self, here: Channel, budget: int, since: float = 0.0, limit: int = 0) -> tuple[list[Entry], bool]:
         """Those that fit in `budget` tokens, latest first, and whether there are more."""

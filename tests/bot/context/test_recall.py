@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 from bot.retrieval.asking import Asking
 from bot.retrieval.retriever import Retriever
+from storage.memory.entries import Entries
 from tests.standins.scripted import Calls, flat
 
 
@@ -75,6 +76,35 @@ async def test_memory_over_its_budget_is_chosen_by_relevance_in_whole_entries_an
     slack.model.script = [Calls("search_history", {"query": "machine77"})]
     await slack.ask("look it up")
     assert "shelf77 " in slack.model.prompt and len(slack.posts("outgrown")) == 1
+
+
+async def fill_memory(team, count, word="machine", **where):
+    team.path(**where).parent.mkdir(parents=True, exist_ok=True)
+    team.path(**where).write_text("".join(f"- {word}{n} stands on shelf{n} in the long hall\n" for n in range(count)))
+    await team.tick()
+
+
+async def test_a_large_memory_is_measured_once_for_all_open_channels(slack, monkeypatch):
+    await fill_memory(slack, 400)
+    await slack.ask("hello")
+    loaded, latest = [], Entries.latest
+
+    async def counted(*arguments):
+        loaded.extend(found := await latest(*arguments))
+        return found
+
+    monkeypatch.setattr(Entries, "latest", counted)
+    await slack.ask("where is machine77?", channel="ops")
+    assert "shelf77 " in slack.model.prompt and 0 < len(loaded) < 10
+
+
+async def test_one_channels_large_memory_does_not_shorten_anothers(slack):
+    await fill_memory(slack, 30, "printer")
+    await fill_memory(slack, 400, channel="general")
+    await slack.ask("hello")
+    assert slack.model.prompt.count("printer") < 30
+    await slack.ask("hello", channel="ops")
+    assert slack.model.prompt.count("printer") == 30
 
 
 async def test_a_line_that_only_shares_a_threads_commonest_words_brings_nothing_back(slack):
