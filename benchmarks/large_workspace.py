@@ -2,7 +2,7 @@
 
 python -m benchmarks.large_workspace [--channels 500] [--people 5000] [--guests 25] [--questions 9]
 
-Every channel has saved a fact. The first question is asked as soon as Baton has restarted, and the others, each the
+Every channel has saved a fact. The first message is sent as soon as Baton has restarted, and the others, each the
 first in its channel, once it has listed the workspace. It fails if Slack answers any call with a 429.
 """
 
@@ -31,6 +31,7 @@ from tests.standins.model import Model
 from tests.standins.slack import BOT, TEAM
 
 LATENCY = 0.1
+QUESTION = "who booked the room for the release meeting?"  # unlike a greeting, it has recall search every channel
 TIERS = {
     20: "users.list conversations.list usergroups.list",
     50: "users.conversations conversations.info conversations.history conversations.replies chat.update reactions.add",
@@ -98,8 +99,8 @@ async def fill(home, slack, with_facts):
 
 
 async def first_answers(slack, questions, with_facts):
-    async def milliseconds(channel):
-        marker, sent, _ = await bench.send("hello", channel=channel)
+    async def milliseconds(channel, text="hello"):
+        marker, sent, _ = await bench.send(text, channel=channel)
         shown, [request, *_] = await bench.answered(marker), bench.model.turns(marker)
         await asyncio.sleep(1)
         return 1000 * (shown - sent - (request["done"] - request["at"]))
@@ -120,14 +121,16 @@ async def first_answers(slack, questions, with_facts):
                 at_once = await milliseconds("C1")
                 await comes_true(is_listed, 1800, [process])
                 listed = max(call["at"] for call in slack.calls if call["method"] in LISTING) - connected
-                later = [await milliseconds(channel) for channel in slack.teams[:questions]]
+                hellos = [await milliseconds(channel) for channel in slack.teams[:questions]]
+                asked = [await milliseconds(channel, QUESTION) for channel in slack.teams[questions : 2 * questions]]
             finally:
                 process.kill()
     return {
-        "a question at the moment of a restart, ms": at_once,
+        "a hello at the moment of a restart, ms": at_once,
         "the listing, s": listed,
         "its calls": sum(call["method"] in LISTING for call in slack.calls),
-        "first question in a channel, median ms": statistics.median(later),
+        "first hello in a channel, median ms": statistics.median(hellos),
+        "first question in a channel, median ms": statistics.median(asked),
         "429s": slack.refused.total(),
     }
 
@@ -137,7 +140,7 @@ def main():
     for name, default in (("channels", 500), ("people", 5000), ("guests", 25), ("questions", 9)):
         parser.add_argument(f"--{name}", type=int, default=default)
     options = parser.parse_args()
-    empty = asyncio.run(first_answers(LimitedSlack(options.questions, 0, 0), options.questions, with_facts=False))
+    empty = asyncio.run(first_answers(LimitedSlack(2 * options.questions, 0, 0), options.questions, with_facts=False))
     slack = LimitedSlack(options.channels, options.people, options.guests)
     large = asyncio.run(first_answers(slack, options.questions, with_facts=True))
     print(f"{'':45}{'empty':>10}{'large':>10}")

@@ -117,13 +117,14 @@ class Directory:
         stored = await self._db.read.channels.of(workspace)
         if not self._roster(workspace):
             return [await self.channel(workspace, each.id) if _is_open(each) else each for each in stored]
-        if doubtful := [each for each in stored if not self._is_checked(each)]:
-            listing = self._listing(workspace)
-            if listing.done.is_set() and any(each.id not in listing.known for each in doubtful):  # as after an import
-                listing = self._list(workspace)
-            if not listing.done.is_set():
-                await self._wait_for(listing)
-                stored = await self._db.read.channels.of(workspace)
+        if not (doubtful := [each for each in stored if not self._is_checked(each)]):
+            return stored
+        listing = self._listing(workspace)
+        if listing.done.is_set() and any(each.id not in listing.known for each in doubtful):  # as after an import
+            listing = self._list(workspace)
+        if not listing.done.is_set():
+            await self._wait_for(listing)
+            stored = await self._db.read.channels.of(workspace)
         return [_unchecked(each) if _is_open(each) and not self._is_checked(each) else each for each in stored]
 
     async def person(self, workspace: str, user_id: str) -> Person:
