@@ -2,6 +2,7 @@
 
 import asyncio
 import sqlite3
+import time
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from pathlib import Path
@@ -19,8 +20,9 @@ from storage.store import Store
 
 READERS = 3
 MAX_SHARED = 50  # transactions in one commit, so that the first of them is not kept waiting
-BUSY, BRIEFLY_BUSY = "busy_timeout = 2000", "busy_timeout = 100"
-PRAGMAS = (BUSY, "journal_mode = WAL", "synchronous = FULL", "secure_delete = ON")
+LOCK_SECONDS = 2  # for another process's transaction, of the three that Slack waits
+PRAGMAS = (f"busy_timeout = {LOCK_SECONDS * 1000}", "journal_mode = WAL", "synchronous = FULL", "secure_delete = ON")
+ONE_LOOK, BRIEFLY_BUSY = "busy_timeout = 8", "busy_timeout = 100"
 
 
 @contextmanager
@@ -106,7 +108,7 @@ class _Writer:
         async with self._lock:
             try:
                 is_first = not self._driver.in_transaction
-                await self._control("BEGIN IMMEDIATE" if is_first else "SAVEPOINT work")
+                await (self._begin() if is_first else self._control("SAVEPOINT work"))
                 try:
                     yield
                 except BaseException:
@@ -134,8 +136,19 @@ class _Writer:
                 with _trouble_named():
                     [(is_busy, *_)] = await self._driver.execute_fetchall("PRAGMA wal_checkpoint(TRUNCATE)")
             finally:
-                await self._control(f"PRAGMA {BUSY}")
+                await self._control(f"PRAGMA {ONE_LOOK}")
         return not is_busy
+
+    async def _begin(self) -> None:
+        """SQLite's own wait soon looks only every 100 ms, and would miss the short gaps that an erasure leaves."""
+        deadline = time.monotonic() + LOCK_SECONDS
+        while True:
+            try:
+                return await self._control("BEGIN IMMEDIATE")
+            except StorageTrouble as trouble:
+                is_busy = getattr(trouble.__cause__, "sqlite_errorname", "").startswith("SQLITE_BUSY")
+                if not is_busy or time.monotonic() > deadline:
+                    raise
 
     async def _undo(self, statement: str) -> None:
         if self._driver.in_transaction:
@@ -220,6 +233,7 @@ async def open_sqlite(path: Path) -> AsyncIterator[Sqlite]:
         try:
             writing = await connect(*PRAGMAS)
             await writing.connection.run_sync(migrate)
+            await writing.connection.exec_driver_sql(f"PRAGMA {ONE_LOOK}")
         except sa.exc.DatabaseError as error:
             raise StorageTrouble(f"{path} cannot be opened: {error.orig}") from error
         writer = _Writer(writing)

@@ -1,4 +1,7 @@
 import asyncio
+import sqlite3
+import threading
+from contextlib import closing
 
 import pytest
 import sqlalchemy as sa
@@ -100,3 +103,27 @@ async def test_a_newer_database_is_refused(db, database):
     with pytest.raises(StorageTrouble, match="Upgrade Baton"):
         async with open_database(database):
             pass
+
+
+async def test_a_writer_finds_the_short_gaps_that_another_process_leaves(tmp_path):
+    holding, over = threading.Event(), threading.Event()
+
+    def erase():
+        with closing(sqlite3.connect(tmp_path / "baton.db", isolation_level=None)) as other:
+            while not over.wait(0.015):
+                other.execute("BEGIN IMMEDIATE")
+                holding.set()
+                over.wait(0.285)
+                other.execute("COMMIT")
+
+    async with open_database(tmp_path / "baton.db") as db:
+        erasing = asyncio.create_task(asyncio.to_thread(erase))
+        try:
+            for _ in range(6):
+                holding.clear()
+                await asyncio.to_thread(holding.wait)
+                await increment(db)
+        finally:
+            over.set()
+            await erasing
+        assert await db.read.marks.get("n") == "6"
