@@ -80,7 +80,7 @@ async def bench(history=None):
                 await comes_true(lambda: slack.sockets, 300, [process])
                 running = Bench(slack, model, process)
                 await running.ask(pause=0)
-                running.launch = time.monotonic() - began
+                running.launch, running.home = time.monotonic() - began, home
                 await asyncio.sleep(8 if history else 1)
                 yield running
             finally:
