@@ -1,7 +1,8 @@
 """The one retriever. Search, recall and the choice of memory entries read the same indexes and rank the same way."""
 
+import asyncio
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import takewhile
 from typing import Literal, Protocol
@@ -26,6 +27,7 @@ MAX_TERMS = 16
 UNASKED_TERMS = 48  # of a message that nobody wrote as a query
 UNASKED_DEPTH, STATEMENT_DEPTH = 400, 40  # the messages that are counted for one term, in recall
 PASSAGES, REPLIES = 30, 2  # recalled at most, and the replies in one
+RECALLS_AT_ONCE = 4  # each takes several queries. If a backlog's all took turns, none would end before the last
 SEEDS = 60  # messages that are read with their neighbours
 DISTILLED = 1.5  # an entry or a result was worth keeping, so it outranks the talk that led to it
 
@@ -78,6 +80,7 @@ class Retriever:
 
     store: Store
     reranker: Reranker | None = None
+    _recalling: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(RECALLS_AT_ONCE), init=False)
 
     async def find(
         self,
@@ -124,6 +127,12 @@ class Retriever:
 
         `channels` has the name of each that may be read.
         """
+        async with self._recalling:
+            return await self._passages(asking, here, channels, but, now)
+
+    async def _passages(
+        self, asking: Asking, here: Place, channels: Mapping[str, str], but: Collection[int], now: datetime
+    ) -> list[list[StoredMessage]]:
         scope = SearchScope(here.workspace, frozenset(channels), thread=here.thread if asking.in_thread else None)
         index, wanted = self.store.search, [*asking.wanted, *sorted(asking.earlier)]
         depth = min(UNASKED_DEPTH, POSTINGS // len(wanted)) if asking.is_request else STATEMENT_DEPTH

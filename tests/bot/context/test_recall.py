@@ -1,6 +1,8 @@
 """What rides along with a turn, and what must never come back."""
 
+import asyncio
 import re
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from bot.retrieval.asking import Asking
@@ -124,3 +126,23 @@ async def test_batons_long_answers_do_not_hide_a_word_that_people_used_once(chat
     asking = Asking("what do we sacrifice first?", in_thread=True)
     found = await Retriever(chat.baton.db.read).bearing_on(asking, root.place, {"general": ""}, (), datetime.now(UTC))
     assert found[0][0].text == root.text
+
+
+async def test_in_a_backlog_the_first_recall_ends_before_the_last_begins(slack, monkeypatch):
+    said = await slack.say("the offsite budget is 4,200 euros")
+    retriever, index, events = Retriever(slack.db.read), slack.db.read.search, []
+    holders = index.holders
+
+    async def noted(*arguments, **options):
+        events.append("query")
+        return await holders(*arguments, **options)
+
+    async def recall():
+        asking, channels = Asking("what is the offsite budget?"), {said.place.channel: "general"}
+        found = await retriever.bearing_on(asking, replace(said.place, thread=""), channels, [], datetime.now(UTC))
+        events.append("end")
+        return found
+
+    monkeypatch.setattr(index, "holders", noted)
+    assert all(await asyncio.gather(*(recall() for _ in range(30))))
+    assert events.index("end") < 15
