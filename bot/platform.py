@@ -1,7 +1,7 @@
 """The protocol between the core and a chat platform."""
 
 from collections.abc import AsyncIterator, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, Protocol, runtime_checkable
 
 from bot.events import Event, File, Message
@@ -112,6 +112,7 @@ class Stretch:
     messages: list[Message]  # oldest first, Baton's own included
     threads: dict[Place, float]  # a channel's, each with the time of its latest reply, as far as the platform tells
     cut_at: float = 0.0  # if the limit was reached, the time of the oldest message that was read
+    replies: dict[Place, int] = field(default_factory=dict)  # how many each thread has, where the platform tells
 
 
 class Backlog(Protocol):

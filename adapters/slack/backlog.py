@@ -42,9 +42,14 @@ class SlackBacklog:
                 if len(found) == limit:
                     break
         messages = [message for each in found if (message := await self._messages.translate(place.channel, each))]
-        roots = [] if place.thread else [each for each in found if each.get("latest_reply")]
-        threads = {Place(place.workspace, place.channel, each["ts"]): float(each["latest_reply"]) for each in roots}
-        return Stretch(messages, threads, cut_at=float(found[0]["ts"]) if len(found) == limit else 0)
+        replied_to = [] if place.thread else [each for each in found if each.get("latest_reply")]
+        roots = {Place(place.workspace, place.channel, each["ts"]): each for each in replied_to}
+        return Stretch(
+            messages,
+            threads={thread: float(root["latest_reply"]) for thread, root in roots.items()},
+            cut_at=float(found[0]["ts"]) if len(found) == limit else 0,
+            replies={thread: root["reply_count"] for thread, root in roots.items() if "reply_count" in root},
+        )
 
     async def reactors(self, message: Message, emoji: str) -> list[str]:
         found = await self._api.message(message.place.channel, message.id)

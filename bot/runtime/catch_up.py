@@ -95,13 +95,7 @@ class CatchUp:
         # Side by side, since channels and threads each have a rate limit of their own.
         reader = asyncio.create_task(self._read_threads(backlog, threads, progress, horizon))
         try:
-            for place in sorted(places, key=progress.read_until):
-                if stretch := await self._read(backlog, place, horizon):
-                    for thread, latest in sorted(stretch.threads.items(), key=itemgetter(1), reverse=True):
-                        if latest > max(self.heard_until, progress.read_until(thread)):
-                            threads.put_nowait((thread, latest))
-                    await progress.note(place, self.clock.now())
-            threads.put_nowait(None)
+            await self._read_channels(backlog, places, threads, progress, horizon)
             done = await reader
         finally:
             await end([reader])
@@ -116,6 +110,26 @@ class CatchUp:
             await progress.clear()
         log.info("caught up", workspace=self.workspace, found=self._found, complete=self._complete)
         return self._complete
+
+    async def _read_channels(
+        self, backlog: Backlog, places: list[Place], threads: _Threads, progress: CatchUpProgress, horizon: float
+    ) -> None:
+        """A thread whose replies all seem to be stored was most likely heard live, so it waits for the others."""
+        heard_live: list[tuple[Place, float]] = []
+        for place in sorted(places, key=progress.read_until):
+            if not (stretch := await self._read(backlog, place, horizon)):
+                continue
+            new = {t: at for t, at in stretch.threads.items() if at > max(self.heard_until, progress.read_until(t))}
+            counted = {thread.thread: count for thread, count in stretch.replies.items() if thread in new}
+            stored = await self.db.read.recent.replies(place, list(counted)) if counted else {}
+            for thread, latest in sorted(new.items(), key=itemgetter(1), reverse=True):
+                if thread.thread in stored and stored[thread.thread] == counted[thread.thread]:
+                    heard_live.append((thread, latest))
+                else:
+                    threads.put_nowait((thread, latest))
+            await progress.note(place, self.clock.now())
+        for each in [*heard_live, None]:
+            threads.put_nowait(each)
 
     async def _read_threads(
         self, backlog: Backlog, threads: _Threads, progress: CatchUpProgress, horizon: float

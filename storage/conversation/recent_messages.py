@@ -19,9 +19,17 @@ class RecentMessages(Repository[StoredMessage]):
         """The place, the platform's id and the time of each message of a thread, or else of the channel's own."""
         c = self.table.c
         top = c.workspace == place.workspace, c.channel == place.channel, (c.thread == "") | (c.thread == c.message)
-        here = (at(self.table, place),) if place.thread else top
-        query = sa.select(c.thread, c.message, c.time).where(*here, c.time > after, c.text != "")
+        # With "+ 0" the planner cannot read the whole channel by time to find one thread.
+        here = (at(self.table, place), c.time + 0 > after) if place.thread else (*top, c.time > after)
+        query = sa.select(c.thread, c.message, c.time).where(*here, c.text != "")
         return [(replace(place, thread=row.thread), row.message, row.time) for row in await self._sql.run(query)]
+
+    async def replies(self, channel: Place, threads: list[str]) -> dict[str, int]:
+        """How many are stored in each of these threads that has any."""
+        c = self.table.c
+        here = c.workspace == channel.workspace, c.channel == channel.channel, c.thread.in_(threads)
+        query = sa.select(c.thread, sa.func.count()).where(*here, c.thread != c.message, c.text != "")
+        return {row[0]: row[1] for row in await self._sql.run(query.group_by(c.thread))}
 
     async def threads(self, workspace: str, after: float, limit: int) -> list[Place]:
         """Those that have replies, latest first."""

@@ -322,3 +322,14 @@ async def test_a_catch_up_that_is_cut_off_goes_on_where_it_was(slack, monkeypatc
     assert (was_read, len(answers(slack, newer))) == ((True, 1) if meanwhile == "a question" else (False, 0))
     assert len(answers(slack, older)) == 1
     assert await slack.db.read.marks.starting(f"heard_until.{world.workspace}/") == []
+
+
+async def test_threads_that_lack_a_reply_are_read_before_those_that_were_heard_live(slack):
+    older = await slack.ask("the build is red", channel="ops")
+    heard_live = await slack.ask("the deploy is red")
+    async with away(slack) as world:
+        await world.say("why?", thread=older.place)
+        world.slack.calls.clear()
+    read = [call["ts"] for call in world.slack.called("conversations.replies")]
+    assert list(dict.fromkeys(read)) == [older.id, heard_live.id]
+    assert len(answers(slack, older)) == 2
