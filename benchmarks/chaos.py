@@ -8,6 +8,7 @@ The seed fixes who writes where and the order of the blows. Where exactly they l
 
 import argparse
 import asyncio
+import multiprocessing
 import random
 import sys
 import tempfile
@@ -18,7 +19,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))  # the stand-ins are not installed with Baton
 
 from benchmarks.chaos_count import count
-from benchmarks.chaos_process import Process, comes_true, environment
+from benchmarks.chaos_process import ForkedProcess, comes_true, environment
 from benchmarks.chaos_world import ChaosDiscord, ChaosModel, ChaosSlack, Conversation, Trouble, served
 from tests.standins.discord import discord_standin
 from tests.standins.model import prose
@@ -31,6 +32,8 @@ PAUSE_SECONDS = 30
 START_SECONDS = 120
 FAULT_SECONDS = 6  # of a full disk, or of a wrong clock
 JUMPS = 3_600, -3_600, 2 * 86_400, -2 * 86_400
+PRELOADED = ["anthropic", "benchmarks.chaos_world", "adapters.cli.main", "adapters.cli.serving"]
+PRELOADED += ["adapters.slack.platform", "adapters.discord.platform"]
 MOMENTS = ("after a post was stored", "in a stream", "before an acknowledgement", "at any time")
 
 
@@ -89,7 +92,8 @@ class Run:
                 self.allowed = end - share * WHILE_DOWN
                 await self._strike(blow, end, tasks)
                 await self._connected()
-                print(f"{number}/{len(blows)} blows, {self.written} messages", file=sys.stderr)
+                waiting = f", {len(self.count().lost)} unanswered" if number % 10 == 0 else ""
+                print(f"{number}/{len(blows)} blows, {self.written} messages{waiting}", file=sys.stderr)
             await self._write_up_to(options.messages)
             await self._until(lambda: not any(process.paused for process in self.processes), 2 * PAUSE_SECONDS)
             await self._settled()
@@ -210,7 +214,7 @@ async def chaos(options, folder):
             env["BATON_DATABASE_URL"] = database.new_database()
         run = Run(options, trouble, slack, discord, database)
         for number in range(options.processes):
-            run.processes.append(process := Process(folder / f"process{number}", env))
+            run.processes.append(process := ForkedProcess(folder / f"process{number}", env))
             stack.callback(process.kill)
         await run.play()
         trouble.tally["working signs left on Slack"] = sum(bool(m.get("reactions")) for m in slack.messages.values())
@@ -240,6 +244,7 @@ def parse(arguments=None):
 
 def main():
     options, started = parse(), time.monotonic()
+    multiprocessing.set_forkserver_preload(PRELOADED)
     with tempfile.TemporaryDirectory() as folder:
         found, tally = asyncio.run(chaos(options, (options.keep or Path(folder)).resolve()))
     print(f"{found.messages:,} messages in {time.monotonic() - started:.0f} s, seed {options.seed}")

@@ -1,6 +1,8 @@
 """The `baton` command, with a clock that is off by the seconds in the file `clock`. SIGUSR1 has it read that again."""
 
+import os
 import signal
+import sys
 import time
 from pathlib import Path
 
@@ -12,10 +14,25 @@ def set_clock(*_):
     offset = float(Path("clock").read_text())
 
 
-if __name__ == "__main__":
+def run():
     signal.signal(signal.SIGUSR1, set_clock)
     time.time = lambda: true_time() + offset
 
     from adapters.cli.main import main
 
     main()
+
+
+def run_forked(arguments, env, folder, log):
+    os.environ.clear()
+    os.environ.update(env)
+    os.chdir(folder)
+    with log.open("ab") as file:
+        for stream in (1, 2):
+            os.dup2(file.fileno(), stream)
+    sys.argv = ["baton", *arguments]
+    run()
+
+
+if __name__ == "__main__":
+    run()

@@ -1,6 +1,7 @@
 """A real `baton run`, as a child process whose output goes to a file."""
 
 import asyncio
+import multiprocessing
 import os
 import resource
 import signal
@@ -9,6 +10,7 @@ import sys
 import time
 from pathlib import Path
 
+from benchmarks.chaos_clock import run_forked
 from tests.standins.slack import APP_TOKEN, BOT_TOKEN
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -39,11 +41,14 @@ class Process:
         self.start()
 
     def start(self):
-        command = [sys.executable, "-m", "benchmarks.chaos_clock", *self._arguments]
         with self.log.open("ab") as log:
             self._logged_from, self._is_up = log.tell(), False
-            self._child = subprocess.Popen(command, env=self._env, cwd=self._folder, stdout=log, stderr=log)
+            self._child = self._launch(log)
         self._killed, self.pid = False, self._child.pid
+
+    def _launch(self, log):
+        command = [sys.executable, "-m", "benchmarks.chaos_clock", *self._arguments]
+        return subprocess.Popen(command, env=self._env, cwd=self._folder, stdout=log, stderr=log)
 
     def is_up(self):
         self._is_up = self._is_up or b"Baton is running" in self.log.read_bytes()[self._logged_from :]
@@ -73,6 +78,33 @@ class Process:
 
     def resident_megabytes(self):
         return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(self._child.pid)])) / 1024
+
+
+class ForkedProcess(Process):
+    """It is forked from a process that has loaded the libraries, which would take seconds at each restart."""
+
+    def _launch(self, log):
+        return _Fork(self._arguments, self._env, self._folder, self.log)
+
+
+class _Fork:
+    """As much of `Popen` as `Process` uses."""
+
+    def __init__(self, *arguments):
+        process = multiprocessing.get_context("forkserver").Process(target=run_forked, args=arguments)
+        process.start()
+        self._process, self.pid, self.kill, self.wait = process, process.pid, process.kill, process.join
+
+    @property
+    def returncode(self):
+        return self._process.exitcode
+
+    def poll(self):
+        return self.returncode
+
+    def send_signal(self, number):
+        if self.poll() is None:
+            os.kill(self.pid, number)
 
 
 async def comes_true(condition, seconds, processes):
