@@ -18,16 +18,17 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))  # the stand-ins are not installed with Baton
 
+from benchmarks import importing
 from benchmarks.chaos_count import count
 from benchmarks.chaos_process import ForkedProcess, comes_true, environment
 from benchmarks.chaos_world import ChaosDiscord, ChaosModel, ChaosSlack, Conversation, Trouble, served
 from tests.standins.discord import discord_standin
-from tests.standins.model import prose
 
 PEOPLE, CHANNELS = 30, 5  # on each platform
 PER_SECOND = 15
 TYPING_SECONDS = 0.2  # between two messages of one conversation
 WHILE_DOWN = 0.15  # the share of messages that are written just after a blow
+BACKLOG = 200  # unanswered messages
 PAUSE_SECONDS = 30
 START_SECONDS = 120
 FAULT_SECONDS = 6  # of a full disk, or of a wrong clock
@@ -65,6 +66,7 @@ class Run:
         self.rng, self.processes = random.Random(options.seed), []
         self.lines, self.greetings = script((slack, discord), options.messages, self.rng)
         self.written = self.allowed = 0
+        self.words, self.weights = importing.vocabulary(), importing.zipf(importing.WORDS)
 
     def count(self):
         return count(self.slack.threads() | self.discord.threads())
@@ -92,7 +94,7 @@ class Run:
                 self.allowed = end - share * WHILE_DOWN
                 await self._strike(blow, end, tasks)
                 await self._connected()
-                waiting = f", {len(self.count().lost)} unanswered" if number % 10 == 0 else ""
+                waiting = f", {await self._breather()} unanswered" if number % 10 == 0 else ""
                 print(f"{number}/{len(blows)} blows, {self.written} messages{waiting}", file=sys.stderr)
             await self._write_up_to(options.messages)
             await self._until(lambda: not any(process.paused for process in self.processes), 2 * PAUSE_SECONDS)
@@ -152,7 +154,8 @@ class Run:
             conversation.is_shared |= person != conversation.opener
             conversation.written, self.written = time.monotonic(), self.written + 1
             mention = not conversation.root or conversation.is_shared or self.written % 3 == 0
-            text = f"MSG{self.written}X {prose(60, self.written)}?"
+            words = random.Random(self.written).choices(self.words, cum_weights=self.weights, k=10)
+            text = f"MSG{self.written}X {' '.join(words)}?"
             await conversation.platform.speak(conversation, person, text, mention)
             delay = self.trouble.rng.uniform(0, 0.008)
             asyncio.get_running_loop().call_later(delay, self.trouble.reach, "before an acknowledgement")
@@ -175,6 +178,15 @@ class Run:
 
         if not await self._until(all_are, START_SECONDS):
             raise TimeoutError("Baton did not connect to both platforms")
+
+    async def _breather(self):
+        """People wait while Baton works off a long backlog, or on a slow machine the blows would only meet a queue."""
+        unanswered = len(self.count().lost)
+        if unanswered > BACKLOG:
+            self.trouble.last_write = time.monotonic()
+            await self._until(lambda: time.monotonic() - self.trouble.last_write > 2, START_SECONDS)
+            self.trouble.tally["waits for a backlog"] += 1
+        return unanswered
 
     async def _settled(self):
         """A late double needs time to show, and a missing answer gets until Baton has stopped reading history."""
