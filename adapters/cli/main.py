@@ -2,6 +2,7 @@
 
 import asyncio
 import difflib
+import gc
 import logging
 import os
 import sys
@@ -127,6 +128,7 @@ def _without_a_command(word: Annotated[str, Parameter(show=False)] = "", /) -> N
 
 def main() -> None:
     os.umask(0o077)  # everything that Baton stores is for its owner alone
+    gc.set_threshold(20_000)  # loading the SDKs, or a turn, makes thousands of objects and almost no cycles
     try:
         app()
     except (SetupError, StorageTrouble) as error:

@@ -116,7 +116,6 @@ async def _running(
         baton = await stack.enter_async_context(build(settings, platforms, models, works=works))
         baton.scheduler.start()
         gc.freeze()  # or every full collection walks the SDKs' classes again
-        gc.set_threshold(20_000)  # a turn makes thousands of objects and almost no cycles
         yield baton
 
 
