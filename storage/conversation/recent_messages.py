@@ -28,8 +28,8 @@ class RecentMessages(Repository[StoredMessage]):
         """How many are stored in each of these threads that has any."""
         c = self.table.c
         here = c.workspace == channel.workspace, c.channel == channel.channel, c.thread.in_(threads)
-        query = sa.select(c.thread, sa.func.count()).where(*here, c.thread != c.message, c.text != "")
-        return {row[0]: row[1] for row in await self._sql.run(query.group_by(c.thread))}
+        query = sa.select(c.thread, sa.func.count().label("stored")).where(*here, c.thread != c.message, c.text != "")
+        return {row.thread: row.stored for row in await self._sql.run(query.group_by(c.thread))}
 
     async def threads(self, workspace: str, after: float, limit: int) -> list[Place]:
         """Those that have replies, latest first."""
