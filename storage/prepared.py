@@ -4,7 +4,7 @@ SQLAlchemy's own execution takes about ten times as long, and a turn runs some t
 """
 
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import cache
 from typing import Any
 
 import sqlalchemy as sa
@@ -12,6 +12,12 @@ from sqlalchemy.sql.compiler import ExpandedState
 
 Row = dict[str, Any]
 Statement = sa.Select[Any] | sa.TextualSelect | sa.Insert | sa.Update | sa.Delete
+
+
+def _padded(items: Sequence[Any]) -> list[Any]:
+    """Each length of an IN list is another statement to compile, so its last item is repeated up to a power of two."""
+    spare = (1 << (len(items) - 1).bit_length()) - len(items)
+    return [*items, *list(items[-1:]) * spare]
 
 
 class Compiled:
@@ -26,7 +32,7 @@ class Compiled:
         }
         self._fixed = {name: bind.effective_value for bind, name in compiled.bind_names.items() if not bind.required}
         self._lists = [name for bind, name in compiled.bind_names.items() if bind.expanding]
-        self._expanded = lru_cache(maxsize=8)(self._expand)
+        self._expanded = cache(self._expand)
         self._names = [column.key or "" for column in statement.exported_columns]
         # Drivers return numbers and text as they are.
         special = (sa.TypeDecorator, sa.Enum, sa.Boolean, sa.LargeBinary)
@@ -40,6 +46,7 @@ class Compiled:
     def bound(self, values: Row) -> tuple[Any, Any]:
         """The SQL and its parameters."""
         named = self._written(values)
+        named |= {name: _padded(named[name]) for name in self._lists}
         state = self._expanded(*(len(named[name]) for name in self._lists))
         for name, places in state.parameter_expansion.items():
             named.update(zip(places, named.pop(name), strict=True))

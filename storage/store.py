@@ -1,5 +1,9 @@
 """The repositories, over one way to the database."""
 
+from collections.abc import Callable
+from functools import cached_property
+from typing import TypeVar
+
 from storage.conversation.approvals import Approvals
 from storage.conversation.attachments import StoredFiles
 from storage.conversation.channel_moves import ChannelMoves
@@ -38,58 +42,66 @@ from storage.upkeep.expiry import Expiry
 from storage.upkeep.tables import TableDump
 from storage.usage import ModelCalls, Spending
 
+R = TypeVar("R")
+
+
+def _repository(kind: Callable[[Sql], R]) -> cached_property[R]:
+    """Made on first use, since a transaction needs only a few."""
+    return cached_property(lambda store: kind(store._sql))
+
 
 class Store:
     """Every repository, for reading or inside one transaction."""
 
+    flags = _repository(SharedFlags)
+    inbox = _repository(Inbox)
+    outbox = _repository(Outbox)
+    postponed = _repository(Postponed)
+    channels = _repository(Channels)
+    people = _repository(People)
+    marks = _repository(Marks)
+    messages = _repository(Messages)
+    history = _repository(MessageHistory)
+    recent = _repository(RecentMessages)
+    channel_moves = _repository(ChannelMoves)
+    threads = _repository(Threads)
+    turns = _repository(Turns)
+    derivations = _repository(Derivations)
+    summaries = _repository(Summaries)
+    reductions = _repository(ContextReductions)
+    entries = _repository(Entries)
+    changes = _repository(EntryChanges)
+    extra_sources = _repository(ExtraSources)
+    pending_changes = _repository(PendingChanges)
+    scope_versions = _repository(ScopeVersions)
+    documents = _repository(Documents)
+    skills = _repository(SkillVersions)
+    profiles = _repository(Profiles)
+    traits = _repository(Traits)
+    sightings = _repository(EvidenceRecords)
+    calls = _repository(ModelCalls)
+    spending = _repository(Spending)
+    search = _repository(SearchIndex)
+    vectors = _repository(Vectors)
+    checkpoints = _repository(Checkpoints)
+    blobs = _repository(StoredFiles)
+    subtasks = _repository(Subtasks)
+    approvals = _repository(Approvals)
+    schedules = _repository(Schedules)
+    watches = _repository(Watches)
+    transcripts = _repository(Transcripts)
+    analysis = _repository(Analysis)
+    experiments = _repository(Experiments)
+    corrections = _repository(CorrectionLabels)
+    signals = _repository(Signals)
+    spending_reports = _repository(SpendingReports)
+    audit = _repository(AuditLog)
+    dump = _repository(TableDump)
+    expiry = _repository(Expiry)
+    erasure = _repository(Erasure)
+
     def __init__(self, sql: Sql) -> None:
         self._sql = sql
-        self.flags = SharedFlags(sql)
-        self.inbox = Inbox(sql)
-        self.outbox = Outbox(sql)
-        self.postponed = Postponed(sql)
-        self.channels = Channels(sql)
-        self.people = People(sql)
-        self.marks = Marks(sql)
-        self.messages = Messages(sql)
-        self.history = MessageHistory(sql)
-        self.recent = RecentMessages(sql)
-        self.channel_moves = ChannelMoves(sql)
-        self.threads = Threads(sql)
-        self.turns = Turns(sql)
-        self.derivations = Derivations(sql)
-        self.summaries = Summaries(sql)
-        self.reductions = ContextReductions(sql)
-        self.entries = Entries(sql)
-        self.changes = EntryChanges(sql)
-        self.extra_sources = ExtraSources(sql)
-        self.pending_changes = PendingChanges(sql)
-        self.scope_versions = ScopeVersions(sql)
-        self.documents = Documents(sql)
-        self.skills = SkillVersions(sql)
-        self.profiles = Profiles(sql)
-        self.traits = Traits(sql)
-        self.sightings = EvidenceRecords(sql)
-        self.calls = ModelCalls(sql)
-        self.spending = Spending(sql)
-        self.search = SearchIndex(sql)
-        self.vectors = Vectors(sql)
-        self.checkpoints = Checkpoints(sql)
-        self.blobs = StoredFiles(sql)
-        self.subtasks = Subtasks(sql)
-        self.approvals = Approvals(sql)
-        self.schedules = Schedules(sql)
-        self.watches = Watches(sql)
-        self.transcripts = Transcripts(sql)
-        self.analysis = Analysis(sql)
-        self.experiments = Experiments(sql)
-        self.corrections = CorrectionLabels(sql)
-        self.signals = Signals(sql)
-        self.spending_reports = SpendingReports(sql)
-        self.audit = AuditLog(sql)
-        self.dump = TableDump(sql)
-        self.expiry = Expiry(sql)
-        self.erasure = Erasure(sql)
 
     async def lock(self, *name: str) -> None:
         """Until this transaction ends, others that lock the same name wait. On SQLite every other writer does."""
