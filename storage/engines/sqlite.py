@@ -4,7 +4,7 @@ import asyncio
 import sqlite3
 import time
 from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ import aiosqlite
 import sqlalchemy as sa
 from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 
+from storage.engines.sqlite_direct import DirectReader
 from storage.errors import StorageTrouble
 from storage.files.sqlite_file import is_small
 from storage.migrations import migrate
@@ -61,12 +62,12 @@ class _Connection:
 
 
 class _Readers:
-    """A turn's quick look-ups have a connection of their own, so that they never wait behind a search."""
+    """A turn's quick look-ups have connections of their own, so that they never wait behind a search."""
 
     is_postgres = False
 
-    def __init__(self, quick: _Connection, others: list[_Connection]) -> None:
-        self._quick, self.repeat = quick, quick.repeat
+    def __init__(self, direct: DirectReader, quick: _Connection, others: list[_Connection]) -> None:
+        self._direct, self._quick, self.repeat = direct, quick, quick.repeat
         self._idle = others
         self._free = asyncio.Semaphore(len(others))
 
@@ -76,7 +77,8 @@ class _Readers:
 
     async def rows(self, prepared: Prepared, values: Row) -> list[Row]:
         if not prepared.is_search:
-            return await self._quick.rows(prepared, values)
+            found = await self._direct.rows(prepared, values)
+            return await self._quick.rows(prepared, values) if found is None else found
         async with self._other() as connection:
             return await connection.rows(prepared, values)
 
@@ -239,4 +241,5 @@ async def open_sqlite(path: Path) -> AsyncIterator[Sqlite]:
         writer = _Writer(writing)
         stack.push_async_callback(writer.settle)
         quick, *others = [await connect("query_only = ON") for _ in range(READERS)]
-        yield Sqlite(_Readers(quick, others), writer, path)
+        direct = stack.enter_context(closing(DirectReader(path, engine.dialect)))
+        yield Sqlite(_Readers(direct, quick, others), writer, path)
