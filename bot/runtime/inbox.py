@@ -30,7 +30,7 @@ Work = Event | Job
 
 def encode(work: Work) -> str:
     text = json.dumps({"kind": work.kind} | _fields_of(work), default=_fields_of, ensure_ascii=False)
-    return _UNSTORABLE.sub("\ufffd", _ESCAPED_NUL.sub(r"\1", text))
+    return _UNSTORABLE.sub("\ufffd", _ESCAPED_NUL.sub(r"\1", text) if r"\u0000" in text else text)
 
 
 def _fields_of(record: Any) -> dict[str, Any]:

@@ -13,10 +13,9 @@ _SECTION_LENGTH = 3_000
 _PREVIEW_LENGTH = 60
 _KEY_TYPE = "baton_post"
 
-_PING = re.compile(
-    r"(?:<|\]\()(?=!(?:here|channel|everyone|group|subteam)\b|@\w)|(?<![\w/])@(?=(?:here|channel|everyone)\b)",
-    re.IGNORECASE,
-)
+_PINGED = r"(?=!(?:here|channel|everyone|group|subteam)\b|@\w)"
+# Each branch starts with a plain character, which lets the search skip ahead.
+_PING = re.compile(rf"<{_PINGED}|\]\({_PINGED}|@(?<![\w/]@)(?=(?:here|channel|everyone)\b)", re.IGNORECASE)
 _BOLD = re.compile(r"(?<!\w)\*\*([^*\n]+)\*\*")
 _LINK = re.compile(r"\[([^][\n]+)\]\((https?://[^\s()[|]+)\)")
 _FENCED = re.compile(r"^```.*?(?:^```|\Z)", re.DOTALL | re.MULTILINE)
