@@ -1,16 +1,15 @@
 """Builds a turn's request. Between resets it only grows, which keeps the cache warm and thinking blocks valid."""
 
-import hashlib
+import asyncio
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import pairwise
-
-from pydantic import TypeAdapter
 
 from bot.clock import Clock
 from bot.context import loaded as shares
 from bot.context import sizing
 from bot.context.citations import SourcedMessage, sourced, with_links, without_invented_links
+from bot.context.digests import Digester
 from bot.context.layout import lay_out
 from bot.context.layout_examples import lay_out_with_examples
 from bot.context.layout_small import lay_out_simply
@@ -21,7 +20,7 @@ from bot.context.sources import ContextSources
 from bot.context.summaries.summariser import Summariser
 from bot.model.abilities import is_small
 from bot.model.client import ModelClient, Reply
-from bot.model.provider import Request, SystemText, ToolSpec
+from bot.model.provider import Request
 from bot.platform import Platform
 from bot.retrieval.retriever import Retriever
 from bot.runtime.directory import Directory
@@ -32,7 +31,6 @@ from bot.tools.tool import ToolContext
 from bot.tools.toolbox import Toolbox
 from bot.transcript.exchanges import Exchange, load_exchanges
 from bot.transcript.provenance import as_shown
-from storage.conversation.steps import Step
 from storage.conversation.threads import Thread, ThreadContext
 from storage.conversation.turns import Turn
 from storage.database import Database
@@ -43,21 +41,6 @@ RELEVANT_ENTRIES = 5
 MESSAGE_OVERHEAD = 25  # tokens for a message's tag
 PACE_TURNS, CACHE_SECONDS, LONG_CACHE_SECONDS = 6, 300, 3_600
 NEVER = 2**62
-_PREFIX = TypeAdapter(tuple[list[ToolSpec], list[SystemText], list[Step]])
-
-
-def digest(request: Request, length: int) -> str:
-    parts = request.tools, request.system, request.steps[:length]
-    return hashlib.sha256(_PREFIX.dump_json(parts)).hexdigest()
-
-
-def record(context: ThreadContext, request: Request, reply: Reply) -> None:
-    """Remember what was sent. Any later change to it, whatever the cause, is then noticed and resets the prompt."""
-    context.length = len(request.steps)
-    context.digest = "" if reply.lost_thinking else digest(request, context.length)
-    context.tokens = reply.call.input_tokens + reply.call.output_tokens
-    context.estimate = sizing.of_request(request)
-    context.scale = min(3.0, max(0.5, reply.call.input_tokens / context.estimate))
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +50,16 @@ class Prompt:
     request: Request
     loaded: LoadedContext
     platform: Platform
+    digester: Digester
+
+    def record(self, reply: Reply) -> None:
+        """Remember what was sent. Any later change to it, whatever the cause, is then noticed and resets the prompt."""
+        context, request = self.loaded.context, self.request
+        context.length = len(request.steps)
+        context.digest = "" if reply.lost_thinking else self.digester.digest(request, context.length)
+        context.tokens = reply.call.input_tokens + reply.call.output_tokens
+        context.estimate = sizing.of_request(request)
+        context.scale = min(3.0, max(0.5, reply.call.input_tokens / context.estimate))
 
     def with_sources(self, answer: str) -> str:
         """An answer as people get it. References become links, and those that this request did not give are dropped."""
@@ -97,24 +90,22 @@ class ContextBuilder:
             context.turns.append(turn.id)
             context.squeeze = 1
             turn.notes.zone = zone(ctx.asker, self.settings.timezone).key
-        recall = Recall(self.db, self.directory, self.retriever)
+        recall, digester = Recall(self.db, self.directory, self.retriever), Digester()
         loaded = await self.load(ctx.thread, ctx.channel, context, turn)
         if is_new:
             _leave_out_old_chatter(ctx, loaded)
             await self._add_references(ctx, loaded)
             await recall.add_message_above(ctx, loaded)
-            for take_notes in self.sources.note_takers:
-                await take_notes(ctx, loaded.exchanges)
-            if turn.notes.restated:
-                loaded.sources |= await self._quotable(turn.notes.restated.messages, loaded.exchanges, ctx.channel)
-        if not context.digest or digest(self.lay_out(loaded, ctx.channel), context.length) != context.digest:
-            await self._reset(ctx, loaded)
-        elif is_new:
-            await self._add_new_memory(ctx, loaded)
-        if not turn.steps or context.reset_at == (turn.id, len(turn.steps)):
+        updating = self._update(ctx, loaded, digester, is_new)
+        if not turn.steps:  # the database searches meanwhile
+            results, _ = await asyncio.gather(recall.search(ctx, loaded), updating)
+        else:
+            await updating
+            results = await recall.search(ctx, loaded) if _was_just_reset(ctx) else []
+        if not turn.steps or _was_just_reset(ctx):
             await self._add_notes(ctx, loaded)
             main = self.model.main(ctx.channel.id)
-            await recall.add(ctx, loaded, is_slow=main.is_local or not main.capable)
+            await recall.add(ctx, loaded, results, is_slow=main.is_local or not main.capable)
         loaded.concluded = await self.references.concluded(loaded.references)
         _note_sources(ctx, loaded)
         request = self.lay_out(loaded, ctx.channel)
@@ -122,7 +113,7 @@ class ContextBuilder:
             request.estimate = context.estimate + sizing.of_steps(request.steps[context.length :])
         request.estimate = sizing.of_request(request)
         request.cache_seconds = LONG_CACHE_SECONDS if _is_slow(loaded) else CACHE_SECONDS
-        return Prompt(request, loaded, ctx.job.platform)
+        return Prompt(request, loaded, ctx.job.platform, digester)
 
     async def as_if_reset(self, thread: Thread, here: Channel, context: ThreadContext) -> LoadedContext:
         return await self.load(thread, here, replace(context, reset_at=(NEVER, 0)))
@@ -146,7 +137,7 @@ class ContextBuilder:
         ids = context.memory + [n for note in notes for ids in (note.memory, *note.profiles.values()) for n in ids]
         entries = await self.sources.memory.readable(list((await store.entries.many(ids)).values()), here)
         ledger = await store.threads.many(context.ledger)
-        summary = await self.summariser.current(thread, context.summary)
+        summary = await self.summariser.wording(thread, context.summary)
         quoted = [number for note in notes for number in note.recalled]
         quoted += [number for note in notes if note.restated for number in note.restated.messages]
         for each in exchanges:
@@ -168,7 +159,7 @@ class ContextBuilder:
             ],
             entries={entry.id: entry for entry in entries},
             ledger=[ledger[number] for number in context.ledger if number in ledger],
-            summary=within(summary.whole, int(budget * shares.SUMMARY_SHARE) + tokens(thread.goal)) if summary else "",
+            summary=within(summary, int(budget * shares.SUMMARY_SHARE) + tokens(thread.goal)),
             exchanges=exchanges,
             files=files,
             references=await self.references.read(
@@ -182,6 +173,19 @@ class ContextBuilder:
         found = {said.id: said for each in exchanges for said in each.said if said.id in wanted} if wanted else {}
         found |= await self.db.read.messages.many(wanted - found.keys())
         return await sourced(self.directory, found.values(), here)
+
+    async def _update(self, ctx: ToolContext, loaded: LoadedContext, digester: Digester, is_new: bool) -> None:
+        """Add what is new since the last request, or reset the prompt if any of that request has changed."""
+        context, notes = ctx.thread.context, ctx.turn.notes
+        if is_new:
+            for take_notes in self.sources.note_takers:
+                await take_notes(ctx, loaded.exchanges)
+            if notes.restated:
+                loaded.sources |= await self._quotable(notes.restated.messages, loaded.exchanges, ctx.channel)
+        if not context.digest or digester.digest(self.lay_out(loaded, ctx.channel), context.length) != context.digest:
+            await self._reset(ctx, loaded)
+        elif is_new:
+            await self._add_new_memory(ctx, loaded)
 
     async def _reset(self, ctx: ToolContext, loaded: LoadedContext) -> None:
         context, turn = ctx.thread.context, ctx.turn
@@ -229,6 +233,10 @@ class ContextBuilder:
             if list(entries) != shown.get(person, []):
                 loaded.entries |= entries
                 notes.profiles[person] = list(entries)
+
+
+def _was_just_reset(ctx: ToolContext) -> bool:
+    return ctx.thread.context.reset_at == (ctx.turn.id, len(ctx.turn.steps))
 
 
 def _is_slow(loaded: LoadedContext) -> bool:

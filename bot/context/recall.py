@@ -2,8 +2,10 @@
 
 import asyncio
 import re
+from collections.abc import Awaitable
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import chain
 
 from bot.audience import may_use
 from bot.context.above import messages_above
@@ -26,6 +28,8 @@ FROM_THIS_THREAD = 5
 LINKED_REPLIES = 12
 _CHANNEL = re.compile(r"#([^\W\d][\w-]*)")
 
+Passage = list[StoredMessage]  # a message, with the replies that answer or amend it
+
 
 @dataclass(frozen=True)
 class Recall:
@@ -44,12 +48,17 @@ class Recall:
         loaded.sources |= found
         ctx.turn.notes.above = list(found)
 
-    async def add(self, ctx: ToolContext, loaded: LoadedContext, is_slow: bool) -> None:
+    def search(self, ctx: ToolContext, loaded: LoadedContext) -> Awaitable[list[list[Passage]]]:
+        """Starts at once to look for what bears on the turn. Each source's passages come best first."""
+        sources = self._linked_replies, self._from_this_thread, self._from_elsewhere
+        return asyncio.gather(*(source(ctx, loaded) for source in sources))
+
+    async def add(self, ctx: ToolContext, loaded: LoadedContext, results: list[list[Passage]], is_slow: bool) -> None:
+        """Give the turn those passages of a `search` that fit, and that it does not hold already."""
         *earlier, exchange = loaded.exchanges
         notes = ctx.turn.notes
         notes.recalled = []
-        own, others = await asyncio.gather(self._from_this_thread(ctx, loaded), self._from_elsewhere(ctx, loaded))
-        if not (passages := await self._linked_replies(ctx, loaded) + own + others):
+        if not (passages := list(chain.from_iterable(results))):
             return
         found = await sourced(self.directory, (said for passage in passages for said in passage), ctx.channel)
         live = [each.turn for each in earlier if loaded.has_notes(each)]
@@ -70,7 +79,7 @@ class Recall:
         loaded.sources |= chosen
         notes.recalled = sorted(chosen, key=lambda number: (chosen[number].said.time, number))
 
-    async def _linked_replies(self, ctx: ToolContext, loaded: LoadedContext) -> list[list[StoredMessage]]:
+    async def _linked_replies(self, ctx: ToolContext, loaded: LoadedContext) -> list[Passage]:
         """A link to a thread's first message means the thread. Its latest replies say how it ended."""
         keys = (key.split(":") for key in ctx.turn.notes.references if key in loaded.references)
         linked = await self.db.read.messages.many([int(number) for kind, number in keys if kind == "message"])
@@ -81,7 +90,7 @@ class Recall:
                 passages += [[said] for said in replies if said.id != first.id]
         return passages
 
-    async def _from_this_thread(self, ctx: ToolContext, loaded: LoadedContext) -> list[list[StoredMessage]]:
+    async def _from_this_thread(self, ctx: ToolContext, loaded: LoadedContext) -> list[Passage]:
         exchanges = loaded.exchanges
         has_lost_turns = loaded.context.summary or any(each.turn.notes.unshown for each in exchanges)
         if not has_lost_turns or not (asking := Asking(exchanges[-1].asked, in_thread=True)).wanted:
@@ -90,7 +99,7 @@ class Recall:
         found = await self.retriever.bearing_on(asking, ctx.thread.place, {ctx.channel.id: ""}, held, _now(loaded))
         return [each for each in found if each[0].from_turn not in turns][:FROM_THIS_THREAD]
 
-    async def _from_elsewhere(self, ctx: ToolContext, loaded: LoadedContext) -> list[list[StoredMessage]]:
+    async def _from_elsewhere(self, ctx: ToolContext, loaded: LoadedContext) -> list[Passage]:
         exchanges, here = loaded.exchanges, ctx.channel
         pointed_at = [said.text[:REQUEST_LENGTH] for said, _ in loaded.pointed_at(exchanges[-1])]
         before = exchanges[-2].asked if len(exchanges) > 1 else ctx.thread.goal

@@ -77,11 +77,11 @@ class References:
         thread = await store.threads.get(summary.thread_id if summary else int(number) if kind == "thread" else 0)
         if not thread or not await self._may(thread, here):
             return ""
-        summary = await self.summariser.current(thread, summary.id if summary else thread.context.summary)
+        wording = await self.summariser.wording(thread, summary.id if summary else thread.context.summary)
         if kind == "handoff":
-            return summary.whole if summary else ""
+            return wording
         latest = still_standing(await load_exchanges(store, thread.context.turns[-2:]))
-        lines = [f"Goal: {thread.goal}", f"Result: {thread.result or 'none yet'}", summary.whole if summary else ""]
+        lines = [f"Goal: {thread.goal}", f"Result: {thread.result or 'none yet'}", wording]
         for exchange in [] if thread.result else latest:
             lines += [*(f"{said.author_name}: {said.text}" for said in exchange.said), f"Baton: {exchange.answer}"]
         return "\n".join(filter(None, lines))

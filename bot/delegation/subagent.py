@@ -7,7 +7,7 @@ from weakref import WeakValueDictionary
 
 from bot.agent import run_agent
 from bot.context import sizing
-from bot.context.builder import digest
+from bot.context.digests import Digester
 from bot.delegation import files, limits, trail
 from bot.delegation.limits import Ending
 from bot.errors import UsageError
@@ -77,7 +77,7 @@ async def _begin(ctx: ToolContext, brief: SubagentBrief) -> Subtask:
     start = brief.request()
     if sizing.of_request(start) > brief.budget:
         raise UsageError("the task is too long for a subtask. Shorten it or split it.")
-    binding = digest(start, 1) + "".join(brief.uploads)
+    binding = Digester().digest(start, 1) + "".join(brief.uploads)
     async with ctx.job.db.write() as tx:
         subtask = await tx.subtasks.of_call(ctx.turn.id, ctx.call_id)
         if not subtask:

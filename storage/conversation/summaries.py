@@ -5,7 +5,8 @@ from enum import StrEnum
 
 import sqlalchemy as sa
 
-from storage.sql import Json, NumberedRepository, columns, numbered
+from storage.prepared import Prepared
+from storage.sql import Json, NumberedRepository, columns, given, numbered
 
 
 class SummaryKind(StrEnum):
@@ -68,6 +69,12 @@ class Summaries(NumberedRepository[Summary]):
         *columns(sa.Double, "time retained"),
         sa.Index("summaries_chain", "chain"),
     )
+    _WORDING = Prepared(sa.select(table.c.text, table.c.carried).where(*given(table, "id")))
+
+    async def whole(self, number: int) -> str:
+        """Its wording, without the lists that take longer to read. Nothing, if it is void."""
+        rows = await self._sql.rows(self._WORDING, {"id": number})
+        return "\n".join(filter(None, rows[0].values())) if rows and rows[0]["text"] else ""
 
     async def void(self, chain: int, since: float) -> None:
         c = self.table.c

@@ -93,6 +93,13 @@ class Summariser:
                 await tx.summaries.save(summary)
         return summary
 
+    async def wording(self, thread: Thread, number: int) -> str:
+        """What the `current` summary says, or nothing if there is none."""
+        if number and (stored := await self.db.read.summaries.whole(number)):
+            return stored
+        summary = await self.current(thread, number)
+        return summary.whole if summary else ""
+
     async def input(self, thread: Thread, turns: list[int], to_the_end: bool = False) -> SummaryInput:
         """With `to_the_end`, it also holds what people have written since Baton's last answer."""
         earlier = await self.current(thread, thread.context.summary)

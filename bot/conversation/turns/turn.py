@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from bot.agent import run_agent
-from bot.context.builder import record
+from bot.context.builder import Prompt
 from bot.context.compression import Compressor
 from bot.conversation.handoff import HandOff, Handoffs
 from bot.conversation.listener import AnswerTurn
@@ -113,7 +113,7 @@ class TurnRunner:
             try:
                 return await run_agent(self.model, task)
             except RequestRejected as rejection:
-                if not blocks_in(task.request.steps, Media):
+                if not task.prompt or not blocks_in(task.prompt.request.steps, Media):
                     raise
                 ctx.turn.notes.without_media = True
                 reply = await run_agent(self.model, task)
@@ -130,7 +130,7 @@ class _TurnTask:
     context: ToolContext
     draft: Draft | None  # None in a quiet turn
     billed_to: BilledTo = field(init=False)
-    request: Request = field(default_factory=lambda: Request([], []))  # the latest
+    prompt: Prompt | None = None  # the latest
     quoted: dict[Source, str] = field(default_factory=dict)  # what its requests have shown from elsewhere
 
     def __post_init__(self) -> None:
@@ -153,12 +153,11 @@ class _TurnTask:
             self.steps[-1].content.append(Text(marked("notes", REMINDER)))
 
     async def next_request(self) -> Request:
-        built = await self.runner.compressor.fitted(self.context)
-        self.request = built.request
-        self.quoted |= built.loaded.quoted
+        self.prompt = await self.runner.compressor.fitted(self.context)
+        self.quoted |= self.prompt.loaded.quoted
         if self.draft:
-            self.draft.with_sources = built.with_sources
-        return self.request
+            self.draft.with_sources = self.prompt.with_sources
+        return self.prompt.request
 
     def on_text(self, text: str, urgent: bool = False) -> None:
         if self.draft:
@@ -168,7 +167,8 @@ class _TurnTask:
         self.on_text("_The model is busy. I'm still trying, and will answer here._", urgent=True)
 
     def goes_on_after(self, reply: Reply) -> bool:
-        record(self.context.thread.context, self.request, reply)
+        assert self.prompt
+        self.prompt.record(reply)
         if not self.draft and not only_reads(reply, self.tools()):
             return False
         return sum(step.role == "assistant" for step in self.steps) < MAX_ROUNDS
