@@ -30,13 +30,12 @@ class MemoryReader:
 
         If there are, most of them would only be noise. It then takes those that bear on `about`, and the latest few.
         """
-        alike = await self._measured_as(here) if self._outgrown else None  # mostly, no memory has outgrown its budget
-        if trusted := self._outgrown.pop((alike, budget), 0) if alike else 0:
+        alike = await self._measured_as(here)
+        if trusted := self._outgrown.pop((alike, budget), 0):
             entries, more = await self.latest(here, budget // 2, limit=LATEST)
         if not trusted or not more:
             entries, more = await self.latest(here, budget)
         if more:
-            alike = alike or await self._measured_as(here)
             self._outgrown[alike, budget] = trusted - 1 if trusted else REMEASURED_EVERY
             relevant = await self.relevant(here, budget // 2, about, RELEVANT)
             entries = list({e.id: e for e in relevant + _fitting(entries[:LATEST], budget // 2)}.values())
