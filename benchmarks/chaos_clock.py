@@ -2,9 +2,10 @@
 
 import os
 import signal
-import sys
 import time
 from pathlib import Path
+
+from tests.forked import as_if_started
 
 true_time, offset = time.time, 0.0
 
@@ -24,13 +25,7 @@ def run():
 
 
 def run_forked(arguments, env, folder, log):
-    os.environ.clear()
-    os.environ.update(env)
-    os.chdir(folder)
-    with log.open("ab") as file:
-        for stream in (1, 2):
-            os.dup2(file.fileno(), stream)
-    sys.argv = ["baton", *arguments]
+    as_if_started(arguments, env, folder, [os.devnull, log, log])
     run()
 
 

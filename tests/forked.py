@@ -11,7 +11,6 @@ PROCESSES = multiprocessing.get_context("forkserver")
 PROCESSES.set_forkserver_preload(
     ["pytest", "adapters.cli.main", "adapters.cli.serving", "anthropic", "sqlalchemy.dialects.postgresql"]
 )
-STREAMS = {"stdin": "r", "stdout": "w", "stderr": "w"}
 
 
 def run_baton(arguments, stdin, env, cwd, timeout):
@@ -26,14 +25,19 @@ def run_baton(arguments, stdin, env, cwd, timeout):
     return CompletedProcess(arguments, process.exitcode, out, err)
 
 
-def _main(arguments, env, cwd, folder):
+def as_if_started(arguments, env, cwd, streams):
+    """Give a forked process what a new one would get. `streams` are the files for its input, output and errors."""
     os.environ.clear()
     os.environ.update(env)
     os.chdir(cwd)
-    for number, (name, mode) in enumerate(STREAMS.items()):
-        with Path(folder, name).open(mode) as file:
+    for number, (path, mode) in enumerate(zip(streams, "raa", strict=True)):
+        with open(path, mode) as file:
             os.dup2(file.fileno(), number)
     sys.stdin, sys.argv = open(0, encoding="utf-8"), ["baton", *arguments]  # noqa: SIM115
+
+
+def _main(arguments, env, cwd, folder):
+    as_if_started(arguments, env, cwd, [Path(folder, name) for name in ("stdin", "stdout", "stderr")])
     from adapters.cli.main import main
 
     main()
