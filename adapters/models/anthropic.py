@@ -1,17 +1,19 @@
-"""Anthropic's Messages API as a provider. Its dictionaries do not leave this file and `anthropic_blocks.py`."""
+"""Anthropic's Messages API as a provider. Its dictionaries do not leave the `anthropic*.py` files."""
 
 import re
 from collections.abc import Iterator
-from contextlib import AsyncExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import anthropic
 import httpx2
 import structlog
+from pydantic_core import to_json
 
 from adapters.models.anthropic_blocks import from_anthropic, to_anthropic
 from adapters.models.anthropic_clients import Client, hosted_http
+from adapters.models.anthropic_stream import StreamedMessage
 from adapters.models.failures import NO_ANSWER, ProviderLabels, failure, local_http
 from bot.model.endpoint import Endpoint
 from bot.model.provider import (
@@ -28,7 +30,6 @@ from bot.model.provider import (
     Stream,
     ThinkingRejected,
     UnknownModel,
-    Usage,
 )
 
 log = structlog.get_logger()
@@ -39,6 +40,7 @@ _ABOUT_WORKSPACE = re.compile("workspace[-_ ]id|wrkspc_", re.IGNORECASE)
 _NO_SUCH_ROUTE = (404, 405, 501)
 UPLOAD_SECONDS = 3_600  # for which the provider keeps a file
 _LABELS = ProviderLabels("anthropic", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL")
+_Events = anthropic.AsyncStream[object]
 _STOPS = {
     "tool_use": StopReason.WANTS_TOOLS,
     "pause_turn": StopReason.PAUSED,
@@ -68,31 +70,16 @@ class AnthropicProvider:
         await self._client.close()
 
     async def complete(self, model: str, request: Request, stream: Stream) -> Completion:
-        finished = False
-        options = _options(request, marks_last_block=self._is_cloud)
+        message = StreamedMessage(stream)
+        body = {"model": model, "stream": True, **_options(request, marks_last_block=self._is_cloud)}
         with self._translating(model):
-            async with AsyncExitStack() as stack:
-                with self._signing_in():
-                    events = await stack.enter_async_context(self._client.messages.stream(model=model, **options))
+            async with await self._open(body) as events:
                 async for event in events:
-                    if event.type == "text":
-                        stream.add(event.text)
-                    elif event.type == "content_block_start":
-                        stream.on_event(event.content_block.type != "text")
-                    elif event.type in ("thinking", "input_json"):
-                        stream.on_event(True)
-                    elif event.type in ("message_start", "message_delta"):
-                        stream.usage = _usage(events.current_message_snapshot.usage)
-                    finished = event.type == "message_stop"
-                if not finished or not (message := events.current_message_snapshot).stop_reason:
-                    raise ModelUnavailable("the stream was cut")  # the SDK reports no error for this
-        blocks = [
-            each.model_dump(mode="json", exclude_none=True, exclude={"parsed_output"}) for each in message.content
-        ]
+                    message.add(cast(dict[str, Any], event))
+        if not message.is_whole:
+            raise ModelUnavailable("the stream was cut")  # the SDK reports no error for this
         stop = _STOPS.get(message.stop_reason, StopReason.FINISHED)
-        return Completion(
-            from_anthropic(blocks, request.steps), stop, message.container.id if message.container else ""
-        )
+        return Completion(from_anthropic(message.blocks(), request.steps), stop, message.container)
 
     async def count(self, model: str, request: Request) -> int | None:
         parts: dict[str, Any] = {name: _options(request)[name] for name in ("system", "messages")}
@@ -151,6 +138,14 @@ class AnthropicProvider:
                 return False
         return True
 
+    async def _open(self, body: dict[str, Any]) -> _Events:
+        """The SDK copies a whole body before it encodes it. Only a cloud's client needs that, to rewrite it."""
+        parsed, encoded = (body, None) if self._is_cloud else (None, to_json(body))
+        with self._signing_in():
+            return await self._client.post(
+                "/v1/messages", body=parsed, content=encoded, cast_to=object, stream=True, stream_cls=_Events
+            )
+
     @contextmanager
     def _translating(self, model: str) -> Iterator[None]:
         try:
@@ -207,17 +202,6 @@ def _options(request: Request, marks_last_block: bool = False) -> dict[str, Any]
         **({} if marks_last_block else cached),
         **{name: value for name, value in optional.items() if value},
     }
-
-
-def _usage(used: anthropic.types.Usage) -> Usage:
-    return Usage(
-        fresh=used.input_tokens or 0,
-        cache_writes=used.cache_creation_input_tokens or 0,
-        cache_reads=used.cache_read_input_tokens or 0,
-        output=used.output_tokens,
-        hour_writes=used.cache_creation.ephemeral_1h_input_tokens if used.cache_creation else 0,
-        searches=used.server_tool_use.web_search_requests or 0 if used.server_tool_use else 0,
-    )
 
 
 def _translated(error: anthropic.APIStatusError, labels: ProviderLabels, model: str) -> Exception:

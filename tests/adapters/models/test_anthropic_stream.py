@@ -1,0 +1,119 @@
+"""Baton puts a streamed reply together by itself. The SDK's own helper says what the result must be."""
+
+import json
+import random
+
+import anthropic
+import pytest
+from aiohttp import web
+from aiohttp.test_utils import TestServer
+
+from adapters.models.anthropic import AnthropicProvider
+from adapters.models.anthropic_blocks import from_anthropic
+from bot.model.provider import ModelUnavailable, Request, Stream, Usage
+from storage.conversation.steps import Text, user_step
+
+WORDS = ["one ", "naïve ", "日本語", "🙂", '"quoted"', "back\\slash", "\n", " "]
+PAGES = {"type": "page_location", "cited_text": "x", "document_index": 0, "start_page_number": 2, "end_page_number": 3}
+CITATIONS = [
+    PAGES | {"document_title": None, "file_id": None},
+    {"type": "web_search_result_location", "cited_text": "x", "url": "u", "title": None, "encrypted_index": "e"},
+]
+HIT = {"type": "web_search_result", "url": "u", "title": "t", "encrypted_content": "e", "page_age": None}
+WHOLE_BLOCKS = [
+    {"type": "web_search_tool_result", "tool_use_id": "s", "content": [HIT]},
+    {"type": "redacted_thinking", "data": "abcd"},
+]
+
+
+def pieces(rng, text):
+    cuts = sorted(rng.choices(range(len(text) + 1), k=rng.randrange(4)))
+    return [text[start:end] for start, end in zip([0, *cuts], [*cuts, None], strict=True)]
+
+
+def any_block(rng):
+    """How it starts, and its deltas."""
+    text = "".join(rng.choices(WORDS, k=rng.randrange(6)))
+    match kind := rng.choice(["text", "thinking", "tool_use", "server_tool_use", "whole"]):
+        case "text":
+            cited = [{"type": "citations_delta", "citation": each} for each in rng.sample(CITATIONS, rng.randrange(3))]
+            written = [{"type": "text_delta", "text": each} for each in pieces(rng, text)]
+            return {"type": kind, "text": "", "citations": None}, cited + written
+        case "thinking":
+            thought = [{"type": "thinking_delta", "thinking": each} for each in pieces(rng, text)]
+            signed = {"type": "signature_delta", "signature": "signed"}
+            return {"type": kind, "thinking": "", "signature": ""}, [*thought, signed]
+        case "whole":
+            return rng.choice(WHOLE_BLOCKS), []
+    whole = json.dumps({"what": text, "page": None, "more": [1.5, {"deep": None}]})
+    sent = rng.choice([whole, whole, whole[: rng.randrange(len(whole))], ""])
+    arguments = [{"type": "input_json_delta", "partial_json": each} for each in pieces(rng, sent)]
+    return {"type": kind, "id": "s", "name": "web_search", "input": {}}, arguments
+
+
+def events_of(blocks, first_usage=None, last_usage=None):
+    usage = first_usage or {"input_tokens": 1, "output_tokens": 1}
+    message = {"id": "m", "type": "message", "role": "assistant", "model": "m", "content": [], "usage": usage}
+    events = [{"type": "message_start", "message": message | {"stop_reason": None, "container": None}}]
+    for index, (start, deltas) in enumerate(blocks):
+        events.append({"type": "content_block_start", "index": index, "content_block": start})
+        events += [{"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas]
+        events += [{"type": "ping"}, {"type": "content_block_stop", "index": index}]
+    ending = {"stop_reason": "end_turn", "container": {"id": "box", "expires_at": "2026-01-01T00:00:00Z"}}
+    last = {"type": "message_delta", "delta": ending, "usage": last_usage or {"output_tokens": 2}}
+    return [*events, last, {"type": "message_stop"}]
+
+
+class Replaying:
+    events = ()
+
+    async def answer(self, request):
+        assert request.content_type == "application/json" and (await request.json())["stream"]
+        text = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in self.events)
+        return web.Response(text=text, content_type="text/event-stream")
+
+    async def complete(self, events):
+        self.events, self.stream = events, Stream(lambda _: None)
+        return await AnthropicProvider(self.client).complete("m", Request([], [user_step("Hi")]), self.stream)
+
+
+@pytest.fixture
+async def server():
+    replaying, app = Replaying(), web.Application()
+    app.add_routes([web.post("/v1/messages", replaying.answer)])
+    async with (
+        TestServer(app) as served,
+        anthropic.AsyncAnthropic(api_key="k", base_url=str(served.make_url(""))) as client,
+    ):
+        replaying.client = client
+        yield replaying
+
+
+async def test_any_reply_comes_out_as_the_sdk_has_it(server):
+    rng = random.Random(1)
+    for _ in range(120):
+        done = await server.complete(events_of([any_block(rng) for _ in range(rng.randrange(5))]))
+        async with server.client.messages.stream(model="m", max_tokens=1, messages=[]) as events:
+            message = await events.get_final_message()
+        blocks = [each.model_dump(mode="json", exclude_none=True) for each in message.content]
+        assert done.content == from_anthropic(blocks, [])
+        assert done.sandbox == message.container.id
+        assert server.stream.text == "".join(each.text for each in message.content if each.type == "text")
+
+
+async def test_a_later_count_replaces_an_earlier_one_unless_it_is_null(server):
+    first = {"input_tokens": 5, "output_tokens": 1, "cache_read_input_tokens": 7, "cache_creation_input_tokens": 9}
+    first |= {"cache_creation": {"ephemeral_1h_input_tokens": 4}, "server_tool_use": None}
+    last = {"input_tokens": 50, "output_tokens": 20, "cache_read_input_tokens": None}
+    await server.complete(events_of([], first, last | {"server_tool_use": {"web_search_requests": 2}}))
+    assert server.stream.usage == Usage(fresh=50, cache_writes=9, cache_reads=7, output=20, hour_writes=4, searches=2)
+
+
+async def test_a_stream_that_ends_at_any_earlier_event_is_no_reply(server):
+    deltas = [{"type": "text_delta", "text": "Hello"}, {"type": "not_yet_invented_delta"}]
+    events = events_of([({"type": "text", "text": ""}, deltas)])
+    events.insert(1, {"type": "not_yet_invented"})
+    assert (await server.complete(events)).content == [Text("Hello")]
+    for cut in [*(events[:length] for length in range(len(events))), [*events[:-2], events[-1]]]:
+        with pytest.raises(ModelUnavailable, match="cut"):
+            await server.complete(cut)
