@@ -2,7 +2,6 @@
 
 import asyncio
 import difflib
-import gc
 import logging
 import os
 import sys
@@ -11,6 +10,7 @@ from typing import Annotated, Literal
 
 from cyclopts import App, Parameter
 
+from adapters.cli import garbage
 from adapters.cli.data.command import backup, compact, erase, export, restore
 from adapters.cli.doctor.command import doctor
 from adapters.cli.experiment.command import app as experiment
@@ -63,6 +63,7 @@ def _serve(listens: bool, works: bool) -> None:
     from adapters.cli import logs
     from bot.config import load_settings
 
+    garbage.hold_for_launch()
     logs.configure_logs(logging.INFO)
     with logs.logging_failure():
         settings = load_settings()
@@ -128,7 +129,7 @@ def _without_a_command(word: Annotated[str, Parameter(show=False)] = "", /) -> N
 
 def main() -> None:
     os.umask(0o077)  # everything that Baton stores is for its owner alone
-    gc.set_threshold(20_000)  # loading the SDKs, or a turn, makes thousands of objects and almost no cycles
+    garbage.collect_seldom()
     try:
         app()
     except (SetupError, StorageTrouble) as error:

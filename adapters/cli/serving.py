@@ -1,7 +1,6 @@
 """Running Baton as a process: on Slack and Discord, or as the terminal chat."""
 
 import asyncio
-import gc
 import signal
 import sys
 from collections.abc import AsyncIterator, Iterator, Sequence
@@ -10,6 +9,7 @@ from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontext
 import structlog
 from filelock import Timeout
 
+from adapters.cli import garbage
 from adapters.cli.logs import guard_logs
 from adapters.cli.stored import process_lock
 from adapters.models.configured import open_models
@@ -115,7 +115,7 @@ async def _running(
                 log.warning("a model has no price", model=model.full_name, reason=unknown)
         baton = await stack.enter_async_context(build(settings, platforms, models, works=works))
         baton.scheduler.start()
-        gc.freeze()  # or every full collection walks the SDKs' classes again
+        garbage.resume_after_launch()
         yield baton
 
 
