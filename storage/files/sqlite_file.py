@@ -1,6 +1,7 @@
 """Work on a SQLite file as a whole. Each call has a connection of its own, so Baton may be running."""
 
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -63,5 +64,9 @@ def scrub(database: Path, rewrite: bool) -> None:
     with _opened(database, f"The rows are erased, but traces may remain in {database}") as connection:
         if rewrite:
             connection.execute("VACUUM")
-        if connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-            raise sqlite3.OperationalError("another program is reading it")
+        deadline = time.monotonic() + WAIT_SECONDS
+        # SQLite waits for readers and writers, but not for a checkpoint, which a running Baton starts after a rewrite.
+        while connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+            if time.monotonic() > deadline:
+                raise sqlite3.OperationalError("another program is reading it")
+            time.sleep(0.05)
