@@ -1,11 +1,11 @@
 import asyncio
-import gc
 import os
 import sys
 
 import pytest
 import structlog
 
+from adapters.cli import garbage
 from adapters.testing.chat import open_chat
 from adapters.testing.model import ScriptedProvider
 from bot.settings import Settings
@@ -52,8 +52,7 @@ def pytest_configure(config):
 
 def pytest_collection_finish():
     """Or every full collection would walk the SDKs' classes again."""
-    gc.freeze()
-    gc.set_threshold(20_000)
+    garbage.resume_after_launch()
 
 
 @pytest.fixture(scope="session", autouse=True)

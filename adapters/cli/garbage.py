@@ -7,6 +7,10 @@ def collect_seldom() -> None:
     gc.set_threshold(20_000)  # loading an SDK, or a turn, makes thousands of objects and almost no cycles
 
 
+def collect_for_batches() -> None:
+    gc.set_threshold(50_000)  # a batch holds many objects and no cycles, and looking for some costs a tenth
+
+
 def hold_for_launch() -> None:
     gc.set_threshold(1_000_000)  # not off, since a launch may spend minutes fetching a model
 

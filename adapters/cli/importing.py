@@ -1,7 +1,6 @@
 """`baton import`."""
 
 import asyncio
-import gc
 import sys
 import time
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
+from adapters.cli import garbage
 from bot.errors import SetupError
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def import_(
     path = path.expanduser()
     if not path.exists():
         raise SetupError(f"There is no file or folder at {inert(str(path))}.")
-    gc.set_threshold(50_000)  # batches hold many young objects and no cycles, and looking for some costs a tenth
+    garbage.collect_for_batches()
     report = asyncio.run(_run(path.resolve(), workspace.strip(), user.strip(), shared))
     if not report.read_anything:
         faults = "".join(f"\n  {fault}" for fault in report.faults)

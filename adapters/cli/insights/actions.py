@@ -1,12 +1,12 @@
 """Which sessions `baton insights` covers. A second process reads half of a long history."""
 
 import asyncio
-import gc
 import multiprocessing
 import os
 from concurrent.futures import ProcessPoolExecutor
 from typing import TYPE_CHECKING
 
+from adapters.cli import garbage
 from adapters.cli.stored import pick_workspace, stored_or_empty
 from bot.clock import Clock
 from bot.errors import SetupError
@@ -24,11 +24,10 @@ if TYPE_CHECKING:
     from bot.insights.measures.combined import Measures
 
 WORTH_SHARING = 30_000  # transcripts; fewer are read in about the time that a process takes to start
-YOUNG_OBJECTS = 50_000  # between collections: a page holds many, and no cycles
 
 
 async def report_on(settings: Settings, workspace: str | None, channel: str | None, label: bool = False) -> Report:
-    gc.set_threshold(YOUNG_OBJECTS)
+    garbage.collect_for_batches()
     async with stored_or_empty(settings) as db:
         channels = None if workspace is None and channel is None else await _channels(db, workspace, channel)
         if label:
@@ -59,7 +58,7 @@ def _measure(settings: Settings, channels: ChannelFilter, ids: range) -> "Measur
         async with stored_or_empty(settings) as db:
             return await measure_imported(db.read, channels, ids)
 
-    gc.set_threshold(YOUNG_OBJECTS)
+    garbage.collect_for_batches()
     return asyncio.run(read())
 
 

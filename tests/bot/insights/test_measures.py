@@ -1,4 +1,3 @@
-import gc
 import json
 import random
 
@@ -235,7 +234,7 @@ async def test_context_figures_name_no_person_and_keep_to_the_channels_asked_for
 
 async def test_a_history_shared_with_a_second_process_gives_the_same_report(tmp_path, monkeypatch):
     await fill(tmp_path / "baton.db", 150)
-    monkeypatch.setattr(actions, "YOUNG_OBJECTS", gc.get_threshold()[0])
+    monkeypatch.setattr("adapters.cli.garbage.collect_for_batches", lambda: None)
     monkeypatch.setattr("adapters.cli.stored.configure_logs", lambda level: None)
     alone = await actions.report_on(settings := Settings(home=tmp_path), None, None)
     monkeypatch.setattr(actions, "WORTH_SHARING", 100)
