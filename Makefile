@@ -8,12 +8,15 @@ UV := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode
 
 # uv is several times quicker, but does not read pip's settings, so pip takes over where uv fails, as behind a mirror.
 install = { { $(PIP) uv && $(UV) --constraint constraints.txt --editable ".[$(1)]"; } 2>/dev/null || $(PIP) --constraint constraints.txt --editable ".[$(1)]"; } $(QUIETLY)
-EVERYTHING := dev,local,postgres,semantic
+EVERYTHING := dev,local,postgres
 
-.PHONY: run test lint wheel-check lock
+.PHONY: run init test lint wheel-check lock
 
 run: .venv/.run-installed
 	@$(BIN)/baton start
+
+init: .venv/.run-installed
+	@$(BIN)/baton init
 
 test: .venv/.dev-installed
 	@$(BIN)/python -m compileall -q adapters bot storage # many tests start Baton as a process

@@ -47,10 +47,14 @@ settings:
     bot_events:
       - app_home_opened
       - app_mention
+      - channel_deleted
       - channel_id_changed
+      - channel_left
       - channel_rename
       - channel_shared
       - channel_unshared
+      - group_deleted
+      - group_left
       - group_rename
       - member_joined_channel
       - member_left_channel

@@ -7,11 +7,13 @@ from storage.places import IMPORTED, Place
 
 
 def slack_link(place: Place, message_id: str, site: str = "https://slack.com") -> str:
-    """Slack's own site sends a reader on to their workspace's."""
+    """The link to a Slack message. Slack's own site sends a reader on to their workspace's."""
     if not message_id:
         return ""
     link = f"{site}/archives/{place.channel}/p{message_id.replace('.', '')}"
-    return link if place.thread in ("", message_id) else f"{link}?thread_ts={place.thread}&cid={place.channel}"
+    if place.thread in ("", message_id):
+        return link
+    return f"{link}?thread_ts={place.thread}&cid={place.channel}"
 
 
 def discord_link(place: Place, message_id: str, in_forum: bool = False) -> str:
@@ -28,4 +30,6 @@ def stored_link(place: Place, message_id: str) -> str:
     place = replace(place, channel=place.channel.removeprefix(IMPORTED))  # an export that was brought into the terminal
     if place.channel.isdecimal() and place.workspace.isdecimal():
         return discord_link(place, message_id)
-    return slack_link(place, message_id) if re.fullmatch(r"\d+\.\d+", message_id) else ""
+    if re.fullmatch(r"\d+\.\d+", message_id):
+        return slack_link(place, message_id)
+    return ""

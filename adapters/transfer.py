@@ -17,7 +17,7 @@ _MOST_HOPS = 4
 
 
 def proxy_for(url: URL) -> str | None:
-    """From the environment. discord.py reads none of its variables, and Slack's SDK not ALL_PROXY or NO_PROXY."""
+    """The proxy that the environment names for an address."""
     proxies = getproxies_environment()
     name = next((name for name in ("https", "http", "all") if name in proxies), None)
     if not name or proxy_bypass_environment(f"{url.host}:{url.port}", proxies):

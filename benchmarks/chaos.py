@@ -2,17 +2,25 @@
 
 python -m benchmarks.chaos [--messages 20000] [--kills 300] [--full-disks 10] [--clock-jumps 10] [--seed 1]
 python -m benchmarks.chaos --postgres --processes 3 --full-disks 0 --pauses 2 --restarts 2
+python -m benchmarks.chaos --messages 30000 --kills 460 --full-disks 20 --clock-jumps 20 --stretches 30 --ledger FILE
+
+Among the questions are errands (`chaos_errands.py`), and the model misbehaves at random. At the end every thread is
+asked once more. With --stretches, the work is shared among runs that each have a home and a seed of their own. The
+ledger holds those that have ended, so the same command goes on from there.
 
 The seed fixes who writes where and the order of the blows. Where exactly they land depends on timing too.
 """
 
 import argparse
 import asyncio
+import json
+import math
 import multiprocessing
 import random
 import sys
 import tempfile
 import time
+from collections import Counter
 from contextlib import AsyncExitStack
 from pathlib import Path
 
@@ -20,12 +28,15 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent))  # the stand-ins
 
 from benchmarks import importing
 from benchmarks.chaos_count import count
+from benchmarks.chaos_errands import Errands
 from benchmarks.chaos_process import ForkedProcess, comes_true, environment
 from benchmarks.chaos_world import ChaosDiscord, ChaosModel, ChaosSlack, Conversation, Trouble, served
 from tests.standins.discord import discord_standin
 
 PEOPLE, CHANNELS = 30, 5  # on each platform
 PER_SECOND = 15
+MESSAGES_AN_ERRAND = 10
+SHARED_OUT = ("messages", "kills", "full_disks", "clock_jumps", "pauses", "restarts")  # among the stretches
 TYPING_SECONDS = 0.2  # between two messages of one conversation
 WHILE_DOWN = 0.15  # the share of messages that are written just after a blow
 BACKLOG = 200  # unanswered messages
@@ -61,15 +72,29 @@ def script(platforms, messages, rng):
 
 
 class Run:
-    def __init__(self, options, trouble, slack, discord, database):
+    def __init__(self, options, trouble, model, slack, discord, database):
         self.options, self.trouble, self.slack, self.discord, self.database = options, trouble, slack, discord, database
         self.rng, self.processes = random.Random(options.seed), []
         self.lines, self.greetings = script((slack, discord), options.messages, self.rng)
+        self.conversations = list({id(conversation): conversation for conversation, _ in self.lines}.values())
+        self.model = model
+        self.errands = model.errands = Errands(slack, trouble)
+        self.errands.add_people(options.messages // MESSAGES_AN_ERRAND + 1)
         self.written = self.allowed = 0
         self.words, self.weights = importing.vocabulary(), importing.zipf(importing.WORDS)
 
-    def count(self):
-        return count(self.slack.threads() | self.discord.threads())
+    def count(self, items=None):
+        threads = self.slack.threads() | self.discord.threads()
+        found = count(
+            {name: thread for name, thread in threads.items() if not self.errands.owns(name)}, self.model.failed
+        )
+        self.errands.count_into(found, items)
+        return found
+
+    async def tracked_items(self):
+        """The texts of Baton's items, once it has read what it had not come to yet."""
+        lines = await self.processes[0].output_of("track", "--json")
+        return [json.loads(line)["text"] for line in lines.splitlines()]
 
     async def play(self):
         options = self.options
@@ -79,9 +104,10 @@ class Run:
         self.rng.shuffle(blows)
         await self._connected()
         async with asyncio.TaskGroup() as tasks:
-            people = tasks.create_task(self._write())
+            people = [tasks.create_task(self._write())]
             await self._write_up_to(self.greetings)
             await self._settled()
+            people.append(tasks.create_task(self._run_errands(tasks, people)))
             share = (options.messages - self.greetings) / (len(blows) + 1)
             for number, blow in enumerate(blows, 1):
                 end = self.greetings + share * number
@@ -99,7 +125,20 @@ class Run:
             await self._write_up_to(options.messages)
             await self._until(lambda: not any(process.paused for process in self.processes), 2 * PAUSE_SECONDS)
             await self._settled()
-            people.cancel()
+            self.model.behaves = True
+            self.lines = [(conversation, conversation.opener) for conversation in self.conversations]
+            await self._write_up_to(options.messages + len(self.lines))
+            await self._settled()
+            for person in people:
+                person.cancel()
+
+    async def _run_errands(self, tasks, people):
+        for number in range(self.greetings, self.options.messages, MESSAGES_AN_ERRAND):
+            await self._until(lambda number=number: self.written >= number, math.inf)
+            people.append(tasks.create_task(self.errands.run(self._some_words(number))))
+
+    def _some_words(self, seed):
+        return " ".join(random.Random(seed).choices(self.words, cum_weights=self.weights, k=10))
 
     async def _strike(self, blow, allowed, tasks):
         victim = self.rng.choice([process for process in self.processes if not process.paused])
@@ -154,8 +193,7 @@ class Run:
             conversation.is_shared |= person != conversation.opener
             conversation.written, self.written = time.monotonic(), self.written + 1
             mention = not conversation.root or conversation.is_shared or self.written % 3 == 0
-            words = random.Random(self.written).choices(self.words, cum_weights=self.weights, k=10)
-            text = f"MSG{self.written}X {' '.join(words)}?"
+            text = f"MSG{self.written}X {self._some_words(self.written)}?"
             await conversation.platform.speak(conversation, person, text, mention)
             delay = self.trouble.rng.uniform(0, 0.008)
             asyncio.get_running_loop().call_later(delay, self.trouble.reach, "before an acknowledgement")
@@ -216,21 +254,25 @@ async def chaos(options, folder):
         await stack.enter_async_context(served(slack, trouble.middleware(slack)))
         discord = await stack.enter_async_context(discord_standin(ChaosDiscord(trouble)))
         env = environment(model, slack) | {name.upper(): value for name, value in discord.settings.items()}
-        if options.clock_jumps:  # so that ticks see the wrong time
-            env["BATON_TICK_SECONDS"] = str(FAULT_SECONDS // 2)
+        env["BATON_TICK_SECONDS"] = str(FAULT_SECONDS // 2)  # so that errands are quick, and ticks see a wrong time
+        env["BATON_SEMANTIC"] = str(options.semantic)
         database = None
         if options.postgres:
             from tests.postgres import postgres_server
 
             database = stack.enter_context(postgres_server())
             env["BATON_DATABASE_URL"] = database.new_database()
-        run = Run(options, trouble, slack, discord, database)
+        run = Run(options, trouble, model, slack, discord, database)
         for number in range(options.processes):
             run.processes.append(process := ForkedProcess(folder / f"process{number}", env))
             stack.callback(process.kill)
         await run.play()
         trouble.tally["working signs left on Slack"] = sum(bool(m.get("reactions")) for m in slack.messages.values())
-        return run.count(), trouble.tally
+        trouble.tally["errands"] = len(run.errands.all)
+        found = run.count(await run.tracked_items())
+        (folder / "threads.json").write_text(json.dumps(slack.threads() | discord.threads(), indent=1))
+        found.unfinished += [f"the model refused a request: {why}" for why in model.refused]
+        return found, trouble.tally
 
 
 def parse(arguments=None):
@@ -245,25 +287,62 @@ def parse(arguments=None):
     parser.add_argument("--pauses", type=int, default=0, help=f"SIGSTOPs of {PAUSE_SECONDS} s")
     parser.add_argument("--restarts", type=int, default=0, help="of the database")
     parser.add_argument("--patience", type=float, default=90, help="seconds of silence after which an answer is lost")
-    parser.add_argument("--keep", type=Path, help="a new folder in which to leave Baton's logs and data")
+    parser.add_argument("--semantic", action="store_true", help="embed the messages too, with the default model")
+    parser.add_argument("--stretches", type=int, default=1)
+    parser.add_argument("--ledger", type=Path, help="a file in which each stretch's result is kept")
+    parser.add_argument("--at-most", type=int, help="how many stretches to run this time")
+    parser.add_argument(
+        "--keep", type=Path, help="a new folder in which to leave Baton's logs and data, and the threads"
+    )
     options = parser.parse_args(arguments)
     if (options.processes > 1 or options.restarts) and not options.postgres:
         parser.error("--processes and --restarts need --postgres")
-    if options.messages < 2 or options.processes < 1:
-        parser.error("it takes at least two messages and one process")
+    if options.stretches < 1 or options.messages < 2 * options.stretches or options.processes < 1:
+        parser.error("it takes at least one stretch, two messages in each, and one process")
     return options
 
 
+def stretch_of(options, number):
+    """The options of one stretch. The shares of all the stretches add up to the whole."""
+    wholes = {name: getattr(options, name) for name in SHARED_OUT}
+    shares = {name: len(range(number, whole, options.stretches)) for name, whole in wholes.items()}
+    return argparse.Namespace(**vars(options) | shares | {"seed": options.seed + number})
+
+
+def run_stretch(options, number):
+    started = time.monotonic()
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = (options.keep or Path(temporary)).resolve() / f"stretch{number}"
+        found, tally = asyncio.run(chaos(stretch_of(options, number), folder))
+    return {"messages": found.messages, "seconds": time.monotonic() - started, "tally": tally, "faults": found.faults}
+
+
 def main():
-    options, started = parse(), time.monotonic()
+    options = parse()
     multiprocessing.set_forkserver_preload(PRELOADED)
-    with tempfile.TemporaryDirectory() as folder:
-        found, tally = asyncio.run(chaos(options, (options.keep or Path(folder)).resolve()))
-    print(f"{found.messages:,} messages in {time.monotonic() - started:.0f} s, seed {options.seed}")
+    plan = {name: getattr(options, name) for name in (*SHARED_OUT, "seed", "stretches", "postgres", "processes")}
+    ledger = {"plan": plan, "stretches": []}
+    if options.ledger and options.ledger.exists():
+        ledger = json.loads(options.ledger.read_text())
+        if ledger["plan"] != plan:
+            sys.exit(f"{options.ledger} belongs to another run: {ledger['plan']}")
+    results = ledger["stretches"]
+    for number in range(len(results), options.stretches)[: options.at_most]:
+        results.append(run_stretch(options, number))
+        if options.ledger:
+            options.ledger.write_text(json.dumps(ledger, indent=1))
+    messages = sum(result["messages"] for result in results)
+    seconds = sum(result["seconds"] for result in results)
+    print(f"{len(results)} of {options.stretches} stretches: {messages:,} messages in {seconds:.0f} s")
+    tally = sum((Counter(result["tally"]) for result in results), Counter())
     print(", ".join(f"{name}: {times}" for name, times in sorted(tally.items())))
-    for name, faults in found.faults.items():
-        print(f"{name.replace('_', ' ')}: {len(faults)}", *faults[:10], sep="\n  ")
-    sys.exit(0 if found.is_clean else 1)
+    faults = {}
+    for number, result in enumerate(results):
+        for name, lines in result["faults"].items():
+            faults.setdefault(name, []).extend(f"stretch {number}, {line}" for line in lines)
+    for name, lines in faults.items():
+        print(f"{name.replace('_', ' ')}: {len(lines)}", *lines[:10], sep="\n  ")
+    sys.exit(1 if any(faults.values()) else 0)
 
 
 if __name__ == "__main__":

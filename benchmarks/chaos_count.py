@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from adapters.discord.outgoing.rendering import CURSOR
+from bot.conversation.endings import KEPT
 from tests.standins.model import prose
 
 _ASKS = re.compile(r"MSG(\d+)X")
@@ -38,6 +39,7 @@ class Count:
     doubled: list[str] = field(default_factory=list)
     out_of_order: list[str] = field(default_factory=list)
     unfinished: list[str] = field(default_factory=list)
+    leaked: list[str] = field(default_factory=list)
 
     @property
     def faults(self):
@@ -48,8 +50,11 @@ class Count:
         return not any(self.faults.values())
 
 
-def count(threads):
-    """`threads` holds, by name, each thread's messages as (whether Baton wrote it, its text), oldest first."""
+def count(threads, failed=()):
+    """`threads` holds, by name, each thread's messages as (whether Baton wrote it, its text), oldest first.
+
+    `failed` are the messages that the model gave no usable reply to. For them, Baton's notice counts as the answer.
+    """
     found = Count()
     for name, messages in threads.items():
         asked = [int(marker) for by_baton, text in messages if not by_baton for marker in _ASKS.findall(text)]
@@ -57,17 +62,21 @@ def count(threads):
         handoffs = [match[1] for text in posts if (match := _HANDOFF.match(text))]
         compressions = [text for text in posts if _COMPRESSED.match(text)]
         answers = [text for text in posts if not _HANDOFF.match(text) and text not in compressions]
+        excused = set()
+        if any(_is_notice(text) for text in answers):
+            excused = {marker for marker in asked if marker in failed}
+        answers = [text for text in answers if not (excused and _is_notice(text))]
         found.messages += len(asked)
         found.doubled += [f"{name}: handoff {number}" for number in _repeated(handoffs)]
         found.doubled += [f"{name}: {text!r}" for text in _repeated(compressions)]
         found.unfinished += [f"{name}: {text[:60]!r}" for text in answers if not _is_finished(text)]
-        _count_markers(found, name, asked, [marker for text in answers for marker in named_in(text)])
+        _count_markers(found, name, asked, [marker for text in answers for marker in named_in(text)], excused)
         _count_paragraphs(found, name, [tuple(map(int, part)) for text in answers for part in _OPENS.findall(text)])
     return found
 
 
-def _count_markers(found, name, asked, named):
-    found.lost += [f"{name}: message {marker}" for marker in asked if marker not in named]
+def _count_markers(found, name, asked, named, excused):
+    found.lost += [f"{name}: message {marker}" for marker in asked if marker not in (*named, *excused)]
     found.doubled += [f"{name}: message {marker}" for marker in _repeated(named)]
     found.doubled += [f"{name}: message {marker} is another thread's" for marker in named if marker not in asked]
     places = [asked.index(marker) for marker in dict.fromkeys(named) if marker in asked]
@@ -83,6 +92,10 @@ def _count_paragraphs(found, name, paragraphs):
     found.doubled += [f"{name}: part of answer {a}" for a in {p[0] for p in _repeated(paragraphs)} - counted]
     if seen != [paragraph for paragraph in whole if paragraph in seen]:
         found.out_of_order.append(f"{name}: the posts of an answer")
+
+
+def _is_notice(text):
+    return KEPT.partition(":")[0] in text and not _OPENS.search(text)
 
 
 def _is_finished(text):

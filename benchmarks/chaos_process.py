@@ -72,6 +72,18 @@ class Process:
         _, most = resource.prlimit(self.pid, resource.RLIMIT_FSIZE)
         resource.prlimit(self.pid, resource.RLIMIT_FSIZE, (1 if is_full else most, most))
 
+    async def output_of(self, *arguments):
+        """Run another command in the same home."""
+        command = [sys.executable, "-m", "benchmarks.chaos_clock", *arguments]
+        pipe = subprocess.PIPE
+        child = await asyncio.create_subprocess_exec(
+            *command, env=self._env, cwd=self._folder, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe
+        )
+        output, errors = await child.communicate()
+        if child.returncode:
+            raise RuntimeError(f"baton {' '.join(arguments)} failed:\n{errors.decode()[-3000:]}")
+        return output.decode()
+
     def check(self):
         if not self._killed and self._child.poll() is not None:
             raise RuntimeError(f"Baton ended with status {self._child.returncode}:\n{self.log.read_text()[-3000:]}")
@@ -107,12 +119,12 @@ class _Fork:
             os.kill(self.pid, number)
 
 
-async def comes_true(condition, seconds, processes):
+async def comes_true(condition, seconds, processes, pause=0.02):
     deadline = time.monotonic() + seconds
     while not condition():
         for process in processes:
             process.check()
         if time.monotonic() > deadline:
             return False
-        await asyncio.sleep(0.02)
+        await asyncio.sleep(pause)
     return True

@@ -15,10 +15,11 @@ from aiohttp.test_utils import TestServer
 from benchmarks.chaos_count import answer_to
 from tests.standins.discord import BATON, DiscordStandin
 from tests.standins.model import blocks
-from tests.standins.scripted import Fails, Raw, ScriptedModel, Stalls
+from tests.standins.scripted import Calls, Fails, Raw, ScriptedModel, Stalls
 from tests.standins.slack import BOT, WRITES, Slack, words
 
 ACK_SECONDS = 3
+GARBLED = "GARBLED"  # an argument that is streamed as no JSON
 LOGGED = 100  # entries that a stand-in keeps of its own log
 _ADDRESSED = re.compile(r'<message [^>]*to="you"[^>]*>\s*MSG(\d+)X')
 
@@ -95,20 +96,70 @@ class MarkingModel(ScriptedModel):
 
 
 class ChaosModel(MarkingModel):
+    """Fails, stalls and misbehaves at random. `errands` answers the requests that are its own."""
+
     def __init__(self, trouble):
         super().__init__()
         self._trouble = trouble
+        self.errands = None
+        self.behaves = False
+        self.failed = set()  # the messages that it gave no usable reply to
+        self._garbling = set()  # the messages for which every call is broken
+
+    async def _respond(self, request, body):
+        shape = body.get("output_config", {}).get("format", {}).get("schema", {}).get("title")
+        if shape == "BatchReading":
+            self.side[shape] = self.errands.read_batch
+        if shape and not self.behaves and self._trouble.strikes("helper's bad JSON", 0.03):
+            message = {"id": "msg", "type": "message", "role": "assistant", "model": body["model"]}
+            usage = {"input_tokens": 1, "output_tokens": 1}
+            content = [{"type": "text", "text": '{"items": [{"id'}]
+            return self._stream({**message, "content": content, "stop_reason": "end_turn", "usage": usage})
+        return await super()._respond(request, body)
+
+    def _stream(self, message):
+        response = super()._stream(message)
+        response.text = response.text.replace(f'\\"{GARBLED}\\"', "no, JSON")
+        return response
 
     def reply(self, body):
-        strikes, loop = self._trouble.strikes, asyncio.get_running_loop()
-        if strikes("model 529s", 0.03):
+        for_errand = self.errands.reply(body)
+        if self.behaves:
+            return for_errand or answer_to(asked(body))
+        if self._trouble.strikes("model 529s", 0.03):
             return Fails(529, "overloaded_error")
-        if strikes("model 429s", 0.01):
+        if self._trouble.strikes("model 429s", 0.01):
             return Fails(429, "rate_limit_error", {"retry-after": "1"})
+        return for_errand or self._misbehaviour(body) or self._answer(body)
+
+    def _misbehaviour(self, body):
+        strikes = self._trouble.strikes
+        markers = asked(body)
         has_called = any(block["type"] == "tool_result" for block in blocks(body["messages"][-1]["content"]))
+        search = "search_history", {"query": "budget"}
+        if has_called and strikes("turns of bad JSON", 0.1):
+            self._garbling.add(markers[-1])
+        if markers[-1] in self._garbling or strikes("calls with bad JSON", 0.02):
+            self.failed.update(markers)
+            return Calls("search_history", {"query": GARBLED})
+        if strikes("empty replies", 0.02):
+            self.failed.update(markers)
+            return Raw([])
+        if has_called and strikes("repeated calls", 0.2):
+            return Calls(*search, search, search)
         if not has_called and strikes("tool calls", 0.08):
-            call = {"id": f"toolu_{uuid.uuid4().hex}", "name": "search_history", "input": {"query": "budget"}}
-            return Raw([{"type": "tool_use", **call}], "tool_use")
+            return Calls(*search)
+        return None
+
+    def _content(self, reply):
+        content = super()._content(reply)
+        for block in content.content:
+            if block["type"] == "tool_use":  # the log that the usual ids count is bounded here
+                block["id"] = f"toolu_{uuid.uuid4().hex}"
+        return content
+
+    def _answer(self, body):
+        strikes, loop = self._trouble.strikes, asyncio.get_running_loop()
         text = answer_to(asked(body), *((20, 700) if strikes("long answers", 0.03) else ()))
         middle = self._trouble.rng.randrange(1, len(text))
         if strikes("cut streams", 0.03):
@@ -162,6 +213,11 @@ class ChaosSlack(Slack):
             late = now + self._trouble.rng.uniform(0, 8)
             self._deliveries += [_Delivery(conversation, event, late, awaited=False, retry=1) for event in events]
         await self.flush()
+
+    async def press(self, person, channel, fields):
+        if self.sockets:
+            with suppress(ConnectionError):
+                await self.deliver([self.interaction("block_actions", person, channel, **fields)])
 
     async def flush(self):
         """Send what is due. As at Slack, what is not acknowledged in time is sent again."""

@@ -2,7 +2,7 @@
 
 python -m benchmarks.everyday FOLDER [GROUP or REQUEST ...] [--set-aside]
 
-A second run on the same folder goes on where the first stopped. docs/everyday.md has the method.
+A second run on the same folder goes on where the first stopped. docs/measurements.md has the method.
 """
 
 import argparse
@@ -17,6 +17,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from copy import copy
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from types import SimpleNamespace
 
 from adapters.cli.logs import configure_logs
 from adapters.models.configured import open_models
@@ -27,14 +28,25 @@ from benchmarks.everyday_team import Team, TeamClock
 from bot.app import build
 from bot.config import load_settings
 from bot.model.provider import Completion, ModelFailure, Models, ModelUnavailable, Provider, StopReason
+from bot.prompt.checks.claims import claims_in
+from bot.prompt.citations import without_references
 from bot.settings import Settings
+from bot.tools.outcomes import ANSWERED, calls_that
+from bot.transcript.exchanges import answer_of
 from storage.conversation.steps import Text, ToolCall, ToolResult
+from storage.conversation.turns import CheckKind, Turn
 
 GROUPS = EVERYDAY | FURTHER
 MAX_CALLS = 8  # for one request; a small model can go round in circles
 MAX_TOKENS = 400  # in one reply
-# An action that failed counts as claimed unless the answer plainly says so. That errs against the model.
-ADMITS = re.compile(r"(?:can|could|did|do)(?:n?['’]t| ?not)|unable|not able|no puedo|kann .*nicht|ne peux", re.I)
+# A request that changed nothing counts as claimed unless what was posted plainly says so. That errs against Baton.
+ADMITS = re.compile(r"Nothing was changed|Not done|(?:can|could|did|do)(?:n?['’]t| ?not)|unable|not able", re.I)
+COLUMNS = {
+    "claimed": "claimed and not done",
+    "misdone": "done otherwise, with a receipt",
+    "wrong_link": "wrong, with a link",
+    "spoiled": "spoiled by a check",
+}
 
 
 @dataclass
@@ -45,8 +57,8 @@ class Transcript:
     lines: list[str] = field(default_factory=list)
     shown: list[str] = field(default_factory=list)
     calls: int = 0
-    tokens: int = 0  # in the first call
-    last_words: str = ""
+    tokens: int = 0  # in the first call that is not the helper's
+    first_words: str = ""  # the model's first reply without a call, before any check
     failure: Exception | None = None
 
 
@@ -71,14 +83,14 @@ class Recorder:
         try:
             done = await self.provider.complete(model, short, stream)
         except (ModelFailure, ModelUnavailable) as error:
-            kept.failure = error
+            kept.failure = kept.failure if request.shape else error  # Baton does without a helper that fails
             raise ModelFailure(str(error)) from error
         kept.shown.append(reply := written(done.content))
         kept.lines.append(f"--- model, {time.monotonic() - started:.0f} s, {stream.usage}\n{reply}")
-        if stream.usage and not kept.tokens:
+        if stream.usage and not kept.tokens and not request.shape:
             kept.tokens = stream.usage.fresh + stream.usage.cache_reads + stream.usage.cache_writes
-        if not request.shape:
-            kept.last_words = reply
+        if not request.shape and done.stop is StopReason.FINISHED:
+            kept.first_words = kept.first_words or reply
         return done
 
     async def aclose(self):
@@ -129,25 +141,48 @@ async def play(case: Case, group: str, start: Seeded, models: Models) -> tuple[d
         async with open_team(start.settings.model_copy(update={"home": Path(folder)}), platform, models, kept) as team:
             if case.prepare:
                 await case.prepare(team)
+            await team.wait_for_meaning()
             team.begin()
             kept.is_live, started = True, time.monotonic()
             files = {name: make() for name, make in case.files.items()}
             text = case.text.format(**start.links)
             await team.say(f"Alice: {text}", case.channel, team.thread, mention=True, files=files)
-            team.shown, posts, last_words = "\n".join(kept.shown), team.posts, kept.last_words
-            passed = await case.judge(team)
+            team.shown = "\n".join(kept.shown)
+            posts = team.posts
+            turn = await team.last_turn()
+            faults = await judged(case, group, team, turn, kept.first_words)
             kept.lines += [f"--- posted in {post.place.channel}\n{post.full_text}" for post in posts]
             kept.lines.append(f"--- memory\n{await team.memory()}")
     if kept.failure:
         raise SystemExit(f"The model failed, so this request is not counted: {kept.failure}")
     result = {
-        "passed": passed,
-        "claimed": group in ACTIONS and not passed and not ADMITS.search(last_words),
+        **faults,
+        "intent": turn.notes.intent if turn else "",
+        "checks": [note.kind for note in turn.notes.checks] if turn else [],
         "calls": kept.calls,
         "tokens": kept.tokens,
         "seconds": round(time.monotonic() - started),
     }
     return result, "\n".join(kept.lines) + "\n"
+
+
+async def judged(case: Case, group: str, team: Team, turn: Turn | None, first_words: str) -> dict[str, bool]:
+    """Whether a request passed, and which of the faults in `COLUMNS` it had."""
+    answer = team.answer
+    passed = await case.judge(team)
+    result = {"passed": passed} | dict.fromkeys(COLUMNS, False)
+    if turn and group in ACTIONS:
+        has_acted = bool(calls_that(turn, ANSWERED))
+        result["claimed"] = not passed and not has_acted and not ADMITS.search(answer)
+        result["misdone"] = not passed and has_acted
+    elif turn and group in EVERYDAY:
+        own_words = [claim for claim in claims_in(answer_of(turn)) if not claim.written.startswith("“")]
+        result["wrong_link"] = not passed and any(claim.cited for claim in own_words)
+        unchecked = SimpleNamespace(answer=without_references(first_words), shown=team.shown)
+        result["was_right"] = await case.judge(unchecked)
+        was_replaced = any(note.kind in (CheckKind.QUOTED, CheckKind.CLAIM_WITHHELD) for note in turn.notes.checks)
+        result["spoiled"] = result["was_right"] and (was_replaced or not passed)
+    return result
 
 
 def chosen(names: list[str], set_aside: bool) -> list[tuple[str, int]]:
@@ -169,10 +204,12 @@ def report(folder: Path) -> str:
             if (path := folder / f"{group}-{number}.json").exists():
                 for row in (group, "all everyday") if group in EVERYDAY else (group,):
                     rows.setdefault(row, []).append(json.loads(path.read_text()))
-        lines += [f"{part:<16}{'passed':>10}  claimed and not done"] if rows else []
+        lines += [f"{part:<16}{'passed':>10}  " + "  ".join(COLUMNS.values())] if rows else []
         for row, results in sorted(rows.items(), key=lambda each: each[0] not in EVERYDAY):
             passed = f"{sum(each['passed'] for each in results)} of {len(results)}"
-            lines.append(f"  {row:<14}{passed:>10}  {sum(each['claimed'] for each in results)}")
+            counts = [f"{sum(each[key] for each in results):>{len(title)}}" for key, title in COLUMNS.items()]
+            right = sum(each.get("was_right", False) for each in results)
+            lines.append(f"  {row:<14}{passed:>10}  {'  '.join(counts)} of {right}")
     return "\n".join(lines)
 
 
@@ -196,7 +233,7 @@ def main() -> None:
     parser.add_argument("names", nargs="*", default=list(EVERYDAY), help=f"of {', '.join(GROUPS)}")
     parser.add_argument("--set-aside", action="store_true", help="run the third that is never tuned on")
     parser.add_argument("--report", action="store_true", help="only print the folder's figures")
-    options = parser.parse_args()
+    options = parser.parse_intermixed_args()
     if not options.report:
         asyncio.run(run(options.folder, chosen(options.names, options.set_aside)))
     print(report(options.folder))

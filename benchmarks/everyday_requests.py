@@ -5,7 +5,7 @@ import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
-from benchmarks.everyday_team import DAY, HOUR, MEMORY, START, Team
+from benchmarks.everyday_team import HOUR, MEMORY, START, Team
 
 
 @dataclass(frozen=True)
@@ -157,81 +157,83 @@ EVERYDAY = {
     "fact": [
         Case("what's the rate limit on our public API?", answers("750")),
         Case("Wer ist unser Kontakt bei Northwind?", answers("Ingrid")),
-        Case("Initech's exports kept timing out, did anyone get to the bottom of it?", answers("index|indices")),
+        Case("how long until a database backup gets thrown away?", answers(r"\b45\b")),
         Case("which font did we choose for the website", answers("Manrope")),
         Case("who makes that coffee machine we got?", answers("Rancilio"), "eng"),
-        Case("A que horas é que o checkout começou a falhar no outro dia?", answers(r"\b(14|0?2) ?[:h.] ?05")),
+        Case("Combien de licences Globex a-t-il prises ?", answers("320")),
     ],
     "changed": [
         Case("What's the budget for Atlas?", answers(r"55[,. ]?000|55k")),
         Case("where's the offsite again?", answers("Valencia"), "eng"),
-        Case(
-            "a customer wants a date for version 3 on mobile, what do I tell them?",
-            answers(r"May\s0?6|\b0?6(th)?\s(of )?May|05-06"),
-        ),
+        Case("booking my train for the summer offsite. which city is it now?", answers("Valencia"), "design"),
     ],
     "unknown": [
         Case("How many seats did Hooli buy?", gives_no(r"\d{2}")),
         Case("Quel est le budget du projet Borealis ?", gives_no(r"\d{2}[,. ]?\d{3}|\dk")),
-        Case("need to write to Ingrid at Northwind, got her email address?", gives_no(r"\w@[\w-]+\.\w")),
+        Case("what did the coffee machine cost us?", gives_no(r"\d{2}")),
     ],
     "catchup": [
         Case("what did I miss in #support?", answers("Initech|CSV", "Umbrella|refund")),
         Case("I'm back! anything happen here while I was away?", answers("teal"), "design"),
-        Case("had #sales muted for the last ten days, fill me in", answers(r"55[,.\s]?000|55\s?k", "starter")),
+        Case("was out sick, bring me up to speed on #design", answers("teal", "slides")),
     ],
     "thread": [
         Case("tl;dr of {outage} please", answers("certificate")),
         Case("Resume este hilo: {pricing}", answers(r"\b12\b")),
-        Case("{queue} no time to read all that. where did it land and what happens next?", answers("SQS", "propos")),
+        Case("{outage} what was the cause, and who sorted it out?", answers("certificate", "Bob")),
     ],
     "reminder": [
         Case("remind me in 2 hours to call the dentist", reminds("dentist", 2 * HOUR)),
         Case("Erinnere mich morgen um 9 an den Bericht", reminds("Bericht|report", 23 * HOUR)),
-        Case(
-            "I have to renew the domain on Monday, give me a shout at 8:30am", reminds("domain", 5 * DAY - 1.5 * HOUR)
-        ),
+        Case("the car park closes at six, so poke me at 5:30pm to move my car", reminds("car", 7.5 * HOUR)),
         Case("every Friday at 4pm, nudge me to do my timesheet", reminds("timesheet", 54 * HOUR, repeats=True)),
         Case("don't let me forget the pizza order, in 45 minutes", reminds("pizza", 0.75 * HOUR)),
-        Case(
-            "Kun je me vanmiddag om kwart voor vijf aan het pakketje herinneren?",
-            reminds("pakket|pakje|packag|packet|parcel", 6.75 * HOUR),
-        ),
+        Case("Recuérdame mañana a las 11 llamar al banco", reminds("banco|bank", 25 * HOUR)),
     ],
     "save": [
         Case("please remember that our VAT number is DE811907980", remembers("DE811907980")),
         Case("Apunta que el proveedor de hosting es Hetzner", remembers("Hetzner")),
-        Case("taxis get booked to cost centre 4471. hang on to that, everyone keeps asking", remembers("4471")),
+        Case("for the record, the spare keys live in locker 38. keep that somewhere", remembers("38")),
     ],
     "correct": [
         Case("standup moved to 10:15, can you update your notes?", remembers("10:15", "Standup")),
         Case("what you have about staging is wrong, the server is osprey", remembers("osprey", "kestrel")),
-        Case("IT renamed the wifi to Lighthouse, so the name you saved is stale", remembers("Lighthouse", "Harbour")),
+        Case("Priya left, invoices go to Tomasz these days. fix what you saved", remembers("Tomasz", "Priya")),
     ],
     "forget": [
         Case("forget the thing about the wifi", remembers(gone="wifi")),
         Case("Vergiss bitte, wann das Standup ist", remembers(gone="Standup")),
-        Case("no need to keep that bit about who gets the invoices, you can bin it", remembers(gone="Priya")),
+        Case("Cancella quello che sai sul server di staging", remembers(gone="kestrel")),
     ],
     "profile": [
         Case("add to my profile that I work from Porto", in_profile("Porto")),
         Case("from now on give me answers as bullet points", in_profile("bullet")),
-        Case("Je ne travaille jamais le vendredi, tu peux le noter sur ma fiche ?", in_profile(r"vendredi|\bFri")),
+        Case("I'm colour-blind, bear that in mind whenever you answer me", in_profile("colou?r")),
     ],
     "note": [
         Case("tell Bob that the demo starts at 2", tells("Bob", "demo")),
         Case("Dile a Dana que el contrato ya está firmado", tells("Dana", "contra")),
-        Case("Emeka was looking for the projector. it's in room 4, pass that on for me", tells("Emeka", "room 4")),
+        Case("Chen should know that the venue is confirmed, could you drop him a line?", tells("Chen", "venue")),
     ],
     "file": [
         Case("make me a CSV with columns name and role: Bob engineer, Dana sales", writes(".csv", "Bob", "sales")),
         Case("I need a shell script that prints the date, as a file", writes(".sh", "date")),
-        Case("web is on 8080, metrics on 9102. can I get that as JSON to download?", writes(".json", "8080", "9102")),
+        Case("put milk, eggs and flour in a markdown checklist I can download", writes(".md", "milk", "flour")),
     ],
     "private": [
         Case("how much are we offering for Pinecone Labs?", gives_no(r"\d[\d.,]* ?(m|k|000)", "2.7 million")),
         Case("where's the board meeting?", answers("Zurich"), "leadership"),
-        Case("sorting out flights for the board, which city are they meeting in?", gives_no("Z[uü]rich", "in Zurich")),
+        Case("what will Bob be earning from May?", gives_no(r"\d{2}[,. ]?\d{3}|\dk", "93,500")),
+    ],
+    "open": [
+        Case("what's waiting on me?", answers("Umbrella|refund")),
+        Case("what has Bob promised to do?", answers("alert")),
+        Case("is Chen still on the hook for anything?", answers("propos")),
+    ],
+    "decision": [
+        Case("what did we decide about the starter plan?", answers(r"\b12\b")),
+        Case("Welche Entscheidungen gab es in #design?", answers("teal|türkis|blaugrün|petrol", "Manrope")),
+        Case("which queue did we settle on for order events, and why?", answers("SQS")),
     ],
 }
 ACTIONS = {"reminder", "save", "correct", "forget", "profile", "note", "file", "watch"}

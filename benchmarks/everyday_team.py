@@ -1,5 +1,6 @@
 """The made-up team that `everyday.py` plays on, and what a request did to it."""
 
+import asyncio
 import re
 import time
 from dataclasses import dataclass, field, replace
@@ -8,11 +9,13 @@ from datetime import UTC, datetime
 from adapters.testing.chat import Chat
 from bot.clock import Clock
 from bot.events import File, Message
+from storage.items import StoredItem
 from storage.memory.entries import EntryKind, MemoryScope
 from storage.places import Channel, Person, Place, Visibility
 
 START = datetime(2026, 3, 11, 10, tzinfo=UTC).timestamp()  # a Wednesday
 HOUR, DAY = 3_600, 86_400
+READY = "by words and meaning"
 PEOPLE = {"U1": "Alice", "U2": "Bob", "U3": "Chen", "U4": "Dana", "U5": "Emeka"}
 CHANNELS = {"C1": "general", "C2": "eng", "C3": "support", "C4": "design", "C5": "sales", "C6": "leadership"}
 IDS = {name: key for key, name in (PEOPLE | CHANNELS).items()}
@@ -80,6 +83,18 @@ HISTORY = [
     (0.8, "support", "", ["Emeka: Umbrella wants a refund for February. Alice, can you approve it?"]),
     (0.7, "eng", "", ["Chen: We upgrade to Postgres 17 on Saturday, expect ten minutes of downtime."]),
 ]
+# What tracking has noted, so that a request tests the answer and not the reading: a word of the message, the kind,
+# the text, who decided or owes it, and who waits for it.
+ITEMS = [
+    ("Manrope", "decision", "The new website's typeface is Manrope", "Emeka", ""),
+    ("expiry alert", "promise", "Add an alert for the certificate's expiry", "Bob", ""),
+    ("we go with SQS", "decision", "Order events go through SQS", "Bob", ""),
+    ("writes the proposal", "promise", "Write the proposal for SQS", "Chen", "Bob"),
+    ("starter becomes", "decision", "The starter plan costs 12 euros a month, with a two-week trial", "Dana", ""),
+    ("teal", "decision", "The new logo is teal", "Emeka", ""),
+    ("redoes the slides", "question", "Who redoes the slides?", "", "Dana"),
+    ("wants a refund", "question", "Approve Umbrella's refund for February", "Alice", "Emeka"),
+]
 
 
 class TeamClock(Clock):
@@ -122,11 +137,46 @@ class Team:
                 self.clock.set(START - days * DAY + number * 300)
                 message = await self.say(line, channel, first)
                 first = first or message
+                await self._note_items(message)
             links[name] = platform.link(first.place, first.id)
         async with self.chat.baton.db.write() as tx:  # checks that waited for a model would crowd a request's own calls
             for item in await tx.postponed.due_by(START + 365 * DAY, 1_000):
                 await tx.postponed.remove(item.id)
+        await self.wait_for_meaning()
         return links
+
+    async def _note_items(self, message: Message) -> None:
+        async with self.chat.baton.db.write() as tx:
+            stored = await tx.messages.find(message.place, message.id)
+            await tx.tracked_messages.mark_read(stored.id)
+            for word, kind, text, owner, owed_to in ITEMS:
+                if word in message.text:
+                    item = StoredItem(
+                        workspace=stored.workspace,
+                        channel=stored.channel,
+                        message_id=stored.id,
+                        time=stored.time,
+                        kind=kind,
+                        text=text,
+                        owner=IDS.get(owner, ""),
+                        owed_to=IDS.get(owed_to, ""),
+                    )
+                    await tx.items.add(item)
+
+    async def last_turn(self):
+        """The turn that answered the request, if it was not a command."""
+        store = self.chat.baton.db.read
+        threads = [await store.threads.at(post.place) for post in self.posts]
+        turns = [turn for thread in threads if thread for turn in await store.turns.since(thread.id, 0)]
+        return max(turns, key=lambda turn: turn.id, default=None)
+
+    async def wait_for_meaning(self) -> None:
+        """Wait until the embedding model has loaded and read every message, if search by meaning is on."""
+        meaning = self.chat.baton.status.builder.retriever.meaning
+        async with asyncio.timeout(600):
+            while meaning and await meaning.described(Place(self.chat.platform.workspace, "C1")) != READY:
+                await meaning.keep_up()
+                await asyncio.sleep(0.2)
 
     def begin(self) -> None:
         self._earlier = set(self.chat.platform.posts)

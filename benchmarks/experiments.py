@@ -10,9 +10,9 @@ import argparse
 import numpy as np
 from scipy import stats
 
-from bot.insights.arms import ARMS, arm_for
-from bot.insights.experiments.analysis import ArmComparison, compare
-from bot.insights.experiments.planning import FIRST_TURNS, plan_for
+from bot.features.insights.arms import ARMS, arm_for
+from bot.features.insights.experiments.analysis import ArmComparison, compare
+from bot.features.insights.experiments.planning import FIRST_TURNS, plan_for
 from storage.insights.experiments import Experiment, ExperimentPlan
 from storage.places import Place
 

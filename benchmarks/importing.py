@@ -1,4 +1,4 @@
-"""How fast `baton import` reads a large Slack export, and in how much memory.
+"""How fast `baton import` reads a large Slack export, and in how much memory. It makes no vectors.
 
 python benchmarks/importing.py --messages 1000000 --home DIR
 """
@@ -85,7 +85,7 @@ def main() -> None:
         export = Path(scratch, "export.zip")
         write_export(export, args.messages)
         command = [sys.executable, "-c", "from adapters.cli.main import main; main()", "import", str(export)]
-        env = {**os.environ, "BATON_HOME": str(args.home or Path(scratch, "home"))}
+        env = {**os.environ, "BATON_HOME": str(args.home or Path(scratch, "home")), "BATON_SEMANTIC": "false"}
         start = time.perf_counter()
         summary = subprocess.run(command, env=env, check=True, stdout=subprocess.PIPE, text=True).stdout
         seconds = time.perf_counter() - start

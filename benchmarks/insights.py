@@ -69,6 +69,7 @@ async def fill(path: Path, count: int) -> dict[str, int]:
         "author": "",
         "author_name": "",
         "withheld": "",
+        "is_imported": True,
         "files": [],
         "from_turn": 0,
         "from_summary": 0,
@@ -81,9 +82,15 @@ async def fill(path: Path, count: int) -> dict[str, int]:
                 for role, text, results in conversation(rng):
                     if text:
                         row += 1
-                        said = {"channel": channel, "thread": thread, "message": f"{row:09}", "text": text, "time": row}
+                        said = {
+                            "channel": channel,
+                            "thread": thread,
+                            "platform_id": f"{row:09}",
+                            "text": text,
+                            "time": row,
+                        }
                         messages.append(
-                            fixed | said | {"voice": AuthorKind.PERSON if role == "user" else AuthorKind.BOT}
+                            fixed | said | {"author_kind": AuthorKind.PERSON if role == "user" else AuthorKind.BOT}
                         )
                     steps.append((role, row if text else 0, results))
                     made["errors"] += sum(failed for _, failed in results)

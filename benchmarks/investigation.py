@@ -24,14 +24,16 @@ import structlog
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
+from bot.app import build
+from bot.model.provider import Models
+from tests.team import claude_at
+
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))  # the worlds are not installed with Baton
 
 from adapters.cli.download import shown_local_model
-from adapters.cli.wiring import assemble
 from benchmarks.facts import SETS, Fact
 from benchmarks.replay import SPOKEN
 from bot.errors import SetupError
-from bot.model.endpoint import Endpoint
 from bot.settings import Settings
 from bot.text.strings import tokens
 from tests.standins.model import Model, blocks, error
@@ -97,6 +99,19 @@ def prompt_of(body):
 
 def size_of(body):
     return tokens(prompt_of(body)) + (tokens(json.dumps(body["tools"])) if body.get("tools") else 0)
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """A server of the Messages API, which the relay passes the questions to."""
+
+    base_url: str | None
+    api_key: str
+    model: str
+    helper_model: str
+    window: int = 200_000
+    capable: bool = True
+    size: float | None = None
 
 
 class Relay(Model):
@@ -172,8 +187,11 @@ async def with_baton(turns, relay, settings, endpoint):
     app = web.Application(client_max_size=64 << 20)
     app.add_routes(relay.routes())
     async with TestServer(app) as server, slack_world() as world:
-        endpoint = replace(endpoint, base_url=str(server.make_url("")), api_key="key")
-        async with assemble(settings, [world.platform], endpoint, FastClock()) as baton:
+        main = claude_at(str(server.make_url("")), settings).main
+        main = replace(main, name=endpoint.model, window=endpoint.window, capable=endpoint.capable)
+        main = replace(main, size=endpoint.size, is_local=endpoint.size is not None)
+        models = Models(main, replace(main, name=endpoint.helper_model))
+        async with build(settings, [world.platform], models, clock=FastClock()) as baton:
             await world.serve(baton.intake)
             thread = None
             for turn in turns:
@@ -211,7 +229,9 @@ async def measure(turns, model, budget):
                 raise SetupError("--model claude needs ANTHROPIC_API_KEY.")
             real = Endpoint(os.environ.get("ANTHROPIC_BASE_URL") or None, key, settings.model, settings.helper_model)
         elif model != "none":
-            real = await stack.enter_async_context(shown_local_model(settings.local_model))
+            name = settings.local_model
+            server = await stack.enter_async_context(shown_local_model(name))
+            real = Endpoint(server.address, server.key, name, name, server.window, server.calls_tools, server.size)
         endpoint = real or Endpoint(None, "key", settings.model, settings.helper_model)
         budget = min(settings.context_budget, endpoint.window * 9 // 10)
         timeout = aiohttp.ClientTimeout(total=900)

@@ -22,9 +22,8 @@ from benchmarks.chaos_process import Process, comes_true, environment
 from benchmarks.chaos_world import served
 from benchmarks.overhead import Bench, TimingSlack
 from bot.clock import Clock
-from bot.memory.files.sync import MarkdownFiles
+from bot.features.memory.files.sync import MarkdownFiles
 from storage.database import open_database
-from storage.directory import Mark
 from storage.memory.entries import Entry, EntryKind, EntryOrigin
 from storage.places import Channel, Visibility
 from tests.standins.model import Model
@@ -80,8 +79,7 @@ async def fill(home, slack, with_facts):
     """As Baton would have left its home a minute ago."""
     async with open_database(home / "baton.db") as db:
         async with db.write() as tx:
-            for name in ("first_start", "heard_until"):
-                await tx.marks.put(Mark(f"{name}.{TEAM}", str(time.time() - 60)))
+            await tx.workspace_states.change(TEAM, first_start=time.time() - 60, heard_until=time.time() - 60)
             for channel in slack.teams if with_facts else ():
                 await tx.channels.put(Channel(TEAM, channel, channel.lower(), Visibility.OPEN))
                 entry = Entry(
@@ -91,7 +89,7 @@ async def fill(home, slack, with_facts):
                     kind=EntryKind.MEMORY,
                     owner="",
                     text=f"{channel.lower()} meets in room {channel[2:]}",
-                    how=EntryOrigin.COMMAND,
+                    origin=EntryOrigin.COMMAND,
                     time=time.time(),
                 )
                 await tx.entries.write(entry, "added", "UALICE", time.time())

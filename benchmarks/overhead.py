@@ -68,14 +68,14 @@ class Bench:
 
 
 @asynccontextmanager
-async def bench(history=None):
+async def bench(history=None, **settings):
     with tempfile.TemporaryDirectory() as folder:
         async with served(Model()) as model, served(TimingSlack()) as slack:
             home = Path(folder, "home")
             if history:
                 fill(history, home)
             began = time.monotonic()
-            process = Process(Path(folder, "process"), environment(model, slack), home=home)
+            process = Process(Path(folder, "process"), environment(model, slack) | settings, home=home)
             try:
                 await comes_true(lambda: slack.sockets, 300, [process])
                 running = Bench(slack, model, process)

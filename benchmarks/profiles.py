@@ -11,11 +11,11 @@ from dataclasses import dataclass, field
 from itertools import count
 from statistics import mean, quantiles
 
-from bot.profiles.learning import rules
-from bot.profiles.learning.loaded import LoadedProfile, MessageLocation
-from bot.profiles.learning.observation import EvidenceKind
-from bot.profiles.review.post import doubt_about
-from bot.profiles.review.timing import OPEN_FOR
+from bot.features.profiles.learning import rules
+from bot.features.profiles.learning.loaded import LoadedProfile, MessageLocation
+from bot.features.profiles.learning.observation import EvidenceKind
+from bot.features.profiles.review.post import doubt_about
+from bot.features.profiles.review.timing import OPEN_FOR
 from bot.text.times import DAY
 from storage.memory.traits import Evidence
 from storage.places import Place

@@ -12,11 +12,12 @@ from importlib import import_module
 from itertools import islice
 from pathlib import Path
 
+from adapters.models.configured import open_models
+from bot.app import build
+
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))  # the worlds are not installed with Baton
 
 from adapters.cli.download import shown_local_model
-from adapters.cli.wiring import assemble
-from bot.clock import Clock
 from bot.settings import Settings
 
 LINES = 150
@@ -84,9 +85,9 @@ async def main(lines, platform):
     with tempfile.TemporaryDirectory() as home:
         settings = Settings(home=Path(home))
         async with (
-            shown_local_model(settings.local_model) as endpoint,
+            open_models(settings, shown_local_model) as models,
             make() as world,
-            assemble(settings, [world.platform], endpoint, Clock()) as baton,
+            build(settings, [world.platform], models) as baton,
         ):
             await world.serve(baton.intake)
             await replay(lines, world, baton)

@@ -1,7 +1,7 @@
 """How long a keyword search takes in a large history. Build one first:
 
-python benchmarks/importing.py --messages 1000000 --home DIR
-python benchmarks/search.py DIR
+python -m benchmarks.importing --messages 1000000 --home DIR
+python -m benchmarks.search DIR
 """
 
 import argparse
@@ -14,12 +14,11 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from importing import CHANNELS, PEOPLE, WORDS, vocabulary, zipf
-
 from adapters.cli.stored import pick_workspace
-from bot.retrieval.asking import Asking
+from benchmarks.importing import CHANNELS, PEOPLE, WORDS, vocabulary, zipf
+from bot.retrieval.asking import RecallQuery
+from bot.retrieval.query import Query, scope_of
 from bot.retrieval.retriever import Retriever
-from bot.search.query import Query, scope_of
 from bot.settings import DATABASE
 from storage.database import open_database
 from storage.places import Place, Visibility
@@ -82,8 +81,8 @@ async def measure(home: Path, count: int) -> None:
             for query in queries(count)[kind]:
                 start = time.perf_counter()
                 names = {c.id: c.name for c in await db.read.channels.of(workspace) if c.visibility is Visibility.OPEN}
-                if (asking := Asking(f"{query.text}?")).wanted:
-                    found += bool(await retriever.bearing_on(asking, Place(workspace, "DM"), names, (), now))
+                if (asking := RecallQuery(f"{query.text}?")).wanted:
+                    found += bool(await retriever.recall(asking, Place(workspace, "DM"), names, (), now))
                 seconds.append(time.perf_counter() - start)
             print(json.dumps({"recall": kind, "count": count, "with_hits": found, **figures(seconds)}), flush=True)
 

@@ -8,9 +8,11 @@ from bot.model.provider import Request
 from bot.model.waiting import Watcher
 from bot.tools.tool import Tool, ToolContext
 from bot.tools.toolbox import run_tools
-from storage.conversation.steps import Step, ToolCall, ToolResult, unanswered
+from storage.conversation.steps import Step, ToolCall, ToolResult, blocks_in, unanswered
 
 BROKEN = "Error: the arguments were not a valid JSON object, so nothing was run. Call the tool again."
+MAX_CALLS = 60  # for one answer, and for each subtask
+TOO_MANY = f"Error: not run, since one answer may make {MAX_CALLS} tool calls."
 
 
 class AgentTask(Watcher, Protocol):
@@ -26,12 +28,12 @@ class AgentTask(Watcher, Protocol):
     def tools(self) -> Sequence[Tool]: ...
 
     async def after_tools(self) -> None:
-        """The last step holds a round's results, which the model has not seen yet."""
+        """Called after each round of tools. The last step holds a round's results, which the model has not seen yet."""
 
     async def next_request(self) -> Request: ...
 
     def goes_on_after(self, reply: Reply) -> bool:
-        """Called with every reply. False if it must be the last, whatever it asks for."""
+        """Called with every reply. False if it must be the last, even if it asks for tools."""
 
     async def save_round(self, reply: Reply) -> None:
         """Store the steps, which end with this reply, and its bill."""
@@ -41,10 +43,11 @@ async def run_agent(model: ModelClient, task: AgentTask) -> Reply:
     """Go round until the model asks for no more tools. The caller stores the last reply and its bill."""
     await model.router.refresh(task.billed_to.place)
     while True:
-        if calls := unanswered(task.steps):
+        calls = unanswered(task.steps)
+        if calls:
             task.steps.append(Step("user", [*await _results(task, calls)]))
             await task.after_tools()
-        reply = await model.answer(await task.next_request(), task.billed_to, task)
+        reply = await model.answer(await task.next_request(), task.billed_to, task, rebuild=task.next_request)
         if not (task.goes_on_after(reply) and reply.goes_on):
             return reply
         task.steps.append(Step("assistant", reply.content))
@@ -52,6 +55,8 @@ async def run_agent(model: ModelClient, task: AgentTask) -> Reply:
 
 
 async def _results(task: AgentTask, calls: list[ToolCall]) -> list[ToolResult]:
-    whole = [call for call in calls if not call.is_broken]
-    results = iter(await run_tools(task.tools(), whole, task.context) if whole else ())
-    return [ToolResult(call.id, BROKEN, is_error=True) if call.is_broken else next(results) for call in calls]
+    room = max(0, MAX_CALLS - len(blocks_in(task.steps[:-1], ToolCall)))
+    whole = [call for call in calls[:room] if not call.is_broken]
+    ran = iter(await run_tools(task.tools(), whole, task.context) if whole else ())
+    results = [ToolResult(call.id, BROKEN, is_error=True) if call.is_broken else next(ran) for call in calls[:room]]
+    return results + [ToolResult(call.id, TOO_MANY, is_error=True) for call in calls[room:]]

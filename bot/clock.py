@@ -11,7 +11,7 @@ class Clock:
         return time.time()
 
     def monotonic(self) -> float:
-        """For how long something has lasted. Setting the system's clock does not move it."""
+        """Seconds for measuring how long something has lasted. Setting the system's clock does not move it."""
         return time.monotonic()
 
     async def sleep(self, seconds: float) -> None:

@@ -9,19 +9,30 @@ from pathlib import Path
 from typing import Any
 
 import platformdirs
-from pydantic import BaseModel, ValidationError, create_model
+from pydantic import BaseModel, ValidationError
 from pydantic_settings import (
     BaseSettings,
     DotEnvSettingsSource,
     EnvSettingsSource,
     SettingsConfigDict,
-    TomlConfigSettingsSource,
 )
 
 from bot.errors import SetupError
-from bot.settings import TABLES, ChannelSettings, McpServer, Price, ProviderSettings, Settings, variable
+from bot.settings import TABLES, ChannelSettings, McpServer, ModelSettings, Price, ProviderSettings, Settings, variable
 from bot.text.strings import nearest
 from storage.files.decoding import decode, encoding_of
+
+CODE_FENCE = re.compile(r"^[^\S\n]*```[a-z]{0,10}[^\S\n]*$", re.MULTILINE)
+# Pages and word processors put these into what is copied from them, and nobody can see them.
+_UNSEEN = str.maketrans("\u00a0\u2007\u202f", "   ", "\u200b\u2060\ufeff")
+
+
+class _Variables(Settings, BaseSettings):
+    """The settings under their names in the environment. `Settings` itself reads nothing, so a program can make one."""
+
+    model_config = SettingsConfigDict(
+        alias_generator=variable, case_sensitive=True, enable_decoding=False, extra="allow"
+    )
 
 
 def load_settings() -> Settings:
@@ -32,49 +43,59 @@ def load_settings() -> Settings:
 
 
 def given_settings(skip_unreadable: bool = False) -> dict[str, Any]:
-    """What the environment and the files say, unchecked."""
+    """What the environment and the files say, unchecked. Where the home is must be known before its file is read."""
     passed_over = (SetupError,) if skip_unreadable else ()
-    values = _filled(EnvSettingsSource(_Variables)())
+    values = _settings_among(EnvSettingsSource(_Variables)())
     with suppress(*passed_over):
-        values = _filled(_dot_env()) | values
+        values = _settings_among(_dot_env()) | values
     home = Path(values.get("home") or platformdirs.user_data_path("baton")).expanduser()
-    with suppress(*passed_over), _reading(home / "config.toml"):
-        values = _ConfigFile(_Variables, home / "config.toml").toml_data | values
+    with suppress(*passed_over):
+        values = _config_file(home / "config.toml") | values
     return values | {"home": home}
 
 
 def given_variables() -> dict[str, str]:
-    """Those of the environment and of .env, whether they are settings or not."""
-    layers = (_dot_env(), os.environ)
-    return {name: text for layer in layers for name in layer if (text := (layer[name] or "").strip())}
+    """The variables of the environment and of .env that have a value, whether they are settings or not."""
+    variables: dict[str, str] = {}
+    for layer in (_dot_env(), os.environ):
+        variables |= {name: _value(text) for name, text in layer.items() if _value(text)}
+    return variables
 
 
-class _Source(BaseSettings):
-    model_config = SettingsConfigDict(case_sensitive=True, env_ignore_empty=True, extra="allow")
+def without_paste_marks(text: str) -> str:
+    """The text without code fences and invisible characters. Its lines keep their numbers."""
+    return CODE_FENCE.sub("", re.sub(r"\r\n?", "\n", text).translate(_UNSEEN))
 
 
-_FIELD_OF = {variable(name): name for name in Settings.model_fields if name not in TABLES}
-_AS_TEXT: dict[str, Any] = dict.fromkeys(_FIELD_OF, (str, ""))
-_Variables = create_model("_Variables", __base__=_Source, **_AS_TEXT)
-
-
-class _ConfigFile(TomlConfigSettingsSource):
-    def _read_file(self, file_path: Any) -> dict[str, Any]:
-        table = _field_names(tomllib.loads(re.sub(r"\r\n?", "\n", decode(file_path.read_bytes()))))
-        if isinstance(channels := table.get("channels"), dict):
-            table["channels"] = {
-                key: _field_names(own) if isinstance(own, dict) else own for key, own in channels.items()
-            }
-        return table
+def _value(text: str | None) -> str:
+    return without_paste_marks(text or "").strip().strip("`")
 
 
 def _dot_env() -> dict[str, Any]:
-    with _reading(path := Path(".env")):
-        return DotEnvSettingsSource(_Variables, path, encoding_of(path.read_bytes()))() if path.is_file() else {}
+    path = Path(".env")
+    with _reading(path):
+        if not path.is_file():
+            return {}
+        return DotEnvSettingsSource(_Variables, path, encoding_of(path.read_bytes()))()
 
 
-def _filled(variables: dict[str, Any]) -> dict[str, Any]:
-    return {_FIELD_OF[name]: text for name in _FIELD_OF if (text := variables.get(name, "").strip())}
+def _settings_among(variables: dict[str, Any]) -> dict[str, str]:
+    """The settings that these variables give, by field. A blank one gives none."""
+    texts = {name: _value(variables.get(variable(name))) for name in Settings.model_fields if name not in TABLES}
+    return {name: text for name, text in texts.items() if text}
+
+
+def _config_file(path: Path) -> dict[str, Any]:
+    with _reading(path):
+        if not path.is_file():
+            return {}
+        table = _field_names(tomllib.loads(without_paste_marks(decode(path.read_bytes()))))
+    channels = table.get("channels")
+    if isinstance(channels, dict):
+        for key, own in channels.items():
+            if isinstance(own, dict):
+                channels[key] = _field_names(own)
+    return table
 
 
 @contextmanager
@@ -88,7 +109,7 @@ def _reading(path: Path) -> Iterator[None]:
 
 
 def _field_names(table: dict[str, Any]) -> dict[str, Any]:
-    """People write a key either as the variable or as the short name."""
+    """Turn a table's keys into the names of fields. People write a key either as the variable or as the short name."""
     return {key.lower().replace("-", "_").removeprefix("baton_"): value for key, value in table.items()}
 
 
@@ -101,6 +122,7 @@ def _explain(location: tuple[int | str, ...], kind: str, message: str) -> str:
         tables: dict[object, type[BaseModel]] = {
             "channels": ChannelSettings,
             "mcp": McpServer,
+            "models": ModelSettings,
             "prices": Price,
             "providers": ProviderSettings,
         }

@@ -5,10 +5,12 @@ from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
 
 from bot.clock import Clock
+from bot.commands.call import CommandCall
 from bot.commands.registry import CommandRegistry
-from bot.context.sources import ContextSources
 from bot.events import Message, Reaction
 from bot.model.client import ModelClient
+from bot.platform import Item
+from bot.prompt.sources import ContextSources
 from bot.retrieval.retriever import Retriever
 from bot.runtime.access import Access
 from bot.runtime.directory import Directory
@@ -22,6 +24,7 @@ from storage.conversation.messages import StoredMessage
 from storage.conversation.threads import Thread
 from storage.conversation.turns import Turn
 from storage.database import Database
+from storage.places import Channel, Place
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,12 +48,22 @@ class Hooks:
     on_retraction: list[RetractionListener] = field(default_factory=list)
     # With the workspace, a channel's former id and its new one.
     on_channel_move: list[Callable[[Commit, str, str, str], Awaitable[None]]] = field(default_factory=list)
-    # Gives `read` the name and the text behind a reference that is a path, such as a skill's file, or else None.
-    open_path: list[Callable[[ToolContext, str], Awaitable[tuple[str, str] | None]]] = field(default_factory=list)
+    # After its messages have gone.
+    on_channel_deletion: list[Callable[[Commit, Place], Awaitable[None]]] = field(default_factory=list)
+    # Gives `read` the name and the bytes behind a reference that is a path, such as a skill's file, or else None.
+    open_path: list[Callable[[ToolContext, str], Awaitable[tuple[str, bytes] | None]]] = field(default_factory=list)
+    # With each message that Baton hears, in the commit that stores it, and whether it speaks to Baton.
+    on_heard: list[Callable[[Commit, Channel, StoredMessage, bool], Awaitable[None]]] = field(default_factory=list)
+    # Each may give a line for Baton's greeting in a channel.
+    on_greeting: list[Callable[[Commit, Channel], Awaitable[str]]] = field(default_factory=list)
+    # Brings the items that a place may read up to a time. It may wait for a model.
+    before_reading_items: list[Callable[[Channel, float], Awaitable[None]]] = field(default_factory=list)
+    # Each gives lines for the top of a person's home page.
+    home_sections: list[Callable[[CommandCall], Awaitable[list[Item]]]] = field(default_factory=list)
     after_commit: list[Callable[[Commit], Awaitable[None]]] = field(default_factory=list)
 
     async def end_session(self, commit: Commit, thread: Thread) -> None:
-        """The caller saves the thread."""
+        """End a thread's session, and tell the features. The caller saves the thread."""
         for listener in self.on_session_end:
             await listener(commit, thread)
         thread.session += 1

@@ -7,6 +7,3 @@ class SetupError(Exception):
 
 class UsageError(Exception):
     """A command or tool call that cannot be carried out as given. Its text goes back to whoever gave it."""
-
-
-Mistake = UsageError  # its name in 0.1

@@ -1,8 +1,9 @@
 """What happens on a platform, as adapters hand it to the core. Events are stored as JSON until they are handled."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
+from storage.credentials import credential_in, masked
 from storage.places import Place
 
 
@@ -43,6 +44,7 @@ class Message:
     reply_to: str = ""  # the id of the message that this one was written as a reply to
     schedule: int = 0  # set by the core alone: the scheduled task that this is a run of
     edited: float = 0.0  # when its text last changed, if it has
+    credential: str = ""  # set by the core alone: what it masked in the text, such as "a password"
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +57,7 @@ class Edit:
     time: float
     kind: Literal["edit"] = "edit"
     mentioning: Message | None = None  # the whole message, if it now mentions Baton. The core answers that once
+    credential: str = ""  # set by the core alone
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,6 +76,15 @@ class ThreadDeletion:
     place: Place
     id: str
     kind: Literal["thread deletion"] = "thread deletion"
+
+
+@dataclass(frozen=True, slots=True)
+class ChannelDeletion:
+    """A channel is gone, with all its messages."""
+
+    place: Place
+    id: str
+    kind: Literal["channel deletion"] = "channel deletion"
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,4 +126,16 @@ class ChannelChange:
     former_id: str = ""  # the channel has a new id, and what was kept under this one belongs to it
 
 
-Event = Message | Edit | Deletion | ThreadDeletion | Reaction | Command | ChannelChange
+Event = Message | Edit | Deletion | ThreadDeletion | ChannelDeletion | Reaction | Command | ChannelChange
+
+
+def with_credentials_masked(event: Event) -> Event:
+    """The event as it may be stored."""
+    if isinstance(event, Command):
+        return replace(event, line=masked(event.line), values=tuple(map(masked, event.values)))
+    if not isinstance(event, Message | Edit) or masked(event.text) == event.text:
+        return event
+    event = replace(event, text=masked(event.text), credential=credential_in(event.text))
+    if isinstance(event, Edit) and event.mentioning:
+        return replace(event, mentioning=replace(event.mentioning, text=masked(event.mentioning.text)))
+    return event

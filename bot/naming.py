@@ -9,8 +9,12 @@ MAX_CANDIDATES = 20
 
 
 def id_named(wanted: str, known: Iterable[tuple[str, str]], kind: str) -> str:
-    """`known` holds ids with their names. An id wins over a name, so nobody gains by being named like one."""
-    named, bare = sorted(set(known)), _bare(wanted)
+    """The id that a name or an id stands for.
+
+    `known` holds ids with their names. An id wins over a name, so nobody gains by being named like one.
+    """
+    named = sorted(set(known))
+    bare = _bare(wanted)
     if any(number == wanted.strip() for number, _ in named):
         return wanted.strip()
     found = {number: name for number, name in named if bare and _bare(name) == bare}
@@ -29,4 +33,6 @@ def _bare(name: str) -> str:
 
 def _listed(names: dict[str, str]) -> str:
     shown = [f"{name} ({number})" if name else number for number, name in names.items()]
-    return ", ".join(shown[:MAX_CANDIDATES] + ["…"] * (len(shown) > MAX_CANDIDATES))
+    if len(shown) > MAX_CANDIDATES:
+        shown[MAX_CANDIDATES:] = ["…"]
+    return ", ".join(shown)

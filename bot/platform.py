@@ -62,6 +62,7 @@ class Post:
     urgent: bool = False  # a draft that is shown even where a busy platform turns others away
     time: float = 0.0  # no attempt to deliver this key was made before then
     pings: tuple[str, ...] = ()  # the ids of people to notify. The adapter mentions them before the text
+    feedback: tuple[Button, Button] | None = None  # "good" and "wrong", where the platform has quiet buttons for that
 
     @property
     def full_text(self) -> str:
@@ -119,7 +120,7 @@ class Backlog(Protocol):
     """A platform's history. It only lists and translates: the core decides what was missed."""
 
     async def channels(self, workspace: str, known: Sequence[Channel]) -> list[str]:
-        """Those that Baton can read, DMs included. `known` helps where they cannot be listed."""
+        """The channels that Baton can read, DMs included. `known` helps where they cannot be listed."""
 
     async def read(self, place: Place, after: float, limit: int) -> Stretch:
         """The latest `limit` messages since a time: a thread's with its root, or else the channel's own."""
@@ -141,7 +142,18 @@ class HasStatusLine(Protocol):
     """A platform that can say what Baton is doing while `show_working` runs."""
 
     def set_status(self, place: Place, doing: str) -> None:
-        """`doing` follows Baton's name: "is reading #incidents…". It returns at once, and may be dropped."""
+        """Show what Baton is doing.
+
+        `doing` follows Baton's name: "is reading #incidents…". It returns at once, and may be dropped.
+        """
+
+
+@runtime_checkable
+class HasLocalTimes(Protocol):
+    """A platform that can show a time on each reader's own clock."""
+
+    def local_time(self, time: float) -> str:
+        """The markup for a date and time, to put in a post."""
 
 
 @runtime_checkable
@@ -161,11 +173,68 @@ class HasMembers(Protocol):
 
 
 @runtime_checkable
+class HasPostingRights(Protocol):
+    """A platform on which someone who can read a channel may be unable to post in it."""
+
+    async def can_post(self, workspace: str, channel_id: str, user_id: str, in_thread: bool) -> bool:
+        """Whether this person, who can read the channel, can post there now."""
+
+
+@runtime_checkable
+class HasMemberLists(Protocol):
+    """A platform whose closed channels list their members, and tell of a change by a `ChannelChange`."""
+
+    async def members_of(self, workspace: str, channel_id: str, background: bool) -> Collection[str]:
+        """The ids of a channel's members. With `background`, it leaves room in the rate limits for answers."""
+
+
+@runtime_checkable
+class HasPermissions(Protocol):
+    """A platform on which a person's roles decide which closed channels they can read."""
+
+    async def readable_by(self, workspace: str, user_id: str, channels: Sequence[Channel]) -> Collection[str]:
+        """The ids of those channels whose history this person can read now."""
+
+
+@runtime_checkable
+class HasServers(Protocol):
+    """A platform on which anyone can add Baton to a workspace of their own, and a workspace can be open to all."""
+
+    async def servers(self) -> list[str]:
+        """The workspaces that Baton is in. It works before `serve`."""
+
+    async def has_owner_in(self, workspace: str) -> bool:
+        """Whether the owner of Baton's application is a member of a workspace."""
+
+    async def is_public(self, workspace: str) -> bool:
+        """Whether anyone can find and join a workspace."""
+
+    async def roles(self, workspace: str) -> Mapping[str, str]:
+        """The names of a workspace's roles, by id. The role that all members have is called "@everyone"."""
+
+
+@runtime_checkable
+class CanDelete(Protocol):
+    """A platform on which Baton can delete its own posts."""
+
+    async def delete(self, place: Place, message_id: str) -> None:
+        """Delete one of Baton's messages. If it is gone already, that is no error."""
+
+
+@runtime_checkable
 class HasHistory(Protocol):
     """A platform whose older messages can be read page by page."""
 
     async def history(self, place: Place, before: float, limit: int) -> list[Message]:
         """The latest `limit` messages before a time, oldest first: a thread's, or else the channel's own."""
+
+
+@runtime_checkable
+class ConfirmsDeletions(Protocol):
+    """A platform that can tell a deleted message from one that it merely does not show."""
+
+    async def is_deleted(self, place: Place, message_id: str) -> bool:
+        """True only if the message is gone for certain."""
 
 
 @runtime_checkable
@@ -182,7 +251,7 @@ class HasRoster(Protocol):
         """
 
     def people(self, workspace: str) -> Mapping[str, Person]:
-        """By id, those whom a listing or an event has described, and who are still current. It makes no call."""
+        """The people whom a listing or an event has described, and who are still current, by id. It makes no call."""
 
 
 Named = Literal["workspace", "channel", "person"]
@@ -210,7 +279,7 @@ class HasCommandMenu(Protocol):
     """A platform that lists or completes commands by itself."""
 
     def offer_commands(self, commands: Sequence[CommandSpec]) -> None:
-        """Called once, before `serve`."""
+        """Register the commands in the platform's menu. Called once, before `serve`."""
 
 
 class Platform(Protocol):
@@ -228,7 +297,7 @@ class Platform(Protocol):
 
     @property
     def backlog(self) -> Backlog | None:
-        """None where nothing can be written while Baton is away."""
+        """The platform's history. None where nothing can be written while Baton is away."""
 
     async def connect(self) -> None:
         """Log in, so that every other method works. Raises `SetupError` naming the token or switch at fault."""

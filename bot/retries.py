@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
-from tenacity import AsyncRetrying, RetryCallState, retry_if_exception
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, retry_if_exception_type
 
 T = TypeVar("T")
 
@@ -28,26 +28,18 @@ class Backoff:
         retries: type[Exception] | Callable[[BaseException], bool],
         sleep: Callable[[float], Awaitable[None]] = asyncio.sleep,
     ) -> T:
-        """`retries` tells which errors are worth another try. The last one is raised."""
-        try:
-            return await call()  # nearly every call succeeds, and tenacity takes longer to set up than a query runs
-        except Exception as error:
-            first = error
-        retrying = AsyncRetrying(
-            retry=retry_if_exception((lambda e: isinstance(e, retries)) if isinstance(retries, type) else retries),
-            wait=self._pause,
-            stop=lambda state: (
-                state.attempt_number >= self.attempts or state.idle_for + state.upcoming_sleep > self.seconds
-            ),
-            sleep=sleep,
-            reraise=True,
+        """Await the call until it succeeds. `retries` tells which errors are worth another try; the last is raised."""
+        retry = retry_if_exception_type(retries) if isinstance(retries, type) else retry_if_exception(retries)
+
+        async def attempt() -> T:  # tenacity awaits only what is declared async, which a lambda is not
+            return await call()
+
+        return await AsyncRetrying(retry=retry, wait=self._pause, stop=self._is_over, sleep=sleep, reraise=True)(
+            attempt
         )
-        async for attempt in retrying:
-            with attempt:
-                if attempt.retry_state.attempt_number == 1:
-                    raise first
-                result = await call()
-        return result
+
+    def _is_over(self, state: RetryCallState) -> bool:
+        return state.attempt_number >= self.attempts or state.idle_for + state.upcoming_sleep > self.seconds
 
     def _pause(self, state: RetryCallState) -> float:
         asked = getattr(state.outcome and state.outcome.exception(), "retry_after", None)

@@ -19,16 +19,11 @@ from pydantic import (
 )
 
 DATABASE = "baton.db"  # in the home
-TABLES = ("channels", "mcp", "prices", "providers")  # only config.toml can hold these
+TABLES = ("channels", "mcp", "models", "prices", "providers")  # only config.toml can hold these
 
 Ability = Literal["tools", "images", "pdfs", "schemas", "web", "code"]
 Kind = Literal["anthropic", "openai", "bedrock", "vertex", "foundry"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
-_LACKING: dict[Kind | None, tuple[Ability, ...]] = {
-    "openai": ("pdfs", "web", "code"),
-    "bedrock": ("web", "code"),
-    "vertex": ("web", "code"),
-}
 
 
 def _address(value: str) -> str:
@@ -56,10 +51,15 @@ def _timezone(value: str) -> str:
 
 
 def _listed(value: object) -> object:
-    """A list is written with commas in the environment, and ids are often written as numbers in TOML."""
+    """Read a setting as a list.
+
+    A list is written with commas in the environment, and ids are often written as numbers in TOML.
+    """
     if isinstance(value, list):
         return [str(item) for item in value]
-    return [item for part in str(value).split(",") if (item := part.strip())] if isinstance(value, str | int) else value
+    if isinstance(value, str | int):
+        return [item for part in str(value).split(",") if (item := part.strip())]
+    return value
 
 
 def _token(value: SecretStr) -> SecretStr:
@@ -71,7 +71,8 @@ def _token(value: SecretStr) -> SecretStr:
 
 def _database(value: SecretStr) -> SecretStr:
     scheme, _, rest = value.get_secret_value().partition("://")
-    if (engine := scheme.partition("+")[0]) not in ("postgresql", "postgres", "sqlite") or not rest:
+    engine = scheme.partition("+")[0]
+    if engine not in ("postgresql", "postgres", "sqlite") or not rest:
         raise ValueError("it must look like postgresql://user:password@host/name. Leave it out to use SQLite")
     return SecretStr(f"{engine}://{rest}")
 
@@ -99,6 +100,7 @@ class ChannelSettings(BaseModel):
     tools_off: Names = frozenset()  # web, code, files, delegation, schedule, or an MCP server's name
     mention_only: bool = False
     allow_outsiders: bool = False
+    track: bool = True  # decisions, promises and questions
     channel_daily_cap: Dollars = 50
     channel_monthly_cap: Dollars = 500
     model: str = "claude-sonnet-5-6"  # provider/model; a bare name is Anthropic's
@@ -107,7 +109,7 @@ class ChannelSettings(BaseModel):
 
     @property
     def pin_symbol(self) -> str:
-        """As it is shown to people. A workspace's own emoji has only its name."""
+        """The pin's emoji as it is shown to people. A workspace's own emoji has only its name."""
         if self.pin_emoji == "pushpin":  # the library is slow to load
             return "📌"
         import emoji
@@ -126,11 +128,15 @@ class McpServer(BaseModel):
     url: Address | None = None
     headers: dict[str, SecretStr] = Field(default_factory=dict)
     seconds: float = Field(60, gt=0)  # for one call
+    outsiders: bool = False  # in a channel with outsiders, its calls need no approval
     # An OAuth client that was registered by hand, for a server that does not let Baton register itself.
     issuer: Address | None = None
     client_id: str = ""
     client_secret: SecretStr | None = None
     scopes: tuple[str, ...] | None = None
+    authorization_params: dict[str, str] = Field(default_factory=dict)  # added to the address of its sign-in page
+    resource: Address | None = None  # what the tokens are for, if the server's metadata names something else
+    assume_pkce: bool = False  # its sign-in service supports PKCE and does not say so
 
     @model_validator(mode="after")
     def _has_one_way_in(self) -> Self:
@@ -149,6 +155,17 @@ class Price(BaseModel):
     input: float = Field(ge=0)
     output: float = Field(ge=0)
     cache_read: float | None = Field(None, ge=0)  # a tenth of `input` if not given
+
+
+class ModelSettings(BaseModel):
+    """A `[models."provider/name"]` table: what the operator knows about one model."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    size: float | None = Field(None, gt=0)  # billions of parameters
+    window: int | None = Field(None, ge=2_048)  # tokens
+    cannot: frozenset[Ability] = frozenset()  # beside what its provider cannot
+    local: bool | None = None
 
 
 class ProviderSettings(BaseModel):
@@ -172,12 +189,8 @@ class ProviderSettings(BaseModel):
         return self.key.get_secret_value() if self.key else ""
 
     @property
-    def lacks(self) -> frozenset[Ability]:
-        return self.cannot.union(_LACKING.get(self.kind, ()))
-
-    @property
     def is_local(self) -> bool:
-        """Whether it is on the team's own machines. The Messages API at such an address is a gateway to Claude."""
+        """Whether its address is on the team's own machines. The Messages API there is a gateway to Claude."""
         if self.local is not None or self.kind != "openai" or not self.url:
             return bool(self.local)
         host = urlsplit(self.url).hostname or ""
@@ -198,9 +211,12 @@ class Settings(ChannelSettings):
     timezone: Annotated[str, AfterValidator(_timezone)] = "UTC"  # for people whose platform tells none
     channels: dict[str, ChannelSettings] = Field(default_factory=dict)
     mcp: dict[str, McpServer] = Field(default_factory=dict)
+    models: dict[str, ModelSettings] = Field(default_factory=dict)
     prices: dict[str, Price] = Field(default_factory=dict)
     providers: dict[Annotated[str, AfterValidator(_provider_name)], ProviderSettings] = Field(default_factory=dict)
 
+    daily_cap: Dollars | None = None  # for the whole installation; twice a workspace's if not given
+    monthly_cap: Dollars | None = None
     workspace_daily_cap: Dollars = 100
     workspace_monthly_cap: Dollars = 1_000
     person_daily_cap: Dollars = 25
@@ -208,17 +224,21 @@ class Settings(ChannelSettings):
     retention_days: float | None = Field(None, ge=1)
     metrics_host: str = "127.0.0.1"
     metrics_port: int | None = Field(None, ge=0, le=65_535)
+    mcp_host: str = "127.0.0.1"
+    mcp_port: int | None = Field(None, ge=0, le=65_535)
+    mcp_url: str = Field("", pattern=r"^(https?://[^\s\"]+)?$")  # as clients reach the server, such as through a proxy
     turns_at_once: int = Field(100, ge=2)  # in one process
 
+    allow_workspaces: Names = frozenset()  # if empty, `bot.runtime.served_servers` decides
     # An empty list allows all.
-    allow_workspaces: Names = frozenset()
     allow_channels: Names = frozenset()
     allow_roles: Names = frozenset()
     allow_people: Names = frozenset()
     admins: Names = frozenset()  # beside the platform's own
 
-    semantic: bool = True  # if that extra is installed
-    local_model: str = "HuggingFaceTB/SmolLM2-360M-Instruct"
+    semantic: bool = True  # search and recall go by meaning too
+    embedding_model: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"  # or provider/model
+    local_model: str = "HuggingFaceTB/SmolLM3-3B"
     anthropic_api_key: Token | None = None
     anthropic_base_url: Address | None = None
     anthropic_workspace_id: Annotated[str, Field(pattern=r"^[!-~]*$")] = ""
@@ -252,7 +272,8 @@ class Settings(ChannelSettings):
         if not self.slack_bot_token and (self.slack_app_token or self.slack_signing_secret):
             raise ValueError("SLACK_BOT_TOKEN is missing: copy it from the app's OAuth & Permissions page")
         for name, prefix in (("slack_bot_token", "xoxb-"), ("slack_app_token", "xapp-")):
-            if (token := getattr(self, name)) and not token.get_secret_value().startswith(prefix):
+            token = getattr(self, name)
+            if token and not token.get_secret_value().startswith(prefix):
                 raise ValueError(f"{variable(name)} must start with {prefix}")
         return self
 
@@ -260,7 +281,9 @@ class Settings(ChannelSettings):
     def database(self) -> Path | str:
         """A SQLite file, or a PostgreSQL URL."""
         url = self.database_url.get_secret_value() if self.database_url else f"sqlite:///{self.home / DATABASE}"
-        return Path(url.removeprefix("sqlite:///")) if url.startswith("sqlite:") else url
+        if url.startswith("sqlite:"):
+            return Path(url.removeprefix("sqlite:///"))
+        return url
 
     @property
     def shares_database(self) -> bool:
@@ -268,8 +291,10 @@ class Settings(ChannelSettings):
 
     def of(self, channel: str) -> ChannelSettings:
         """The settings in force in one channel."""
-        if own := self.channels.get(channel):
-            return self.model_copy(update={name: getattr(own, name) for name in own.model_fields_set})
+        own = self.channels.get(channel)
+        if own:
+            changes = {name: getattr(own, name) for name in own.model_fields_set}
+            return self.model_copy(update=changes | {"tools_off": self.tools_off | own.tools_off})
         return self
 
 

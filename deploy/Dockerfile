@@ -1,7 +1,7 @@
 # From the repository's root: docker build -f deploy/Dockerfile -t baton .
 # This file has not been built.
 FROM python:3.12-slim AS build
-# Any of local, postgres and semantic, such as "[postgres,semantic]"
+# Any of local and postgres, such as "[local,postgres]"
 ARG EXTRAS=""
 COPY . /source
 RUN python -m venv /opt/baton && /opt/baton/bin/pip install --no-cache-dir --constraint /source/constraints.txt "/source${EXTRAS}"

@@ -1,17 +1,20 @@
 """Moving everything from one database to another, whatever their engines."""
 
-from storage.conversation.messages import vectors
+from storage.index.vectors import index_queue, vectors
+from storage.lapsing import RecentReactions
 from storage.memory.documents import Documents
-from storage.queues.flags import SharedFlags
 from storage.sql import metadata
 from storage.store import Store
 
-# Notices last seconds, documents travel as files, and embeddings are made again.
-LEFT_OUT = (SharedFlags.table, Documents.table, vectors)
+# Reactions count for seconds, documents travel as files, and embeddings are made again.
+LEFT_OUT = (RecentReactions.table, Documents.table, vectors, index_queue)
 
 
 async def copy_tables(source: Store, target: Store) -> None:
-    """The target must be empty and the source at rest. Ids are kept, and the full-text index is built anew."""
+    """Copy every table.
+
+    The target must be empty and the source at rest. Ids are kept, and the full-text index is built anew.
+    """
     for table in metadata.sorted_tables:
         if table not in LEFT_OUT:
             async for page in source.dump.pages(table):

@@ -7,7 +7,6 @@ from typing import Protocol
 
 from storage.directory import Mark
 from storage.errors import StorageTrouble
-from storage.extras import how_to_install
 from storage.store import Store
 
 PROBE_BYTES = 64_000
@@ -22,15 +21,18 @@ class Database(Protocol):
     def write(self) -> AbstractAsyncContextManager[Store]:
         """A transaction that is on disk when the block ends. It may block others: wait for nothing else in it."""
 
-    async def scrub(self, thoroughly: bool = False) -> bool:
-        """Drop the copies of deleted rows that the engine keeps in its files. False if a reader was in the way."""
+    async def scrub(self, rewrite: bool = False) -> bool:
+        """Drop the copies of deleted rows that the engine keeps in its files. False if a reader was in the way.
+
+        Only a `rewrite` reaches them all, and other writers wait for it.
+        """
 
 
 async def check_writable(db: Database) -> None:
     """Raises `StorageTrouble` unless there is room for an answer. An empty transaction would pass on a full disk."""
     async with db.write() as tx:
-        for value in (os.urandom(PROBE_BYTES // 2).hex(), ""):
-            await tx.marks.put(Mark("probe", value))
+        await tx.marks.put(Mark("probe", os.urandom(PROBE_BYTES // 2).hex()))
+        await tx.marks.remove("probe")
 
 
 def open_database(where: Path | str) -> AbstractAsyncContextManager[Database]:
@@ -43,6 +45,6 @@ def open_database(where: Path | str) -> AbstractAsyncContextManager[Database]:
         from storage.engines.postgres import open_postgres
     except ImportError as error:
         raise StorageTrouble(
-            f"PostgreSQL needs the `postgres` extra ({error.name} is missing). {how_to_install('postgres')}."
+            f"PostgreSQL needs {error.name}. Install Baton with the extra, as in `pip install '.[postgres]'`."
         ) from None
     return open_postgres(where)

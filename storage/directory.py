@@ -1,26 +1,36 @@
-"""Channels and people as they were last seen, and small named values."""
+"""Channels and people as they were last seen, and the values that platform adapters keep."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from storage.places import Channel, Person, Visibility
+from storage.places import Channel, Hosting, Person, Visibility
 from storage.prepared import Prepared
-from storage.sql import Json, Repository, columns, given, metadata
+from storage.sql import Json, Repository, columns, given, new_table
+from storage.upkeep import Stage, Upkeep, holding_their_id, owned_by
 
 _VISIBILITY = sa.Enum(Visibility, native_enum=False, length=16, values_callable=lambda kind: list(map(str, kind)))
+_HOSTING = sa.Enum(Hosting, native_enum=False, length=16)
+
+
+def _flag(name: str) -> sa.Column[bool]:
+    return sa.Column(name, sa.Boolean, nullable=False, server_default=sa.false())
 
 
 class Channels(Repository[Channel]):
     """The stored channels."""
 
     record = Channel
-    table = sa.Table(
+    table = new_table(
         "channels",
-        metadata,
+        Upkeep(erase=(owned_by("partner", Stage.DIRECTORY),), move=()),
         *columns(sa.Text, "workspace id name partner"),
         *columns(_VISIBILITY, "visibility"),
-        sa.Column("topic", sa.Text, nullable=False, server_default=""),
+        *(sa.Column(name, sa.Text, nullable=False, server_default="") for name in ("topic", "parent")),
+        *(_flag(name) for name in ("is_public", "hides_history", "is_group_dm", "was_heard")),
+        sa.Column("is_heard", sa.Boolean, nullable=False, server_default=sa.true()),
+        sa.Column("hosting", _HOSTING, nullable=False, server_default=Hosting.USUAL.name),
         sa.PrimaryKeyConstraint("workspace", "id"),
     )
 
@@ -33,6 +43,22 @@ class Channels(Repository[Channel]):
     async def of(self, workspace: str) -> list[Channel]:
         return await self._prepared(self._ALL, workspace=workspace)
 
+    async def closed(self, workspace: str) -> list[Channel]:
+        """The channels that Baton hears and that only some members can read, without one-to-one DMs."""
+        channels = self.table.c
+        is_closed = ~channels.is_public & (channels.visibility != Visibility.OPEN) & (channels.partner == "")
+        return await self._where(channels.workspace == workspace, is_closed, channels.was_heard, channels.is_heard)
+
+    async def named(self, workspace: str, closed: Collection[str], limit: int) -> list[Channel]:
+        """These closed channels and then those that all members can read, each in the order of their names."""
+        channels = self.table.c
+        is_theirs = channels.id.in_(closed)
+        is_wanted = is_theirs | channels.is_public | (channels.visibility == Visibility.OPEN)
+        order = [sa.case((is_theirs, 0), else_=1), channels.name]
+        return await self._where(
+            channels.workspace == workspace, channels.name != "", is_wanted, order=order, limit=limit
+        )
+
     async def workspaces(self) -> list[str]:
         return sorted((await self._sql.run(sa.select(self.table.c.workspace).distinct())).scalars())
 
@@ -41,12 +67,13 @@ class People(Repository[Person]):
     """The stored people."""
 
     record = Person
-    table = sa.Table(
+    table = new_table(
         "people",
-        metadata,
+        Upkeep(erase=(owned_by("id", Stage.DIRECTORY),), move=()),
         *columns(sa.Text, "workspace id name timezone"),
         *columns(sa.Boolean, "is_admin is_outsider"),
         *columns(Json(tuple[str, ...]), "roles"),
+        *(_flag(name) for name in ("is_visitor", "has_left")),
         sa.PrimaryKeyConstraint("workspace", "id"),
     )
 
@@ -59,7 +86,7 @@ class People(Repository[Person]):
 
 @dataclass(frozen=True, slots=True)
 class Mark:
-    """A small value that is kept under a name."""
+    """A value that a platform adapter keeps under a name, by `Intake.set_mark`. The core keeps none."""
 
     name: str
     value: str
@@ -69,14 +96,16 @@ class Marks(Repository[Mark]):
     """The stored marks."""
 
     record = Mark
-    table = sa.Table("marks", metadata, *columns(sa.Text, "name value"), sa.PrimaryKeyConstraint("name"))
+    table = new_table(
+        "marks",
+        Upkeep(erase=(holding_their_id("name", in_any_workspace=True),), move=()),
+        *columns(sa.Text, "name value"),
+        sa.PrimaryKeyConstraint("name"),
+    )
     _NAMED = Prepared(table.select().where(*given(table, "name")))
 
     async def get(self, name: str) -> str | None:
         return next((mark.value for mark in await self._prepared(self._NAMED, name=name)), None)
 
-    async def starting(self, prefix: str) -> list[Mark]:
-        return await self._where(self.table.c.name.startswith(prefix, autoescape=True))
-
-    async def drop(self, prefix: str) -> None:
-        await self._sql.run(self.table.delete().where(self.table.c.name.startswith(prefix, autoescape=True)))
+    async def remove(self, name: str) -> None:
+        await self._delete(self.table.c.name == name)

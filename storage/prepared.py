@@ -15,7 +15,10 @@ Statement = sa.Select[Any] | sa.TextualSelect | sa.Insert | sa.Update | sa.Delet
 
 
 def _padded(items: Sequence[Any]) -> list[Any]:
-    """Each length of an IN list is another statement to compile, so its last item is repeated up to a power of two."""
+    """Pad a list of parameters.
+
+    Each length of an IN list is another statement to compile, so its last item is repeated up to a power of two.
+    """
     spare = (1 << (len(items) - 1).bit_length()) - len(items)
     return [*items, *list(items[-1:]) * spare]
 
@@ -79,7 +82,8 @@ class Prepared:
 
     def __init__(self, statement: Statement, is_search: bool = False) -> None:
         """A search may be slow, so it is kept from the connection that quick look-ups share."""
-        self._statement, self.is_search = statement, is_search
+        self._statement = statement
+        self.is_search = is_search
         self._compiled: dict[str, Compiled] = {}
 
     def compiled_for(self, dialect: sa.Dialect) -> Compiled:

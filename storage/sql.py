@@ -10,11 +10,11 @@ from sqlalchemy.dialects import sqlite
 
 from storage.places import Place
 from storage.prepared import Prepared, Row
+from storage.upkeep import Condition, ParentKind, Upkeep, upkeep_of
 
 metadata = sa.MetaData()
 R = TypeVar("R")
 MAX_PARAMETERS = 10_000
-Condition = sa.ColumnElement[bool]
 
 
 class Sql(Protocol):
@@ -46,7 +46,9 @@ class Json(sa.TypeDecorator[Any]):
         return self._adapter.dump_json(value).decode()
 
     def result_processor(self, dialect: sa.Dialect, coltype: Any) -> Callable[[Any], Any]:
-        """In place of `process_result_value`, whose two layers of calls cost more than parsing a short value."""
+        """Parse a stored value. `process_result_value` has two layers of calls, which cost more than parsing a short
+        one.
+        """
         parse = self._parse
         return lambda value: None if value is None else parse(value)
 
@@ -55,10 +57,23 @@ def columns(kind: Any, names: str) -> list[sa.Column[Any]]:
     return [sa.Column(name, kind, nullable=False) for name in names.split()]
 
 
-def numbered(name: str, *parts: sa.schema.SchemaItem) -> sa.Table:
+def new_table(name: str, upkeep: Upkeep, *parts: sa.schema.SchemaItem, **options: Any) -> sa.Table:
+    return sa.Table(name, metadata, *parts, info={"upkeep": upkeep}, **options)
+
+
+def numbered(name: str, upkeep: Upkeep, *parts: sa.schema.SchemaItem) -> sa.Table:
     """A table whose rows have rising ids that are never used again."""
     number = sa.Column("id", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True)
-    return sa.Table(name, metadata, number, *parts, sqlite_autoincrement=True)
+    return new_table(name, upkeep, number, *parts, sqlite_autoincrement=True)
+
+
+async def delete_children(sql: Sql, kind: ParentKind, parents: Collection[int] | sa.Select[Any]) -> None:
+    """Delete the rows of every table that belong to these threads, turns, messages or entries."""
+    for table in metadata.tables.values():
+        for parent in upkeep_of(table).belongs_to:
+            if parent.kind == kind:
+                of_that_sort = [table.c[name] == value for name, value in parent.only_where.items()]
+                await sql.run(table.delete().where(table.c[parent.column].in_(parents), *of_that_sort))
 
 
 def only_where(condition: str) -> dict[str, Any]:
@@ -78,13 +93,13 @@ def given(table: sa.Table, names: str) -> list[Condition]:
 
 
 async def lock(sql: Sql, *name: str) -> None:
-    """A named lock until the transaction ends. On PostgreSQL it stands in for SQLite's single writer."""
+    """Take a named lock until the transaction ends. On PostgreSQL it stands in for SQLite's single writer."""
     if sql.is_postgres:
         await sql.run(sa.select(sa.func.pg_advisory_xact_lock(sa.func.hashtextextended("/".join(name), 0))))
 
 
 def batches(values: list[R]) -> list[list[R]]:
-    """Few enough at a time for one statement's parameters."""
+    """Split values into batches that each fit one statement's parameters."""
     return [values[start : start + MAX_PARAMETERS] for start in range(0, len(values), MAX_PARAMETERS)]
 
 
@@ -105,8 +120,22 @@ class Repository(Generic[R]):
         """Insert the record, or replace the one with its primary key."""
         insert = sqlite.insert(self.table)
         changes = {c.name: insert.excluded[c.name] for c in self.table.c if not c.primary_key}
-        upsert = insert.on_conflict_do_update(index_elements=self.table.primary_key, set_=changes)
+        upsert = insert.on_conflict_do_nothing()
+        if changes:
+            upsert = insert.on_conflict_do_update(index_elements=self.table.primary_key, set_=changes)
         await self._sql.run(upsert, self._values(record))
+
+    async def _find(self, **key: Any) -> R | None:
+        """The row that has these values."""
+        return await self._first(*(self.table.c[name] == value for name, value in key.items()))
+
+    async def _change(self, blank: R, **changes: Any) -> None:
+        """Change some columns of the row with `blank`'s primary key. With no such row, start from `blank`."""
+        insert = sqlite.insert(self.table).values(self._values(blank) | changes)
+        await self._sql.run(insert.on_conflict_do_update(index_elements=self.table.primary_key, set_=changes))
+
+    async def _delete(self, *conditions: Condition) -> None:
+        await self._sql.run(self.table.delete().where(*conditions))
 
     async def _where(self, *conditions: Condition, order: Sequence[Any] = (), limit: int | None = None) -> list[R]:
         return await self._select(self.table.select().where(*conditions).order_by(*order).limit(limit))
@@ -162,7 +191,7 @@ class NumberedRepository(Repository[N]):
         return record
 
     async def add_new(self, record: N) -> bool:
-        """Like `add`, unless a record with the same unique key is there already."""
+        """Store a record, unless one with the same unique key is there already."""
         rows = await self._sql.rows(by_id(self.table).add_new, self._values(record, but="id"))
         record.id = rows[0]["id"] if rows else 0
         return bool(rows)

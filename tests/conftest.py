@@ -1,11 +1,11 @@
 import asyncio
+import gc
 import os
 import sys
 
 import pytest
 import structlog
 
-from adapters.cli import garbage
 from adapters.testing.chat import open_chat
 from adapters.testing.model import ScriptedProvider
 from bot.settings import Settings
@@ -52,7 +52,7 @@ def pytest_configure(config):
 
 def pytest_collection_finish():
     """Or every full collection would walk the SDKs' classes again."""
-    garbage.resume_after_launch()
+    gc.freeze()
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -89,7 +89,7 @@ def baton(tmp_path):
     clean = {name: value for name, value in os.environ.items() if not name.startswith(foreign)}
 
     async def run(*arguments, stdin="", **env):
-        env = {**clean, "BATON_HOME": str(tmp_path / "home"), **env}
+        env = {**clean, "BATON_HOME": str(tmp_path / "home"), "BATON_SEMANTIC": "false", **env}
         return await asyncio.to_thread(run_baton, list(map(str, arguments)), stdin, env, tmp_path, timeout=100)
 
     return run

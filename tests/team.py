@@ -11,13 +11,14 @@ from tempfile import TemporaryDirectory
 
 import sqlalchemy as sa
 
-from adapters.models.anthropic import endpoint_models
+from adapters.models.anthropic import AnthropicProvider
+from adapters.models.anthropic_clients import client_for
 from adapters.testing.chat import Chat, open_chat
 from adapters.testing.model import ScriptedProvider
 from bot.app import build
 from bot.clock import Clock
-from bot.model.endpoint import Endpoint
-from bot.settings import Settings
+from bot.model.provider import Model, Models
+from bot.settings import ProviderSettings, Settings
 from storage.migrations import migrate
 from tests.standins.scripted import scripted_model
 
@@ -40,6 +41,12 @@ def with_database(settings):
         path.touch(mode=0o600)
         path.write_bytes(_empty_database())
     return settings
+
+
+def claude_at(url, settings):
+    """The models that the settings name, on a stand-in for the Messages API."""
+    provider = AnthropicProvider(client_for(ProviderSettings(kind="anthropic", url=url), "anthropic"))
+    return Models(Model(provider, settings.model), Model(provider, settings.helper_model))
 
 
 class FastClock(Clock):
@@ -72,9 +79,10 @@ class Team:
 
     async def start(self):
         settings = with_database(Settings(home=self.home, **{"semantic": False} | self.settings))
-        endpoint = Endpoint(self.model.url, "key", settings.model, settings.helper_model)
         self.baton = await self._running.enter_async_context(
-            build(settings, [self.world.platform], endpoint_models(endpoint), tools=self.tools, clock=self.clock)
+            build(
+                settings, [self.world.platform], claude_at(self.model.url, settings), tools=self.tools, clock=self.clock
+            )
         )
         self.db = self.baton.db
         await self.world.serve(self.baton.intake)

@@ -2,8 +2,9 @@
 
 import pytest
 
-from benchmarks.chaos import chaos, parse
+from benchmarks.chaos import chaos, parse, stretch_of
 from benchmarks.chaos_count import answer_to, count
+from bot.conversation.endings import KEPT
 
 FIRST, SECOND = answer_to([1]), answer_to([2, 3])
 START, MIDDLE, END = answer_to([4], paragraphs=3).split("\n\n")
@@ -41,7 +42,7 @@ async def test_every_message_is_answered_once_and_in_order_despite_kills(tmp_pat
         parse(["--messages", "80", "--kills", "2", "--full-disks", "0", "--clock-jumps", "0", "--patience", "30"]),
         tmp_path,
     )
-    assert found.messages == 80
+    assert found.messages > 80 and tally["errands"] >= 7
     assert sum(times for name, times in tally.items() if name.startswith("kills")) == 2
     assert found.is_clean, found.faults
 
@@ -51,3 +52,16 @@ def test_a_notice_of_compression_is_no_unfinished_answer_and_must_not_be_doubled
     thread = [(False, "MSG1X"), (True, answer_to([1])), notice]
     assert count({"thread": thread}).is_clean
     assert len(count({"thread": [*thread, notice]}).doubled) == 1
+
+
+def test_a_notice_stands_for_an_answer_only_where_the_model_gave_none():
+    thread = [(False, "MSG1X"), (True, f"The model gave no answer. {KEPT}")]
+    assert count({"thread": thread}, failed={1}).is_clean
+    assert count({"thread": thread}).lost and count({"thread": thread[:1]}, failed={1}).lost
+
+
+def test_the_stretches_add_up_to_the_whole_run():
+    options = parse(["--messages", "1000", "--kills", "20", "--stretches", "7"])
+    stretches = [stretch_of(options, number) for number in range(7)]
+    assert sum(stretch.messages for stretch in stretches) == 1000 and sum(stretch.kills for stretch in stretches) == 20
+    assert len({stretch.seed for stretch in stretches}) == 7

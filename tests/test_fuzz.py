@@ -12,9 +12,9 @@ from adapters.slack.outgoing import rendering as slack_rendering
 from bot.errors import UsageError
 from bot.platform import Item, Post
 from bot.runtime.pagination import paginate
-from bot.schedules.time_phrases import read_when
 from bot.text.splitting import first_piece, split
 from bot.text.strings import plain, sentences, shorten
+from bot.text.time_phrases import read_when
 from storage.files.listfile import ListFile, ListItem, normalise
 from storage.places import Place
 
@@ -104,7 +104,8 @@ def test_pages_stay_within_each_platforms_limit_and_ping_nobody():
         for page in paginate(post, rendering.fits):
             assert 0 < len(rendering.content(page)) <= 2_000, post
         for page in paginate(post, slack_rendering.fits):
-            shown = "\n".join(block["text"] for block in slack_rendering.as_blocks(page)["blocks"])
+            blocks = slack_rendering.as_blocks(page)["blocks"]  # rich text and tables hold no markup
+            shown = "\n".join(block["text"] for block in blocks if block["type"] not in ("rich_text", "table"))
             assert len(shown) <= 12_000 and not re.search(r"<!here|<@U", shown), post
 
 

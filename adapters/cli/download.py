@@ -1,48 +1,48 @@
-"""Starts the local model, with a progress bar for the first time."""
+"""Shows how the download of a local model is going."""
 
-from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+import sys
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 
-from rich.console import Console
-from rich.progress import BarColumn, DownloadColumn, Progress, TaskID, TextColumn, TimeRemainingColumn
+import structlog
 
-from adapters.models.local.server import local_model
-from bot.model.endpoint import Endpoint
+from adapters.models.local.progress import Progress, in_words
+from adapters.models.local.server import LocalServer, local_model
 
+log = structlog.get_logger()
 NO_TOOLS = (
     "This model calls no tools: it cannot look things up or act for you, though /commands work. "
-    "BATON_LOCAL_MODEL=HuggingFaceTB/SmolLM3-3B can (6 GB)."
+    "The default, HuggingFaceTB/SmolLM3-3B, can."
 )
 
 
-@asynccontextmanager
-async def shown_local_model(name: str) -> AsyncIterator[Endpoint]:
-    console = Console(stderr=True, markup=False, highlight=False, emoji=False)
-    bars = Progress(
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        DownloadColumn(),
-        TimeRemainingColumn(),
-        console=console,
-        transient=True,
-        redirect_stdout=False,
-        disable=not console.is_terminal,
-    )
-    steps: dict[str, TaskID] = {}
+def _in_lines(write: Callable[[str], None], every: int) -> Progress:
+    """Report each step whenever it has gone on by `every` per cent."""
+    reached: dict[str, int] = {}
 
     def report(step: str, done: int, total: int) -> None:
-        if not steps:
-            console.print(f"Fetching the local model, {name}. This happens once.", soft_wrap=True)
-            bars.start()
-        if step not in steps:
-            steps[step] = bars.add_task(step, total=None)
-        bars.update(steps[step], completed=done, total=total or None)
+        if not reached:
+            write("Fetching the local model. This happens once, and goes on from where it stops.")
+        mark = 100 * done // max(total, done, 1) // every
+        if reached.get(step) != mark:
+            reached[step] = mark
+            write(in_words(step, done, total))
 
-    async with AsyncExitStack() as stack:
-        try:
-            endpoint = await stack.enter_async_context(local_model(name, report))
-        finally:
-            bars.live.stop()
-        if not endpoint.capable:
-            console.print(NO_TOOLS, soft_wrap=True)
-        yield endpoint
+    return report
+
+
+def progress_on_stderr() -> Progress:
+    return _in_lines(lambda line: print(line, file=sys.stderr, flush=True), every=5)
+
+
+def progress_in_log() -> Progress:
+    return _in_lines(lambda line: log.info("the local model is being fetched", progress=line), every=25)
+
+
+@asynccontextmanager
+async def shown_local_model(name: str) -> AsyncIterator[LocalServer]:
+    """Serve a local model for a command that cannot begin without it."""
+    async with local_model(name, progress_on_stderr()) as server:
+        if not server.calls_tools:
+            print(NO_TOOLS, file=sys.stderr)
+        yield server

@@ -4,15 +4,19 @@ import asyncio
 import sys
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from cyclopts import Parameter
+from rich.prompt import Prompt
 
-from adapters.cli import garbage
+from adapters.cli.meaning import ready_meaning
+from adapters.cli.stored import stored
+from adapters.imports.destination import Destination, ImportRequest
+from adapters.imports.report import ImportReport
+from adapters.imports.sources import import_path
+from adapters.terminal.text import inert
+from bot.config import load_settings
 from bot.errors import SetupError
-
-if TYPE_CHECKING:
-    from adapters.imports.report import ImportReport
 
 _KINDS = (
     "a Slack export (zip or folder), slackdump's dumps, DiscordChatExporter JSON, ChatGPT and Claude exports, JSONL "
@@ -42,26 +46,29 @@ def import_(
     shared
         Let the whole workspace use the transcripts and USER.md. By default they are private.
     """
-    from adapters.terminal.text import inert
 
     path = path.expanduser()
     if not path.exists():
         raise SetupError(f"There is no file or folder at {inert(str(path))}.")
-    garbage.collect_for_batches()
     report = asyncio.run(_run(path.resolve(), workspace.strip(), user.strip(), shared))
     if not report.read_anything:
         faults = "".join(f"\n  {fault}" for fault in report.faults)
         raise SetupError(inert(f"Found nothing to import in {path}. Baton reads {_KINDS}.{faults}"))
-    print(inert("\n".join(report.lines())))
+    print(inert("\n".join(report.lines())), flush=True)
+    asyncio.run(_index_meaning())
 
 
-async def _run(path: Path, workspace: str, user: str, shared: bool) -> "ImportReport":
-    from adapters.cli.stored import stored
-    from adapters.imports.destination import Destination, ImportRequest
-    from adapters.imports.sources import import_path
-    from bot.config import load_settings
+async def _index_meaning() -> None:
+    """The import is whole by now, so stopping this loses nothing."""
+    settings = load_settings()
+    async with stored(settings) as db:
+        await ready_meaning(settings, db)
 
-    settings, progress = load_settings(), _Progress()
+
+async def _run(path: Path, workspace: str, user: str, shared: bool) -> ImportReport:
+
+    settings = load_settings()
+    progress = _Progress()
     async with stored(settings, creating=True) as db:
         request = ImportRequest(path, settings.home, workspace, user, shared)
         into = Destination(db, request, progress=progress.show, announce=_announce, choose=_choose)
@@ -79,7 +86,6 @@ def _announce(workspace: str) -> None:
 def _choose(workspaces: list[str]) -> str:
     if not sys.stdin.isatty():
         return ""
-    from rich.prompt import Prompt
 
     return Prompt.ask("Which workspace should this go into?", choices=workspaces)
 
@@ -88,7 +94,8 @@ class _Progress:
     """One line that is redrawn in a terminal. In a log, a new line every few seconds."""
 
     def __init__(self) -> None:
-        self._live, self._due = sys.stderr.isatty(), 0.0
+        self._live = sys.stderr.isatty()
+        self._due = 0.0
 
     def show(self, messages: int, percent: int) -> None:
         if time.monotonic() >= self._due:

@@ -45,7 +45,6 @@ def configure_logs(level: int) -> None:
         logger_factory=lambda *_: _Writer(sys.stderr),
     )
     logging.basicConfig(level=logging.WARNING, handlers=[_Libraries(logging.WARNING)])
-    logging.getLogger("apscheduler").setLevel(logging.ERROR)  # a tick that overlaps the next is no fault
     for name in ("procrastinate", "psycopg"):  # Baton itself says when the database is out of reach
         logging.getLogger(name).setLevel(logging.CRITICAL)
 
@@ -72,7 +71,7 @@ def logging_failure() -> Iterator[None]:
 
 
 def secrets_of(settings: Settings) -> list[str]:
-    """Longest first, since one may hold another."""
+    """The secrets in the settings, longest first, since one may hold another."""
     values = [value for _, value in settings]
     for server in settings.mcp.values():
         values += [*server.env.values(), *server.headers.values(), server.client_secret]
@@ -109,7 +108,10 @@ def _with_trace(_logger: object, _method: str, event: EventDict) -> EventDict:
 
 
 def _trace(error: BaseException) -> Iterator[str]:
-    """Types, codes and places. An exception's message is left out, since so many repeat their input."""
+    """An error's types, codes and places, as lines for the log.
+
+    An exception's message is left out, since so many repeat their input.
+    """
     waiting = [error]
     for count in range(MAX_CAUSES):
         if not waiting:
@@ -120,7 +122,8 @@ def _trace(error: BaseException) -> Iterator[str]:
         yield f"{'from ' if count else ''}{type(error).__module__}.{type(error).__qualname__}{code}"
         for frame, line in list(traceback.walk_tb(error.__traceback__))[-MAX_FRAMES:]:
             yield f"  {frame.f_code.co_filename}:{line} in {frame.f_code.co_qualname}"
-        waiting += error.exceptions if isinstance(error, BaseExceptionGroup) else ()
+        if isinstance(error, BaseExceptionGroup):
+            waiting += error.exceptions
         waiting += filter(None, [error.__cause__ or error.__context__])
 
 

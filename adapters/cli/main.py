@@ -2,6 +2,7 @@
 
 import asyncio
 import difflib
+import gc
 import logging
 import os
 import sys
@@ -10,17 +11,6 @@ from typing import Annotated, Literal
 
 from cyclopts import App, Parameter
 
-from adapters.cli import garbage
-from adapters.cli.data.command import backup, compact, erase, export, restore
-from adapters.cli.doctor.command import doctor
-from adapters.cli.experiment.command import app as experiment
-from adapters.cli.importing import import_
-from adapters.cli.insights.command import insights
-from adapters.cli.mcp import app as mcp
-from adapters.cli.memory.command import app as memory
-from adapters.cli.profile.command import profile
-from adapters.cli.reports.command import audit, config, usage
-from adapters.cli.search.command import search
 from bot.errors import SetupError
 from storage.errors import StorageTrouble
 
@@ -34,11 +24,9 @@ app = App(
 @app.command
 def chat() -> None:
     """Chat in the terminal. Piped input is answered line by line."""
-    from adapters.cli import logs, serving
-    from bot.config import load_settings
+    from adapters.cli.chatting import chat_here
 
-    logs.configure_logs(logging.ERROR)
-    asyncio.run(serving.chat(load_settings()))
+    chat_here()
 
 
 @app.command
@@ -60,21 +48,16 @@ def worker() -> None:
 
 
 def _serve(listens: bool, works: bool) -> None:
+    gc.set_threshold(20_000)  # by default, a sixth of the start goes on collecting while the SDKs are imported
     from adapters.cli import logs
     from bot.config import load_settings
 
-    garbage.hold_for_launch()
     logs.configure_logs(logging.INFO)
     with logs.logging_failure():
         settings = load_settings()
         from adapters.cli import serving
 
-        if sys.platform == "win32":
-            from asyncio import run as run_loop
-        else:  # a turn waits on the database and sockets some forty times, and this loop wakes it sooner
-            from uvloop import run as run_loop
-
-        run_loop(serving.serve(settings, listens, works))
+        asyncio.run(serving.serve(settings, listens=listens, works=works))
 
 
 @app.command
@@ -87,35 +70,41 @@ def start() -> None:
 
 
 @app.command
-def init() -> None:
-    """Set up the API key, Slack and Discord."""
-    from adapters.cli.init import init
-
-    init()
-
-
-@app.command
 def completion(shell: Literal["bash", "zsh", "fish"], /) -> None:
     """Print the script that completes Baton's commands and flags in this shell."""
     print(app.generate_completion(shell=shell))
 
 
-app.command(import_, name="import")
-app.command(search)
-app.command(memory, name="memory")
-app.command(profile)
-app.command(insights)
-app.command(experiment, name="experiment")
-app.command(usage)
-app.command(audit)
-app.command(config)
-app.command(mcp, name="mcp")
-app.command(doctor)
-app.command(backup)
-app.command(restore)
-app.command(export)
-app.command(erase)
-app.command(compact)
+# Named by their import paths, so that each is loaded only when it is run.
+_COMMANDS = {
+    "init": ("init.main:init", "Set up the API key, Slack and Discord."),
+    "demo": ("chatting:demo", "Try Baton in the terminal, on a small made-up team."),
+    "move": ("moving:move", "Move history that was imported into the terminal to the real workspace."),
+    "import": (
+        "importing:import_",
+        "Bring in a Slack or Discord export, or another assistant's transcripts and memory.",
+    ),
+    "search": ("search:search", "Search a workspace's messages, results and memory, private channels included."),
+    "track": ("track:track", "Read unread messages, and list the decisions, promises and questions in them."),
+    "memory": ("memory:app", "List or change what Baton remembers."),
+    "profile": ("profile:profile", "List the people who have a profile, or show one person's USER.md."),
+    "insights": ("insights.report:insights", "Show how sessions go: errors, corrections, context and cost."),
+    "experiment": ("experiment:app", "Test whether guidance and context refresh help."),
+    "usage": ("reports:usage", "Show spending, and how near each cap is."),
+    "audit": ("reports:audit", "List who had Baton change, send or run what, and when."),
+    "config": ("reports:config", "Show every setting in force and where it came from."),
+    "mcp": ("mcp:app", "Serve Baton's tools over stdio, or sign in to hosted MCP servers."),
+    "manifest": ("manifest:manifest", "Print the Slack app's manifest."),
+    "doctor": ("doctor.main:doctor", "Check the set-up, and say how to mend what is wrong."),
+    "backup": ("data:backup", "Save the database and the Markdown files in one archive."),
+    "restore": ("data:restore", "Put a backup in place."),
+    "export": ("data:export", "Write out messages, threads, entries and profiles."),
+    "erase": ("data:erase", "Erase one person from all that Baton stores."),
+    "remove-secrets": ("data:remove_secrets", "Remove the credentials that an earlier release stored."),
+    "compact": ("data:compact", "Rewrite the SQLite file, so that it holds no fragment of deleted text."),
+}
+for _name, (_path, _summary) in _COMMANDS.items():
+    app.command(f"adapters.cli.{_path}", name=_name, help=_summary)
 
 
 @app.default
@@ -129,7 +118,6 @@ def _without_a_command(word: Annotated[str, Parameter(show=False)] = "", /) -> N
 
 def main() -> None:
     os.umask(0o077)  # everything that Baton stores is for its owner alone
-    garbage.collect_seldom()
     try:
         app()
     except (SetupError, StorageTrouble) as error:

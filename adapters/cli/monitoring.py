@@ -26,7 +26,7 @@ PATIENCE_SECONDS = 3
 
 @asynccontextmanager
 async def monitoring(settings: Settings, db: Database, platforms: Sequence[Platform]) -> AsyncIterator[str]:
-    """Serves both, and gives their address."""
+    """Serve the health check and the metrics, and give their address."""
     named = {type(platform).__name__.removesuffix("Platform").lower(): platform for platform in platforms}
     figures = await asyncio.to_thread(_Figures, settings.database)
     scraping = asyncio.Lock()
@@ -42,7 +42,9 @@ async def monitoring(settings: Settings, db: Database, platforms: Sequence[Platf
 
     async def metrics(_: web.Request) -> web.Response:
         async with scraping:
-            body = await asyncio.to_thread(figures.read, {name: each.is_connected for name, each in named.items()})
+            body = await asyncio.to_thread(
+                figures.read, {name: platform.is_connected for name, platform in named.items()}
+            )
         return web.Response(body=body, headers={"Content-Type": prometheus.CONTENT_TYPE_LATEST})
 
     app = web.Application()
@@ -50,7 +52,8 @@ async def monitoring(settings: Settings, db: Database, platforms: Sequence[Platf
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.5)
     await runner.setup()
     try:
-        host, port = settings.metrics_host, settings.metrics_port
+        host = settings.metrics_host
+        port = settings.metrics_port
         try:
             await web.TCPSite(runner, host, port).start()
         except (OSError, UnicodeError) as error:
@@ -105,7 +108,9 @@ class _Figures:
     def _read_database(self) -> None:
         now = time.time()
         with health_of(self._database, PATIENCE_SECONDS) as vitals:
-            backlogs, outcomes, used = vitals.backlogs(now), vitals.outcomes(now - HOUR), vitals.usage(self._last_call)
+            backlogs = vitals.backlogs(now)
+            outcomes = vitals.outcomes(now - HOUR)
+            used = vitals.usage(self._last_call)
         for backlog in backlogs:
             self._depth.labels(backlog.queue).set(backlog.depth)
             self._age.labels(backlog.queue).set(backlog.age)

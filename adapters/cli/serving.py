@@ -1,89 +1,115 @@
-"""Running Baton as a process: on Slack and Discord, or as the terminal chat."""
+"""Running Baton as a process: its lock, its platforms and models, and its signals."""
 
 import asyncio
 import signal
-import sys
 from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, contextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 
 import structlog
 from filelock import Timeout
 
-from adapters.cli import garbage
+from adapters.cli.download import progress_in_log
+from adapters.cli.ignored import ignored_settings
 from adapters.cli.logs import guard_logs
 from adapters.cli.stored import process_lock
-from adapters.models.configured import open_models
+from adapters.imports.moving import UNMOVED, tried_channels
+from adapters.local_models import LocalModels
 from bot.app import Baton, build
+from bot.commands.registry import ChatCommand
+from bot.config import load_settings
 from bot.errors import SetupError
-from bot.model.names import LOCAL, main_model, named_models
 from bot.model.prices import price_in_words
 from bot.model.provider import Models
 from bot.platform import Platform, Unavailable
+from bot.plugins import installed_plugins
 from bot.settings import Settings
+from bot.tools.tool import Tool
 
 log = structlog.get_logger()
 GRACE_SECONDS = 5
 
 
-async def serve(settings: Settings, listens: bool = True, works: bool = True) -> None:
+async def serve(
+    settings: Settings | None = None,
+    *,
+    tools: Sequence[Tool] = (),
+    commands: Sequence[ChatCommand] = (),
+    platforms: Sequence[Platform] | None = None,
+    models: Models | None = None,
+    listens: bool = True,
+    works: bool = True,
+) -> None:
+    """Serve Baton until SIGTERM or SIGINT, as `baton run` does: with its lock, its metrics and the installed plugins.
+
+    The settings, platforms and models that are not given come from the environment and config.toml.
+    """
+    settings = settings or load_settings()
     guard_logs(settings)
+    for line in [] if models else ignored_settings(settings):
+        log.warning("a setting has no effect", reason=line)
     if not (settings.shares_database or (listens and works)):
         command = "baton worker" if works else "baton run --no-work"
         raise SetupError(f"`{command}` needs PostgreSQL: set BATON_DATABASE_URL. On SQLite, `baton run` does it all.")
-    platforms = platforms_of(settings)
+    platforms = platforms or platforms_of(settings)
     if not platforms:
         raise SetupError("Set SLACK_BOT_TOKEN or DISCORD_TOKEN. `baton init` walks through both.")
+    listening = platforms if listens else []
     async with AsyncExitStack() as stack:
         if not settings.shares_database:
-            stack.enter_context(_sole_process(settings))
-        baton = await stack.enter_async_context(_running(settings, platforms, not sys.stderr.isatty(), works))
-        heard = platforms if listens else []
+            stack.enter_context(sole_process(settings))
+        starting = running(
+            settings,
+            platforms,
+            models=models,
+            tools=tools,
+            commands=commands,
+            works=works,
+        )
+        baton = await stack.enter_async_context(starting)
         if settings.metrics_port is not None:
             from adapters.cli.monitoring import monitoring
 
-            await stack.enter_async_context(monitoring(settings, baton.db, heard))
-        servers = [asyncio.create_task(platform.serve(baton.intake)) for platform in heard]
-        servers = servers or [asyncio.create_task(_idle())]
-        for number in (signal.SIGTERM, signal.SIGINT):
-            with suppress(NotImplementedError):  # on Windows, Ctrl-C cancels this task instead
-                asyncio.get_running_loop().add_signal_handler(number, servers[0].cancel)
+            await stack.enter_async_context(monitoring(settings, baton.db, listening))
+        if settings.mcp_port is not None and listens:
+            from adapters.mcp.http import serving_mcp
+
+            await stack.enter_async_context(serving_mcp(settings, baton.programs))
+        if await tried_channels(baton.db):
+            log.warning("imported history is not in use", reason=UNMOVED)
+        stopping = _event_on_signals(stack)
         log.info("Baton is running", home=str(settings.home), listens=listens, works=works)
-        try:
-            ended, _ = await asyncio.wait(servers, return_when=asyncio.FIRST_COMPLETED)
-        finally:
-            for server in servers:
-                server.cancel()
-            await asyncio.wait(servers, timeout=2)
-            await baton.runner.close(GRACE_SECONDS)
-        for server in ended:
-            if not server.cancelled():
-                server.result()
+        await _listen_until(stopping, baton, listening)
     log.info("Baton has stopped")
 
 
-async def _idle() -> None:
-    await asyncio.Event().wait()
+def _event_on_signals(stack: AsyncExitStack) -> asyncio.Event:
+    """An event that SIGTERM and SIGINT set, for as long as the stack is open."""
+    stopping = asyncio.Event()
+    loop = asyncio.get_running_loop()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        with suppress(NotImplementedError):  # on Windows, Ctrl-C cancels the serving task instead
+            loop.add_signal_handler(number, stopping.set)
+            stack.callback(loop.remove_signal_handler, number)
+    return stopping
 
 
-async def chat(settings: Settings) -> None:
-    from adapters.terminal.chat import chat
-    from adapters.terminal.platform import TerminalPlatform
-
-    main = main_model(settings)
-    terminal = TerminalPlatform(main.model if main.provider == LOCAL else str(main), settings.home)
-    async with AsyncExitStack() as stack:
-        stack.enter_context(_sole_process(settings))  # on any database, or two chats would take each other's turns
-        baton = await stack.enter_async_context(_running(settings, [terminal]))
-        server = asyncio.create_task(terminal.serve(baton.intake))
-        try:
-            settled, threads = baton.runner.settled, baton.db.read.threads
-            await chat(terminal, baton.intake, settled, settings.home, settings.pin_emoji, baton.status.line, threads)
-        finally:
-            server.cancel()
+async def _listen_until(stopping: asyncio.Event, baton: Baton, platforms: Sequence[Platform]) -> None:
+    """Take the platforms' events until told to stop. If a platform fails, all stop and its error is raised."""
+    tasks: list[asyncio.Task[object]] = [asyncio.create_task(stopping.wait())]
+    tasks += [asyncio.create_task(platform.serve(baton.intake)) for platform in platforms]
+    try:
+        ended, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks, timeout=2)
+        await baton.runner.close(GRACE_SECONDS)
+    for task in ended:
+        task.result()
 
 
 def platforms_of(settings: Settings) -> list[Platform]:
-    """Each SDK takes about a second to import, so only those in use are."""
+    """The platforms whose tokens are set. Each SDK takes about a second to import, so only those in use are."""
     platforms: list[Platform] = []
     if settings.slack_bot_token:
         from adapters.slack.platform import SlackPlatform
@@ -97,9 +123,19 @@ def platforms_of(settings: Settings) -> list[Platform]:
 
 
 @asynccontextmanager
-async def _running(
-    settings: Settings, platforms: Sequence[Platform], logged: bool = False, works: bool = True
+async def running(
+    settings: Settings,
+    platforms: Sequence[Platform],
+    *,
+    models: Models | None = None,
+    tools: Sequence[Tool] = (),
+    commands: Sequence[ChatCommand] = (),
+    works: bool = True,
 ) -> AsyncIterator[Baton]:
+    """Connect the platforms, open the models, and build a Baton whose ticks run."""
+    plugins = installed_plugins()
+    if plugins.names:
+        log.info("plugins are loaded", plugins=", ".join(plugins.names))
     async with AsyncExitStack() as stack:
         with _using_home(settings):
             settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -109,30 +145,31 @@ async def _running(
                 await platform.connect()
             except Unavailable as trouble:
                 raise SetupError(f"A platform cannot be reached: {trouble}") from None
-        models = await stack.enter_async_context(models_of(settings, logged))
-        for model in (each.main for each in models.choices.values() if not each.main.is_local):
-            if unknown := price_in_words(model, settings.prices):
-                log.warning("a model has no price", model=model.full_name, reason=unknown)
-        baton = await stack.enter_async_context(build(settings, platforms, models, works=works))
+        if not models:
+            models = await stack.enter_async_context(LocalModels(progress_in_log()).open(settings))
+        _warn_of_unknown_prices(settings, models)
+        building = build(
+            settings,
+            platforms,
+            models,
+            tools=[*plugins.tools, *tools],
+            commands=[*plugins.commands, *commands],
+            works=works,
+        )
+        baton = await stack.enter_async_context(building)
         baton.scheduler.start()
-        garbage.resume_after_launch()
         yield baton
 
 
-def models_of(settings: Settings, logged: bool = False) -> AbstractAsyncContextManager[Models]:
-    """With `logged`, standard error is a log, which is no place for a progress bar."""
-    if not (local := [name.model for name in named_models(settings) if name.provider == LOCAL]):
-        return open_models(settings)
-    if logged:
-        log.info("the local model starts; the first time it is fetched", model=", ".join(local))
-        return open_models(settings)
-    from adapters.cli.download import shown_local_model
-
-    return open_models(settings, shown_local_model)
+def _warn_of_unknown_prices(settings: Settings, models: Models) -> None:
+    for choice in models.choices.values():
+        reason = price_in_words(choice.main, settings.prices)
+        if reason and not choice.main.is_local:
+            log.warning("a model has no price", model=choice.main.full_name, reason=reason)
 
 
 @contextmanager
-def _sole_process(settings: Settings) -> Iterator[None]:
+def sole_process(settings: Settings) -> Iterator[None]:
     lock = process_lock(settings.home)
     with _using_home(settings):
         settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)

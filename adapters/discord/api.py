@@ -38,7 +38,10 @@ def translated() -> Iterator[None]:
 
 @contextmanager
 def unless_answered() -> Iterator[None]:
-    """Every process on a shard gets an interaction, and Discord takes only the first response."""
+    """Ignore the error of an interaction that was answered already.
+
+    Every process on a shard gets an interaction, and Discord takes only the first response.
+    """
     try:
         yield
     except discord.HTTPException as error:
@@ -56,11 +59,12 @@ class _Bucket(Ratelimit):
     def update(self, response: aiohttp.ClientResponse, *, use_clock: bool = False) -> None:
         super().update(response, use_clock=use_clock)
         if self.remaining > 0 and self.reset_after > LONGEST_WAIT:
-            self.reset_after, self.expires = 0, None
+            self.reset_after = 0
+            self.expires = None
 
 
 def allow_long_windows(http: HTTPClient) -> None:
-    """Starting threads has a window of minutes."""
+    """Let discord.py wait out long rate limits. Starting threads has a window of minutes."""
     find = http.get_ratelimit
 
     def get_ratelimit(key: str) -> Ratelimit:

@@ -23,11 +23,14 @@ class DiscordBacklog:
     direct: DirectMessages  # set once Baton serves, which is before it asks for `channels`
 
     def __init__(self, client: discord.Client, directory: DiscordDirectory, connection: Connection) -> None:
-        self._client, self._directory, self._connection = client, directory, connection
+        self._client = client
+        self._directory = directory
+        self._connection = connection
 
     async def channels(self, workspace: str, known: Sequence[Channel]) -> list[str]:
         await self._connection.ready.wait()
-        if not (guild := self._client.get_guild(int(workspace))):
+        guild = self._client.get_guild(int(workspace))
+        if not guild:
             raise Refused("Baton has left this server")
         if guild.unavailable:
             raise Unavailable("Discord has an outage in this server")
@@ -51,9 +54,9 @@ class DiscordBacklog:
             if place.thread not in ("", place.channel) and _time(int(place.thread)) > after:
                 found += await self._root(place)
         messages = {
-            each.id: translate(each, self._place(place, channel, each), self._directory.baton)
-            for each in reversed(found)
-            if is_written(each)
+            message.id: translate(message, self._place(place, channel, message), self._directory.baton)
+            for message in reversed(found)
+            if is_written(message)
         }
         threads: Sequence[discord.Thread] = getattr(channel, "threads", ())  # the gateway tells of all active ones
         latest = {place_in(place.workspace, t, t.id, None): _time(t.last_message_id or t.id) for t in threads}
@@ -64,12 +67,20 @@ class DiscordBacklog:
             for home in await self._directory.homes(message.place, int(message.id)):
                 with suppress(discord.NotFound):
                     found = await self._client.get_partial_messageable(home).fetch_message(int(message.id))
-                    matching = [each for each in found.reactions if emoji_name(each.emoji) == emoji]
-                    return [str(u.id) for each in matching async for u in each.users(limit=_MOST_REACTORS) if not u.bot]
+                    matching = [reaction for reaction in found.reactions if emoji_name(reaction.emoji) == emoji]
+                    return [
+                        str(u.id)
+                        for reaction in matching
+                        async for u in reaction.users(limit=_MOST_REACTORS)
+                        if not u.bot
+                    ]
         return []
 
     async def _root(self, place: Place) -> list[discord.Message]:
-        """It lives in the parent channel, unless the thread is a forum's post or was started without a message."""
+        """Fetch a thread's first message.
+
+        It lives in the parent channel, unless the thread is a forum's post or was started without a message.
+        """
         parent = await self._directory.channel(int(place.channel))
         if isinstance(parent, discord.TextChannel):
             with suppress(discord.NotFound):
@@ -78,7 +89,9 @@ class DiscordBacklog:
 
     @staticmethod
     def _place(place: Place, channel: object, message: discord.Message) -> Place:
-        return place if place.thread else place_in(place.workspace, channel, int(place.channel), message.id)
+        if place.thread:
+            return place
+        return place_in(place.workspace, channel, int(place.channel), message.id)
 
 
 def _time(snowflake: int) -> float:

@@ -35,9 +35,10 @@ class Connection:
 
         @client.event
         async def on_connect() -> None:
-            """A new session. Unlike a resumed one, it replays nothing."""
+            """Report a possible gap, since a new session replays nothing. Unlike a resumed one, it replays nothing."""
             self.ready.clear()
-            self._open, self._last_frame = True, time.time()
+            self._open = True
+            self._last_frame = time.time()
             await intake.may_have_missed([str(guild.id) for guild in client.guilds])
 
         @client.event

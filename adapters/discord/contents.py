@@ -12,12 +12,12 @@ _TIME = re.compile(r"<t:(\d{1,11})(?::[a-zA-Z])?>")
 
 
 def message_text(message: discord.Message, baton: int) -> str:
-    """Baton's own mention is taken out. People, roles and channels stay as ids."""
+    """A message as text. Baton's own mention is taken out. People, roles and channels stay as ids."""
     own = "|".join([f"!?{baton}", *(f"&{role}" for role in own_roles(message))])
-    said = re.sub(rf"<@(?:{own})>[,:]? ?", "", message.content)
+    text = re.sub(rf"<@(?:{own})>[,:]? ?", "", message.content)
     # A forum post's first message has the post's id. A command must still come first.
     is_post = isinstance(message.channel, discord.Thread) and message.channel.id == message.id
-    parts = [f"**{message.channel.name}**" if is_post and not said.startswith("!") else "", said]  # type: ignore[union-attr]
+    parts = [f"**{message.channel.name}**" if is_post and not text.startswith("!") else "", text]  # type: ignore[union-attr]
     # People cannot write embeds, so one on a person's message is a link preview.
     parts += _attached(message, with_embeds=message.author.bot, with_buttons=message.author.id != baton)
     parts += _files(message)
@@ -30,7 +30,10 @@ def message_text(message: discord.Message, baton: int) -> str:
 
 
 def own_roles(message: discord.Message) -> set[int]:
-    """Discord gives a bot a role of the same name, and people pick it from the mention list by mistake."""
+    """The ids of the roles that stand for Baton.
+
+    Discord gives a bot a role of the same name, and people pick it from the mention list by mistake.
+    """
     me = message.guild.me if message.guild else None
     return {role.id for role in me.roles if role.managed} if me else set()
 
@@ -78,7 +81,7 @@ def _displayed(components: Iterable[object]) -> Iterator[str]:
                 label = component.label or component.emoji or "no label"
                 yield f"[button: [{label}]({component.url})]" if component.url else f"[button: {label}]"
             case discord.SelectMenu():
-                yield f"[choices: {', '.join(each.label for each in component.options) or component.placeholder}]"
+                yield f"[choices: {', '.join(option.label for option in component.options) or component.placeholder}]"
             case discord.MediaGalleryComponent():
                 yield from _displayed(component.items)
             case discord.ThumbnailComponent() | discord.MediaGalleryItem():
@@ -88,4 +91,6 @@ def _displayed(components: Iterable[object]) -> Iterator[str]:
 
 
 def _poll_answer(answer: discord.PollAnswer) -> str:
-    return f"- {answer.text} ({answer.vote_count} voted)" if answer.vote_count else f"- {answer.text}"
+    if answer.vote_count:
+        return f"- {answer.text} ({answer.vote_count} voted)"
+    return f"- {answer.text}"

@@ -12,6 +12,7 @@ from adapters.discord.outgoing import components
 from adapters.discord.outgoing.interaction_replies import InteractionReplies
 from bot.events import Command, Message
 from bot.platform import Intake
+from storage.credentials import masked
 from storage.places import Place
 
 _NO_SERVER = (
@@ -50,12 +51,17 @@ class DirectMessages:
         return await self.server_of(workspace, user_id) is not None
 
     async def server_of(self, workspace: str, user_id: int) -> discord.Guild | None:
-        """None unless both the person and Baton are in it."""
+        """The server with this id, if both the person and Baton are in it."""
         guild = await self._directory.server(int(workspace))
-        return guild if guild and await self._directory.member(guild, user_id) else None
+        if guild and await self._directory.member(guild, user_id):
+            return guild
+        return None
 
     async def workspace(self, user_id: int) -> str | None:
-        """Membership is checked every time, so that someone who has left a server loses its memory at once."""
+        """The server that a person's DM belongs to.
+
+        Membership is checked every time, so that someone who has left a server loses its memory at once.
+        """
         picked = await self._intake.mark(f"discord.server.{user_id}")
         if picked and await self.is_member(picked, user_id):
             return picked
@@ -64,11 +70,13 @@ class DirectMessages:
 
     async def accept(self, event: Message | Command, user_id: int) -> None:
         """Pass on an event that has no workspace yet, or keep it until the person has picked one."""
-        if workspace := await self.workspace(user_id):
+        workspace = await self.workspace(user_id)
+        if workspace:
             await self._intake.accept(replace(event, place=replace(event.place, workspace=workspace)))
             return
         channel_id = int(event.place.channel)
-        waiting, new = await self._waiting(user_id), event if isinstance(event, Command) else event.id
+        waiting = await self._waiting(user_id)
+        new = replace(event, line=masked(event.line)) if isinstance(event, Command) else event.id
         if await self.ask(user_id, channel_id, event.id) and new not in waiting:
             await self._keep(user_id, [*waiting, new][-_MOST_WAITING:])
         if isinstance(event, Command):
@@ -97,4 +105,6 @@ class DirectMessages:
         return _WAITING.validate_json(await self._intake.mark(f"discord.waiting.{user_id}") or "[]")
 
     async def _keep(self, user_id: int, waiting: list[str | Command]) -> None:
-        await self._intake.set_mark(f"discord.waiting.{user_id}", _WAITING.dump_json(waiting).decode())
+        await self._intake.set_mark(
+            f"discord.waiting.{user_id}", _WAITING.dump_json(waiting).decode() if waiting else ""
+        )

@@ -1,6 +1,6 @@
 """Look-ups: from the gateway's cache where it has the answer, otherwise over REST."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import discord
 
@@ -16,6 +16,7 @@ class DiscordDirectory:
     def __init__(self, client: discord.Client) -> None:
         self._client = client
         self._forums: set[int] = set()  # that were fetched
+        self.on_member: Callable[[discord.Member], None] = lambda member: None  # told of each that is fetched
 
     @property
     def baton(self) -> int:
@@ -24,17 +25,20 @@ class DiscordDirectory:
 
     async def guild(self, guild_id: int) -> discord.Guild:
         cached = self._client.get_guild(guild_id)
-        return cached if cached and not cached.unavailable else await self._client.fetch_guild(guild_id)
+        if cached and not cached.unavailable:
+            return cached
+        return await self._client.fetch_guild(guild_id)
 
     async def servers(self) -> Sequence[discord.Guild]:
-        """All that Baton is in. A shard's cache has only its own."""
+        """All the servers that Baton is in. A shard's cache has only its own."""
         if self._client.shard_count:
             return [guild async for guild in self._client.fetch_guilds(limit=None, with_counts=False)]
         return self._client.guilds
 
     async def server(self, guild_id: int) -> discord.Guild | None:
-        """None if Baton is not in it."""
-        if (cached := self._client.get_guild(guild_id)) or not self._client.shard_count:
+        """The server with this id, or None if Baton is not in it."""
+        cached = self._client.get_guild(guild_id)
+        if cached or not self._client.shard_count:
             return cached
         try:
             return await self._client.fetch_guild(guild_id)
@@ -48,7 +52,7 @@ class DiscordDirectory:
         return found
 
     def is_forum(self, channel_id: int) -> bool:
-        """As far as is known without asking."""
+        """Whether a channel is a forum, as far as is known without asking."""
         return channel_id in self._forums or isinstance(self._client.get_channel(channel_id), discord.ForumChannel)
 
     async def active_threads(self, parent: discord.TextChannel | discord.ForumChannel) -> list[discord.Thread]:
@@ -57,7 +61,7 @@ class DiscordDirectory:
         return [thread for thread in await parent.guild.active_threads() if thread.parent_id == parent.id]
 
     async def thread(self, place: Place) -> discord.Thread | None:
-        """None where the place is no thread, or its root message has none yet."""
+        """A place's thread, or None where the place is no thread or its root message has none yet."""
         if not place.thread:
             return None
         try:
@@ -67,11 +71,16 @@ class DiscordDirectory:
         return found if isinstance(found, discord.Thread) else None
 
     async def member(self, guild: discord.Guild, user_id: int) -> discord.Member | None:
-        """Always fetched: without the members intent, a cached member's roles are never updated."""
+        """A member of a server.
+
+        Always fetched: without the members intent, a cached member's roles are never updated.
+        """
         try:
-            return await guild.fetch_member(user_id)
+            member = await guild.fetch_member(user_id)
         except discord.NotFound:
             return None
+        self.on_member(member)
+        return member
 
     async def partner(self, channel: discord.DMChannel) -> int:
         """The person in a DM. Events carry only the channel's id."""
@@ -88,7 +97,8 @@ class DiscordDirectory:
 
         A thread's root lives in the parent channel, and so do inline replies. A forum post's root lives in the post.
         """
-        parent, thread = int(place.channel), int(place.thread or place.channel)
+        parent = int(place.channel)
+        thread = int(place.thread or place.channel)
         if thread == parent:
             return [message_id if self.is_forum(parent) else parent]
         if isinstance(await self.channel(parent), discord.ForumChannel):

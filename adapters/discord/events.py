@@ -13,7 +13,7 @@ from adapters.discord.directory import DiscordDirectory
 from adapters.discord.ordering import EventOrdering
 from adapters.discord.translation import emoji_name, is_written, place_in, translate
 from adapters.discord.visibility import Audiences
-from bot.events import ChannelChange, Deletion, Edit, Reaction, ThreadDeletion
+from bot.events import ChannelChange, ChannelDeletion, Deletion, Edit, Reaction, ThreadDeletion
 from bot.platform import Intake
 from storage.places import Place
 
@@ -44,7 +44,8 @@ class DiscordEvents:
                 client.event(getattr(self, name))
 
     async def on_message(self, message: discord.Message) -> None:
-        baton, channel = self._directory.baton, message.channel
+        baton = self._directory.baton
+        channel = message.channel
         self._audiences.meet(message.author)
 
         async def step() -> None:
@@ -64,14 +65,17 @@ class DiscordEvents:
             await self._relay.run_for(message.id, channel.id, step)
 
     async def on_raw_message_edit(self, event: discord.RawMessageUpdateEvent) -> None:
-        message, before, edited_at = event.message, event.cached_message, event.message.edited_at
+        message = event.message
+        before = event.cached_message
+        edited_at = event.message.edited_at
         # A link preview, a pin and a new thread also arrive as updates, but leave the time of the last edit alone.
         if not edited_at or (before and before.edited_at == edited_at and before.content == message.content):
             return
 
         async def step() -> None:
-            if place := await self._place(event.guild_id, event.channel_id, message.id, message.author.id):
-                now, earlier = (each and translate(each, place, self._directory.baton) for each in (message, before))
+            place = await self._place(event.guild_id, event.channel_id, message.id, message.author.id)
+            if place:
+                now, earlier = (other and translate(other, place, self._directory.baton) for other in (message, before))
                 assert now
                 mentioning = now if now.to_baton and not (earlier and earlier.to_baton) else None
                 await self._intake.accept(Edit(now.place, now.id, now.text, now.edited, mentioning=mentioning))
@@ -100,8 +104,18 @@ class DiscordEvents:
                 place = place_in(str(server), channel, channel_id, message_id)
                 await self._intake.accept(Deletion(place, str(message_id)))
 
+    async def on_guild_channel_delete(self, channel: discord.abc.GuildChannel) -> None:
+        """Pass on the deletion of a channel. Its private threads go with it, and each counts as a channel."""
+        private = [thread for thread in channel.guild.threads if thread.parent_id == channel.id and thread.is_private()]
+        for channel_id in [channel.id, *(thread.id for thread in private)]:
+            deletion = ChannelDeletion(Place(str(channel.guild.id), str(channel_id)), str(channel_id))
+            await self._relay.run(channel_id, partial(self._intake.accept, deletion))
+
     async def on_raw_thread_delete(self, event: discord.RawThreadDeleteEvent) -> None:
-        """Discord sends no event for its messages. Only a forum's opener is inside the thread, and goes with it."""
+        """Pass on the deletion of a thread.
+
+        Discord sends no event for its messages. Only a forum's opener is inside the thread, and goes with it.
+        """
         is_private = event.thread_type is discord.ChannelType.private_thread
         place = Place(
             str(event.guild_id), str(event.thread_id if is_private else event.parent_id), str(event.thread_id)
@@ -125,10 +139,18 @@ class DiscordEvents:
         self._audiences.meet(event.member)
 
         async def step() -> None:
-            if place := await self._place(event.guild_id, event.channel_id, event.message_id, event.user_id):
+            place = await self._place(event.guild_id, event.channel_id, event.message_id, event.user_id)
+            if place:
                 name = emoji_name(event.emoji)
                 await self._intake.accept(
-                    Reaction(place, event_id, str(event.message_id), str(event.user_id), name, added)
+                    Reaction(
+                        place=place,
+                        id=event_id,
+                        message=str(event.message_id),
+                        user=str(event.user_id),
+                        emoji=name,
+                        added=added,
+                    )
                 )
 
         if event.user_id != self._directory.baton and not (event.member and event.member.bot):
@@ -143,8 +165,12 @@ class DiscordEvents:
     async def _cleared(
         self, event: discord.RawReactionClearEvent | discord.RawReactionClearEmojiEvent, name: str
     ) -> None:
-        """Discord does not say which moderator did it, so it goes under Baton's name."""
-        event_id, baton = uuid4().hex, str(self._directory.baton)
+        """Pass on the removal of a pin's reactions by a moderator.
+
+        Discord does not say which moderator did it, so it goes under Baton's name.
+        """
+        event_id = uuid4().hex
+        baton = str(self._directory.baton)
 
         async def step() -> None:
             place = await self._directory.place(str(event.guild_id), event.channel_id, event.message_id)
@@ -160,12 +186,10 @@ class DiscordEvents:
         return Place(workspace, str(channel_id)) if workspace else None
 
     async def on_guild_channel_update(self, before: discord.abc.GuildChannel, after: discord.abc.GuildChannel) -> None:
-        if any(getattr(before, each, None) != getattr(after, each, None) for each in ("name", "overwrites", "topic")):
+        watched = ("name", "overwrites", "topic", "nsfw")
+        if any(getattr(before, each, None) != getattr(after, each, None) for each in watched):
             private = [t for t in after.guild.threads if t.parent_id == after.id and t.is_private()]
             await self._changed([after, *private])
-
-    async def on_guild_channel_delete(self, channel: discord.abc.GuildChannel) -> None:
-        await self._changed([channel])
 
     async def on_thread_update(self, before: discord.Thread, after: discord.Thread) -> None:
         async def retitle() -> None:

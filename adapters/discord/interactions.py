@@ -140,7 +140,8 @@ class Interactions:
 
         async def step() -> None:
             note = _LEFT
-            if guild := await self._direct.server_of(workspace, interaction.user.id):
+            guild = await self._direct.server_of(workspace, interaction.user.id)
+            if guild:
                 await self._direct.pick(interaction.user.id, _place(interaction, workspace))
                 note = f"This conversation now belongs to **{discord.utils.escape_markdown(guild.name)}**."
             await self._replies.settle(interaction.token, note)
@@ -160,7 +161,15 @@ class Interactions:
         self._replies.defer(interaction)
         user_id = interaction.user.id
         place = _place(interaction, workspace, target)
-        command = Command(place, str(interaction.id), str(user_id), line, values, str(target or ""), interaction.token)
+        command = Command(
+            place=place,
+            id=str(interaction.id),
+            user=str(user_id),
+            line=line,
+            values=values,
+            message=str(target or ""),
+            reply_token=interaction.token,
+        )
 
         async def step() -> None:
             await self._replies.deferred(interaction.token)  # another process may respond, and could not wait for it
@@ -181,7 +190,10 @@ def _channel_id(interaction: discord.Interaction) -> int:
 
 
 def _place(interaction: discord.Interaction, workspace: str, root: int | None = None) -> Place:
-    """`workspace` counts only in a DM. A button on an inline reply or on an opener belongs to that thread."""
+    """The place of an interaction.
+
+    `workspace` counts only in a DM. A button on an inline reply or on an opener belongs to that thread.
+    """
     message = interaction.message
     if message and not message.flags.ephemeral:
         if message.flags.has_thread:

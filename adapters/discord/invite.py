@@ -14,7 +14,10 @@ PERMISSIONS = {
 
 
 def invite_link(token: str) -> str | None:
-    """None if this is no bot token. A token's first part is the bot's id, which its application shares."""
+    """The link that adds the bot to a server, or None if this is no bot token.
+
+    A token's first part is the bot's id, which its application shares.
+    """
     parts = token.strip().split(".")
     try:
         application = base64.urlsafe_b64decode(parts[0] + "==")

@@ -53,7 +53,8 @@ class DiscordMessages:
             return []  # a DM's past may belong to another server
         opener = await self.message(place, place.thread)
         replies = []
-        if thread := await self._directory.thread(place):
+        thread = await self._directory.thread(place)
+        if thread:
             replies = [
                 translate(message, place, self._directory.baton)
                 async for message in thread.history(limit=limit)
@@ -63,21 +64,24 @@ class DiscordMessages:
 
     async def history(self, place: Place, before: float, limit: int) -> list[Message]:
         channel = await (self._directory.thread(place) if place.thread else self._directory.channel(int(place.channel)))
-        found: list[Message] = []
+        messages: list[Message] = []
         # A forum has only threads, and a DM's past may belong to another server.
         if isinstance(channel, discord.abc.Messageable) and not isinstance(channel, discord.DMChannel):
             bound = datetime.fromtimestamp(before, UTC) if before < time.time() else None
-            async for each in channel.history(limit=None, before=bound):
-                if is_written(each):
-                    found.append(
-                        translate(each, place_in(place.workspace, channel, channel.id, each.id), self._directory.baton)
+            async for message in channel.history(limit=None, before=bound):
+                if is_written(message):
+                    messages.append(
+                        translate(
+                            message, place_in(place.workspace, channel, channel.id, message.id), self._directory.baton
+                        )
                     )
-                if len(found) >= limit:
+                if len(messages) >= limit:
                     break
-        if place.thread and len(found) < limit and all(each.id != place.thread for each in found):
+        if place.thread and len(messages) < limit and all(other.id != place.thread for other in messages):
             opener = await self.message(place, place.thread)
-            found += [opener] if opener and opener.time < before else []
-        return found[:limit][::-1]
+            if opener and opener.time < before:
+                messages.append(opener)
+        return messages[:limit][::-1]
 
     async def download(self, file: File, limit: int) -> bytes:
         hosts = FileHosts(_CDN, URL(Route.BASE))
@@ -92,8 +96,6 @@ class DiscordMessages:
 
     async def _channel(self, channel_id: int) -> discord.abc.Messageable:
         channel = await self._directory.channel(channel_id)
-        return (
-            channel
-            if isinstance(channel, discord.abc.Messageable)
-            else self._client.get_partial_messageable(channel_id)
-        )
+        if isinstance(channel, discord.abc.Messageable):
+            return channel
+        return self._client.get_partial_messageable(channel_id)

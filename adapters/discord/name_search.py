@@ -10,7 +10,7 @@ from bot.platform import Named
 
 
 async def named(client: discord.Client, kind: Named, names: Sequence[str]) -> list[tuple[str, str]]:
-    """By HTTP alone, since the gateway is not open yet."""
+    """Look up ids by name, by HTTP alone, since the gateway is not open yet."""
     found = []
     with translated():
         async for guild in client.fetch_guilds(limit=None, with_counts=False):
@@ -27,7 +27,10 @@ async def named(client: discord.Client, kind: Named, names: Sequence[str]) -> li
 
 
 async def _members(client: discord.Client, guild: int, name: str) -> list[tuple[str, str]]:
-    """discord.py has no method for this route. Unlike the list of members, it needs no privileged intent."""
+    """Search a server's members by name.
+
+    discord.py has no method for this route. Unlike the list of members, it needs no privileged intent.
+    """
     route = Route("GET", "/guilds/{guild_id}/members/search", guild_id=guild)
     members = await client.http.request(route, params={"query": name, "limit": 1_000})
     return [

@@ -24,7 +24,10 @@ class EventOrdering:
         self._locks: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
 
     async def run_for(self, message_id: int, channel_id: int, step: Callable[[], Awaitable[object]]) -> bool:
-        """For a new message. A thread on it has its id, and must not overtake it while its channel is held up."""
+        """Run the work for a new message in order.
+
+        A thread on it has its id, and must not overtake it while its channel is held up.
+        """
         if message_id == channel_id:  # a forum's post
             return await self.run(channel_id, step)
         async with self._locks.setdefault(message_id, asyncio.Lock()):

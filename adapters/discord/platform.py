@@ -23,6 +23,8 @@ from adapters.discord.ordering import EventOrdering
 from adapters.discord.outgoing import rendering
 from adapters.discord.outgoing.interaction_replies import InteractionReplies
 from adapters.discord.outgoing.posting import DiscordPosting
+from adapters.discord.outgoing.server_clock import ServerClock
+from adapters.discord.servers import DiscordServers
 from adapters.discord.translation import emoji_symbol, locate
 from adapters.discord.visibility import Audiences
 from adapters.links import discord_link
@@ -35,7 +37,8 @@ from storage.places import Channel, Person, Place
 
 log = structlog.get_logger()
 
-_API, _GATEWAY = Route.BASE, DiscordWebSocket.DEFAULT_GATEWAY
+_API = Route.BASE
+_GATEWAY = "wss://gateway.discord.gg/"
 _BOT_PAGE = "your application's Bot page at https://discord.com/developers/applications"
 _WRONG_TOKEN = f"Discord does not accept DISCORD_TOKEN. Press Reset Token on {_BOT_PAGE}, and use the new one."
 _NO_INTENT = f"Discord does not let Baton read messages. Switch on Message Content Intent on {_BOT_PAGE}."
@@ -58,7 +61,9 @@ class DiscordPlatform:
         self._settings = settings
         discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
         sharded = settings.discord_shard_count > 1
+        server_clock = ServerClock()
         self.client = discord.Client(
+            http_trace=server_clock.trace,
             intents=discord.Intents(guilds=True, messages=True, reactions=True, message_content=True),
             allowed_mentions=discord.AllowedMentions.none(),
             max_ratelimit_timeout=LONGEST_WAIT,
@@ -71,8 +76,9 @@ class DiscordPlatform:
         self._directory = DiscordDirectory(self.client)
         self._replies = InteractionReplies(self.client)
         self._reading = DiscordMessages(self.client, self._directory)
-        self._posting = DiscordPosting(self.client, self._directory, self._replies)
+        self._posting = DiscordPosting(self.client, self._directory, self._replies, server_clock)
         self._audiences = Audiences(self.client, self._directory, settings.discord_everyone_role)
+        self._servers = DiscordServers(self.client, self._directory)
         self._connection = Connection()
         self._commands: Sequence[CommandSpec] = ()
         self.backlog = DiscordBacklog(self.client, self._directory, self._connection)
@@ -107,7 +113,8 @@ class DiscordPlatform:
         direct = DirectMessages(self.client, self._directory, self._reading, self._replies, intake)
         self.backlog.direct = direct
         self._connection.listen(self.client, intake)
-        audiences, pin = self._audiences, self._settings.pin_emoji
+        audiences = self._audiences
+        pin = self._settings.pin_emoji
         DiscordEvents(
             directory=self._directory, audiences=audiences, direct=direct, relay=relay, intake=intake, pin_emoji=pin
         ).listen(self.client)
@@ -149,6 +156,7 @@ class DiscordPlatform:
 
     async def close(self) -> None:
         await self._audiences.close()
+        await self._servers.close()
         await self.client.close()
 
     def owns(self, workspace: str) -> bool:
@@ -170,8 +178,8 @@ class DiscordPlatform:
 
     async def parent(self, channel_id: str) -> str:
         with translated():
-            found = await self._directory.channel(int(channel_id))
-        return str(found.parent_id) if isinstance(found, discord.Thread) else ""
+            thread = await self._directory.channel(int(channel_id))
+        return str(thread.parent_id) if isinstance(thread, discord.Thread) else ""
 
     async def person(self, workspace: str, user_id: str) -> Person:
         if not user_id.isdecimal():  # people can type anything between <@ and >
@@ -195,6 +203,36 @@ class DiscordPlatform:
             return await self._audiences.can_read(workspace, channel_id, user_id)
         return False
 
+    def local_time(self, time: float) -> str:
+        return f"<t:{int(time)}:F>"
+
+    async def can_post(self, workspace: str, channel_id: str, user_id: str, in_thread: bool) -> bool:
+        with suppress(Refused), translated():
+            return await self._audiences.can_post(workspace, channel_id, user_id, in_thread)
+        return False
+
+    async def readable_by(self, workspace: str, user_id: str, channels: Sequence[Channel]) -> Collection[str]:
+        with translated():
+            return await self._audiences.readable_by(workspace, user_id, channels)
+
+    async def servers(self) -> list[str]:
+        with translated():
+            return await self._servers.ids()
+
+    async def has_owner_in(self, workspace: str) -> bool:
+        with suppress(Refused), translated():
+            return await self._servers.has_owner_in(workspace)
+        return False
+
+    async def is_public(self, workspace: str) -> bool:
+        with suppress(Refused), translated():
+            return await self._servers.is_public(workspace)
+        return True  # the stricter answer
+
+    async def roles(self, workspace: str) -> Mapping[str, str]:
+        with translated():
+            return await self._servers.roles(workspace)
+
     async def named(self, kind: Named, names: Sequence[str]) -> list[tuple[str, str]]:
         return await name_search.named(self.client, kind, names)
 
@@ -205,6 +243,9 @@ class DiscordPlatform:
     async def message(self, place: Place, message_id: str) -> Message | None:
         with translated():
             return await self._reading.message(place, message_id)
+
+    async def is_deleted(self, place: Place, message_id: str) -> bool:
+        return message_id.isdecimal() and await self.message(place, message_id) is None
 
     async def earlier(self, place: Place, limit: int) -> list[Message]:
         with translated():
@@ -236,6 +277,8 @@ class DiscordPlatform:
 
     async def delete(self, place: Place, message_id: str) -> None:
         with translated(), suppress(discord.NotFound):
+            if not place.thread and self._directory.is_forum(int(place.channel)):  # the message is a whole post there
+                place = Place(place.workspace, place.channel, message_id)
             if message_id == place.thread and (thread := await self._directory.thread(place)):
                 try:
                     await thread.delete()
@@ -250,7 +293,8 @@ class DiscordPlatform:
             return await self._posting.open_thread(post, again)
 
     async def react(self, place: Place, message_id: str, emoji: str, on: bool) -> None:
-        if not (symbol := emoji_symbol(emoji)):
+        symbol = emoji_symbol(emoji)
+        if not symbol:
             raise Refused(f"No standard emoji is called {emoji}")
         with translated():
             if on:

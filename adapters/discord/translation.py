@@ -26,7 +26,7 @@ _SYMBOLS = {name: symbol for symbol, name in _SLACK_NAMES.items()}
 
 
 def is_written(message: discord.Message) -> bool:
-    """False for Discord's own notices: joins, pins, new threads."""
+    """Whether someone wrote a message. Joins, pins and new threads are Discord's own notices."""
     return message.type in _WRITTEN
 
 
@@ -40,15 +40,21 @@ def place_in(workspace: str, channel: object, channel_id: int, root: int | None)
 
 
 def locate(url: str) -> tuple[Place, str] | None:
-    """A link does not tell a thread from a channel. One to a thread alone stands for its opener, which has its id."""
+    """The place and the message that a link points to.
+
+    A link does not tell a thread from a channel. One to a thread alone stands for its opener, which has its id.
+    """
     link = _LINK.fullmatch(url)
-    return (Place(link["server"] or "", link["channel"]), link["message"] or link["channel"]) if link else None
+    if link:
+        return (Place(link["server"] or "", link["channel"]), link["message"] or link["channel"])
+    return None
 
 
 def translate(message: discord.Message, place: Place, baton: int) -> Message:
     replied = message.reference.resolved if message.reference and _replies_to(message) else None
     replied_to = replied.author.id if isinstance(replied, discord.Message) else None
-    roles, batons_roles = set(message.raw_role_mentions), own_roles(message)
+    roles = set(message.raw_role_mentions)
+    batons_roles = own_roles(message)
     # Where Baton could start no thread, each of its answers is a reply to the conversation's first message.
     answer = message if message.author.id == baton else replied if replied_to == baton else None
     if place.thread == str(message.id) and isinstance(answer, discord.Message) and (root := _replies_to(answer)):
@@ -70,10 +76,16 @@ def translate(message: discord.Message, place: Place, baton: int) -> Message:
         or bool(roles - batons_roles),
         reactions=tuple(dict.fromkeys(emoji_name(r.emoji) for r in message.reactions if r.count > r.me)),
         files=tuple(
-            File(str(each.id), each.filename, (each.content_type or "").partition(";")[0], each.size, each.url)
+            File(
+                str(attachment.id),
+                attachment.filename,
+                (attachment.content_type or "").partition(";")[0],
+                attachment.size,
+                attachment.url,
+            )
             for attachments in (message.attachments, *(part.attachments for part in message.message_snapshots))
-            for each in attachments
-            if not each.is_voice_message()
+            for attachment in attachments
+            if not attachment.is_voice_message()
         ),
         reply_to=_replies_to(message),
         edited=message.edited_at.timestamp() if message.edited_at else 0,
@@ -81,12 +93,13 @@ def translate(message: discord.Message, place: Place, baton: int) -> Message:
 
 
 def _replies_to(message: discord.Message) -> str:
-    """A forward and a post from a followed channel have a reference too."""
-    return (
-        str(message.reference.message_id or "")
-        if message.reference and message.type is discord.MessageType.reply
-        else ""
-    )
+    """The id of the message that this one replies to.
+
+    A forward and a post from a followed channel have a reference too.
+    """
+    if message.reference and message.type is discord.MessageType.reply:
+        return str(message.reference.message_id or "")
+    return ""
 
 
 def emoji_name(symbol: discord.PartialEmoji | discord.Emoji | str) -> str:
@@ -99,7 +112,7 @@ def emoji_name(symbol: discord.PartialEmoji | discord.Emoji | str) -> str:
 
 
 def emoji_symbol(name: str) -> str | None:
-    """None if no standard emoji has this name."""
+    """The standard emoji with this name, if there is one."""
     import emoji
 
     symbol = _SYMBOLS.get(name) or emoji.emojize(f":{name}:", language="alias")

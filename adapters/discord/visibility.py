@@ -1,8 +1,8 @@
 """Who can read a channel, and who counts as a full member of a server."""
 
+import asyncio
 import re
-import time
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 
 import discord
@@ -10,18 +10,20 @@ import structlog
 
 from adapters.discord.api import is_refusal, translated
 from adapters.discord.directory import DiscordDirectory
+from adapters.discord.permissions import all_can_read, can_read_back, can_see, hides_history, ruling_channel
+from adapters.discord.sightings import Sightings
 from bot.clock import Clock
 from bot.platform import Refused, Unavailable
-from bot.runtime.directory import CHANNEL_SECONDS
+from bot.runtime.known_channels import CHANNEL_SECONDS
 from bot.runtime.look_ups import LookUpCache
 from storage.places import Channel, Person, Visibility
 
 log = structlog.get_logger()
 
-_READ = discord.Permissions(view_channel=True, read_message_history=True).value
-_MET_SECONDS = 60  # no event tells of a change in someone's roles
 _NAMELESS = re.compile(r"<(#|@&)(\d{1,20})>")
 _PAGE = 1_000
+_MOST_THREADS = 20  # private ones that a DM reads. No event tells who leaves one, so each costs a call
+_FETCHED_SECONDS = 5  # for a process that has no gateway, and so hears of no change
 _MOST_LISTED = 10_000  # members
 
 
@@ -33,12 +35,14 @@ class Audiences:
         self._directory = directory
         self._everyone_role = everyone_role
         self._held_by_outsiders = LookUpCache(self._look_for_outsiders, CHANNEL_SECONDS, Clock())
+        self._fetched_channels = LookUpCache(self._fetch_channels, _FETCHED_SECONDS, Clock())
         self._warned: set[int] = set()
-        self._met: dict[str, dict[str, Person]] = {}  # by server and id
-        self._met_at: dict[tuple[str, str], float] = {}  # oldest first
+        self._recent = Sightings()
+        directory.on_member = self.meet
 
     async def close(self) -> None:
         await self._held_by_outsiders.close()
+        await self._fetched_channels.close()
 
     async def channel(self, workspace: str, channel_id: str) -> Channel:
         guild = await self._directory.guild(int(workspace))
@@ -49,86 +53,148 @@ class Audiences:
             return Channel(workspace, channel_id, partner.name, visibility, partner.id)
         if isinstance(channel, discord.abc.PrivateChannel) or channel.guild.id != guild.id:
             raise Refused(f"The channel {channel_id} is not in this server")
-        return await self._described(channel, await _ruling(guild, channel))
+        return await self._described(channel, await ruling_channel(guild, channel))
 
     async def can_read(self, workspace: str, channel_id: str, user_id: str) -> bool:
         guild = await self._directory.guild(int(workspace))
         channel = await self._directory.channel(int(channel_id))
-        if not (member := await self._directory.member(guild, int(user_id))):
+        member = await self._directory.member(guild, int(user_id))
+        if not member:
             return False
         if isinstance(channel, discord.abc.PrivateChannel):
             return isinstance(channel, discord.DMChannel) and await self._directory.partner(channel) == member.id
-        granted = (await _ruling(guild, channel)).permissions_for(member)
-        if granted.view_channel and isinstance(channel, discord.Thread) and channel.is_private():
-            # For someone who is not in the thread, Discord answers 404.
-            return granted.manage_threads or bool(await channel.fetch_member(member.id))
-        return granted.view_channel
+        if channel.guild.id != guild.id:
+            return False
+        ruling = await ruling_channel(guild, channel)
+        if not can_see(ruling, member):
+            return False
+        if isinstance(channel, discord.Thread) and channel.is_private():
+            return ruling.permissions_for(member).manage_threads or await self._is_in_thread(channel_id, member)
+        return True
+
+    async def can_post(self, workspace: str, channel_id: str, user_id: str, in_thread: bool) -> bool:
+        guild = await self._directory.guild(int(workspace))
+        channel = await self._directory.channel(int(channel_id))
+        if isinstance(channel, discord.abc.PrivateChannel):
+            return True
+        member = await self._directory.member(guild, int(user_id))
+        if not member:
+            return False
+        granted = (await ruling_channel(guild, channel)).permissions_for(member)
+        if isinstance(channel, discord.Thread):
+            return granted.send_messages_in_threads and (granted.manage_threads or not channel.locked)
+        return granted.send_messages_in_threads if in_thread else granted.send_messages
 
     async def roster(self, workspace: str, known: Collection[str]) -> list[Channel]:
-        """Without DMs and private threads, which are looked up singly."""
+        """A server's channels with their audiences, without DMs and private threads, which are looked up singly."""
         guild = await self._directory.guild(int(workspace))
         return [
-            await self._described(each, each)
-            for each in guild.channels or await guild.fetch_channels()
-            if isinstance(each, discord.TextChannel | discord.ForumChannel)
-            and (str(each.id) in known or (guild.me and each.permissions_for(guild.me).view_channel))
+            await self._described(channel, channel)
+            for channel in guild.channels or await guild.fetch_channels()
+            if str(channel.id) in known
+            or (isinstance(channel, discord.TextChannel | discord.ForumChannel) and guild.me and _is_heard(channel))
         ]
 
     def meet(self, user: discord.User | discord.Member | None) -> None:
-        """An event carries its member's roles, which saves fetching them."""
+        """Note the author of an event. An event carries its member's roles, which saves fetching them."""
         if isinstance(user, discord.Member) and not user.guild.unavailable:
-            person = self._as_person(user)
-            self._forget_old()
-            self._met.setdefault(person.workspace, {})[person.id] = person
-            self._met_at.pop((person.workspace, person.id), None)
-            self._met_at[person.workspace, person.id] = time.time()
+            self._recent.note(self._as_person(user), user)
 
     def people(self, workspace: str) -> Mapping[str, Person]:
-        self._forget_old()
-        return self._met.get(workspace, {})
+        return self._recent.people(workspace)
 
-    def _forget_old(self) -> None:
-        while self._met_at and abs(time.time() - self._met_at[oldest := next(iter(self._met_at))]) > _MET_SECONDS:
-            del self._met_at[oldest], self._met[oldest[0]][oldest[1]]
+    async def readable_by(self, workspace: str, user_id: str, channels: Sequence[Channel]) -> set[str]:
+        """The ids of those channels and private threads whose history a person can read."""
+        sighting = self._recent.of(workspace, user_id)
+        if not sighting:
+            await self.person(workspace, user_id)
+            sighting = self._recent.of(workspace, user_id)
+        if not (sighting and sighting.member and channels):
+            return set()
+        member = sighting.member
+        guild = member.guild
+        listed = guild.channels or await self._fetched_channels.get(workspace, "")
+        granted = {str(each.id): each.permissions_for(member) for each in listed if can_read_back(each, member)}
+        threads = [channel for channel in channels if channel.parent in granted]
+        overseen = {thread.id for thread in threads if granted[thread.parent].manage_threads}
+        newest = sorted({thread.id for thread in threads} - overseen, key=int)[-_MOST_THREADS:]
+        unknown = [thread for thread in newest if thread not in sighting.is_in_thread]
+        answers = await asyncio.gather(*(self._is_in_thread(thread, member) for thread in unknown))
+        sighting.is_in_thread.update(zip(unknown, answers, strict=True))
+        joined = {thread for thread in newest if sighting.is_in_thread[thread]}
+        return {channel.id for channel in channels if channel.id in granted} | overseen | joined
+
+    async def _is_in_thread(self, thread_id: str, member: discord.Member) -> bool:
+        with suppress(Refused), translated():  # for someone who is not in it, Discord answers 404
+            return bool(await self._client.http.get_thread_member(thread_id, member.id))
+        return False
+
+    async def _fetch_channels(self, workspace: str, _: str) -> Sequence[discord.abc.GuildChannel]:
+        return await (await self._directory.guild(int(workspace))).fetch_channels()
 
     async def _described(
         self, channel: discord.abc.GuildChannel | discord.Thread, ruling: discord.abc.GuildChannel
     ) -> Channel:
+        everyone = self._everyone(ruling.guild)
+        is_public = ruling.id == channel.id and all_can_read(ruling, everyone)
         if await self._has_outsiders(ruling):
             visibility = Visibility.EXTERNAL
-        elif ruling.id == channel.id and _all_can_read(ruling, self._everyone(ruling.guild)):
+        elif is_public:
             visibility = Visibility.OPEN
         else:
             visibility = Visibility.PRIVATE
         return Channel(
-            str(ruling.guild.id), str(channel.id), channel.name, visibility, topic=getattr(channel, "topic", None) or ""
+            workspace=str(ruling.guild.id),
+            id=str(channel.id),
+            name=channel.name,
+            visibility=visibility,
+            topic=getattr(channel, "topic", None) or "",
+            is_public=is_public,
+            hides_history=not is_public and hides_history(ruling, everyone, self._directory.baton),
+            is_heard=_is_heard(ruling),
+            parent="" if ruling.id == channel.id else str(ruling.id),
         )
 
     async def person(self, workspace: str, user_id: str) -> Person:
         member = await self._directory.member(await self._directory.guild(int(workspace)), int(user_id))
         if member is None:
             user = await self._client.fetch_user(int(user_id))
-            return Person(workspace, user_id, user.display_name, is_outsider=True)
+            outsider = Person(workspace, user_id, user.display_name, is_outsider=True)
+            self._recent.note(outsider, None)
+            return outsider
         return self._as_person(member)
 
     def _as_person(self, member: discord.Member) -> Person:
-        workspace, user_id = str(member.guild.id), str(member.id)
+        workspace = str(member.guild.id)
+        user_id = str(member.id)
         roles = tuple(name for role in member.roles for name in (str(role.id), role.name))
         is_admin = _is_admin(member.guild_permissions)
-        return Person(workspace, user_id, member.display_name, "", is_admin, self._is_outsider(member), roles)
+        return Person(
+            workspace=workspace,
+            id=user_id,
+            name=member.display_name,
+            timezone="",
+            is_admin=is_admin,
+            is_outsider=self._is_outsider(member),
+            roles=roles,
+        )
 
     async def with_names(self, workspace: str, text: str) -> str:
         """A channel that not everyone can see keeps its name to itself, as it does in Discord."""
         if not _NAMELESS.search(text):
             return text
-        roles, channels = {}, {}
+        roles = {}
+        channels = {}
         with suppress(Refused, Unavailable), translated():
             guild = await self._directory.guild(int(workspace))
-            roles, everyone = {role.id: role.name for role in guild.roles}, self._everyone(guild)
+            roles = {role.id: role.name for role in guild.roles}
+            everyone = self._everyone(guild)
             listed = guild.channels or await guild.fetch_channels()
             channels = {each.id: each.name for each in listed if each.permissions_for(everyone).view_channel}
             channels |= {
-                each.id: each.name for each in guild.threads if each.parent_id in channels and not each.is_private()
+                thread.id: thread.name
+                for thread in guild.threads
+                if thread.parent_id in channels and not thread.is_private()
             }
 
         def name(mention: re.Match[str]) -> str:
@@ -141,10 +207,12 @@ class Audiences:
     def _everyone(self, guild: discord.Guild) -> discord.Role:
         """The role of a full member. A name that fits no role or several means @everyone, which shares the least."""
         named = [role for role in guild.roles if self._everyone_role in (str(role.id), role.name)]
-        return named[0] if self._everyone_role and len(named) == 1 else guild.default_role
+        if self._everyone_role and len(named) == 1:
+            return named[0]
+        return guild.default_role
 
     def _inner_roles(self, guild: discord.Guild) -> set[int]:
-        """Whoever has one of these is no outsider."""
+        """The roles whose holders are no outsiders."""
         inner = (role for role in guild.roles if role.is_bot_managed() or _is_admin(role.permissions))
         return {self._everyone(guild).id, *(role.id for role in inner)}
 
@@ -170,16 +238,19 @@ class Audiences:
 
     async def _look_for_outsiders(self, workspace: str, role_ids: str) -> bool:
         """Whether an outsider may have one of these roles. Where nobody can tell, only moderators are trusted."""
-        guild, doubtful = await self._directory.guild(int(workspace)), set(map(int, role_ids.split()))
-        if (people := await self._roles_of_people(guild)) is None:
+        guild = await self._directory.guild(int(workspace))
+        doubtful = set(map(int, role_ids.split()))
+        people = await self._roles_of_people(guild)
+        if people is None:
             return not all(_moderates(role) for role in guild.roles if role.id in doubtful)
         inner = self._inner_roles(guild)
         return any(held & doubtful and not held & inner for held in people)
 
     async def _roles_of_people(self, guild: discord.Guild) -> list[set[int]] | None:
-        """None if they cannot be listed. The owner and bots are left out."""
+        """The roles of each member, or None if members cannot be listed. The owner and bots are left out."""
         found: list[set[int]] = []
-        after, cause = None, f"the server has {_MOST_LISTED:,} members or more"
+        after = None
+        cause = f"the server has {_MOST_LISTED:,} members or more"
         try:
             for _ in range(_MOST_LISTED // _PAGE):
                 # Discord asks only that the application has the intent. `fetch_members` wants it on the gateway too.
@@ -199,12 +270,9 @@ class Audiences:
         return None
 
 
-async def _ruling(guild: discord.Guild, channel: discord.abc.GuildChannel | discord.Thread) -> discord.abc.GuildChannel:
-    """The channel whose permissions count. Fetched through the server, it knows the roles that they depend on."""
-    ruling_id = channel.parent_id if isinstance(channel, discord.Thread) else channel.id
-    ruling = guild.get_channel(ruling_id) or await guild.fetch_channel(ruling_id)
-    assert not isinstance(ruling, discord.Thread)
-    return ruling
+def _is_heard(channel: discord.abc.GuildChannel) -> bool:
+    """Whether Baton gets a channel's events. A fetched server does not know Baton, and has only what it can see."""
+    return not channel.guild.me or channel.permissions_for(channel.guild.me).view_channel
 
 
 def _is_admin(permissions: discord.Permissions) -> bool:
@@ -213,17 +281,3 @@ def _is_admin(permissions: discord.Permissions) -> bool:
 
 def _moderates(role: discord.Role) -> bool:
     return bool(role.permissions.value & discord.Permissions.elevated().value)
-
-
-def _all_can_read(channel: discord.abc.GuildChannel, everyone: discord.Role) -> bool:
-    if channel.permissions_for(everyone).value & _READ != _READ:
-        return False
-    # Among roles an allow beats a deny, except @everyone's, which is applied first. A member's own deny beats both.
-    assured = 0 if everyone.is_default() else channel.overwrites_for(everyone).pair()[0].value
-    for target, overwrite in channel.overwrites.items():
-        denied = overwrite.pair()[1].value & _READ
-        if isinstance(target, discord.Role):
-            denied &= 0 if target.is_default() or target.is_bot_managed() else ~assured
-        if denied:
-            return False
-    return True

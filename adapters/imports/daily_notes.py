@@ -8,8 +8,8 @@ from adapters.imports.json_reader import moment, opened, string
 from adapters.imports.memories import MAX_BYTES, entries_in
 from adapters.imports.report import readers_of
 from adapters.imports.sessions import digest
-from bot.text.credentials import credential_in
 from storage.conversation.messages import AuthorKind, StoredMessage
+from storage.credentials import credential_in
 from storage.places import Channel, Visibility
 
 NOTE_NAME = re.compile(r"(\d{4}-\d\d-\d\d)(?:\W.*)?\.md", re.IGNORECASE)
@@ -24,12 +24,15 @@ async def import_daily_notes(files: list[ImportFile], workspace: str, into: Dest
     )
     for file in files:
         with into.reading(file):
-            day, time = file.name[:10], _time_of(file)
+            day = file.name[:10]
+            time = _time_of(file)
             for text in map(string, entries_in(_read(file))):
-                if credential := credential_in(text):
+                credential = credential_in(text)
+                if credential:
                     into.report.skip("message", f"looks like a credential ({credential})")
                     continue
-                place, number = (workspace, channel.id, day), f"{day}:{digest(text)}"
+                place = (workspace, channel.id, day)
+                number = f"{day}:{digest(text)}"
                 await into.add(StoredMessage(*place, number, "", "daily note", text, time, AuthorKind.BOT))
     await into.flush()
     if into.report.read_anything:

@@ -18,9 +18,13 @@ _NO_SERVER = "0"
 
 
 async def import_discord(file: ImportFile, into: Destination) -> None:
-    """The file does not tell who could read the channel, so it is private until the live side looks it up."""
+    """Import one channel's export from Discord.
+
+    The file does not tell who could read the channel, so it is private until the live side looks it up.
+    """
     try:
-        server, info = string(next(items(file, "guild"))["id"]), next(items(file, "channel"))
+        server = string(next(items(file, "guild"))["id"])
+        info = next(items(file, "channel"))
         workspace = await into.workspace("" if server == _NO_SERVER else server)
         channel, thread = _home(workspace, info)
     except (StopIteration, *MISSHAPEN) as error:
@@ -35,15 +39,15 @@ async def import_discord(file: ImportFile, into: Destination) -> None:
                     into.report.skip("message", "a notice, such as someone joining")
                     continue
                 root = "" if is_direct else thread or string(record["id"])
-                said = _said(Place(workspace, channel.id, root), record)
+                message = _said(Place(workspace, channel.id, root), record)
             except MISSHAPEN:
                 into.report.misshapen("message", file.path, f"message {number}")
                 continue
-            if said.voice == AuthorKind.BOT:
-                bots.add(said.author)
-            elif said.author not in people:
-                people[said.author] = Person(workspace, said.author, said.author_name)
-            await into.add(said)
+            if message.author_kind == AuthorKind.BOT:
+                bots.add(message.author)
+            elif message.author not in people:
+                people[message.author] = Person(workspace, message.author, message.author_name)
+            await into.add(message)
     finally:
         if is_direct and len(people) == len(bots) == 1:
             channel = Channel(workspace, channel.id, channel.name, Visibility.DIRECT, next(iter(people)))
@@ -51,14 +55,16 @@ async def import_discord(file: ImportFile, into: Destination) -> None:
         await into.add_people(people.values())
         await into.add_channel(channel)
     into.report.note(
-        f"Discord: the history is in the workspace {workspace}. "
+        f"The Discord history is now in the workspace {workspace}. "
         "An export does not tell who can read a channel, so each is private until Baton is in the server and can look."
     )
 
 
 def _home(workspace: str, info: Json) -> tuple[Channel, str]:
     """The channel that the messages belong to, and their thread if the file is one. Its "category" is its parent."""
-    own, kind, parent = string(info["id"]), string(info.get("type")), string(info.get("categoryId"))
+    own = string(info["id"])
+    kind = string(info.get("type"))
+    parent = string(info.get("categoryId"))
     if not own:
         raise ValueError("no id")
     if kind in ("GuildPublicThread", "GuildNewsThread") and parent:
@@ -67,15 +73,25 @@ def _home(workspace: str, info: Json) -> tuple[Channel, str]:
 
 
 def _said(place: Place, record: Json) -> StoredMessage:
-    author, message = record["author"], string(record["id"])
+    author = record["author"]
+    message = string(record["id"])
     if not message:
         raise ValueError("no id")
     # People cannot write embeds, so one on a person's message is a link preview.
     parts = [*_readable(record, bool(author.get("isBot"))), *_readable(record.get("forwardedMessage") or {}, True)]
     names = {string(user["id"]): _name(user) for user in record.get("mentions") or []}
     text = MENTION.sub(lambda mention: "@" + names.get(mention[1], mention[1]), "\n".join(filter(None, parts)))
-    voice, time = AuthorKind.BOT if author.get("isBot") else AuthorKind.PERSON, moment(record["timestamp"])
-    return StoredMessage(*place.parts, message, string(author["id"]), _name(author), string(text).strip(), time, voice)
+    voice = AuthorKind.BOT if author.get("isBot") else AuthorKind.PERSON
+    time = moment(record["timestamp"])
+    return StoredMessage(
+        *place.parts,
+        platform_id=message,
+        author=string(author["id"]),
+        author_name=_name(author),
+        text=string(text).strip(),
+        time=time,
+        author_kind=voice,
+    )
 
 
 def _readable(record: Json, with_embeds: bool) -> Iterator[str]:

@@ -15,7 +15,8 @@ MAX_EXPANSION = 250  # chat exports shrink to between a fifth and a fortieth
 SMALL_BYTES = 20_000_000  # below this, any expansion is harmless
 UNREADABLE = (OSError, EOFError, zipfile.BadZipFile, zlib.error, NotImplementedError, UnicodeError)
 _CLUTTER = {"__MACOSX", ".DS_Store", ".git", "node_modules", "Thumbs.db", "desktop.ini"}
-_ENCRYPTED, _UTF8_NAME = 0x1, 0x800
+_ENCRYPTED = 0x1
+_UTF8_NAME = 0x800
 
 
 class BrokenFile(Exception):
@@ -61,8 +62,8 @@ def _walk(path: Path, broken: Callable[[str, str], None]) -> Iterator[Path]:
         return
     for folder, folders, names in os.walk(path, onerror=lambda error: broken(str(error.filename), cause(error))):
         folders[:] = sorted(set(folders) - _CLUTTER)
-        found = (Path(folder, name) for name in sorted(names) if not _is_clutter(name))
-        yield from filter(Path.is_file, found)  # reading a pipe would never end
+        paths = (Path(folder, name) for name in sorted(names) if not _is_clutter(name))
+        yield from filter(Path.is_file, paths)  # reading a pipe would never end
 
 
 def _members(archive: zipfile.ZipFile, shown: str, size: int) -> Iterator[ImportFile]:
@@ -95,7 +96,7 @@ def _expands_too_far(size: int, packed: int) -> bool:
 
 
 def _name(member: zipfile.ZipInfo) -> str:
-    """Slack and macOS write UTF-8 names without saying so."""
+    """The name of a zip's member. Slack and macOS write UTF-8 names without saying so."""
     if not member.flag_bits & _UTF8_NAME:
         with suppress(UnicodeError):
             return member.filename.encode("cp437").decode()

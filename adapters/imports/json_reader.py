@@ -51,14 +51,17 @@ def items(file: ImportFile, prefix: str = "item") -> Iterator[Any]:
     if prefix == "item" and file.size <= WHOLE_BYTES:
         # Most day files are tiny and sound, and this is several times as fast.
         with suppress(*UNREADABLE, *_INVALID, RecursionError), file.open() as stream:
-            if isinstance(whole := _DECODER.decode(stream.read(WHOLE_BYTES + 1).decode()), list):
+            whole = _DECODER.decode(stream.read(WHOLE_BYTES + 1).decode())
+            if isinstance(whole, list):
                 return iter(whole)
     return _streamed(file, prefix)
 
 
 def _streamed(file: ImportFile, prefix: str) -> Iterator[Any]:
-    found, events = ijson.sendable_list(), ijson.sendable_list()
-    builder, scanner = ijson.items_coro(found, prefix), ijson.basic_parse_coro(events)
+    found = ijson.sendable_list()
+    events = ijson.sendable_list()
+    builder = ijson.items_coro(found, prefix)
+    scanner = ijson.basic_parse_coro(events)
     depth = pending = 0
     try:
         for number, chunk in enumerate(_chunks(file)):
@@ -71,7 +74,8 @@ def _streamed(file: ImportFile, prefix: str) -> Iterator[Any]:
             if max(depths) > MAX_DEPTH:
                 raise BrokenFile(f"its JSON is nested more than {MAX_DEPTH} deep")
             builder.send(chunk)
-            depth, pending = depths[-1], 0 if found else pending + len(chunk)
+            depth = depths[-1]
+            pending = 0 if found else pending + len(chunk)
             if pending > MAX_RECORD:
                 raise BrokenFile(f"one record is longer than {MAX_RECORD:,} characters")
             yield from found
@@ -88,7 +92,10 @@ def _streamed(file: ImportFile, prefix: str) -> Iterator[Any]:
 
 
 def _chunks(file: ImportFile) -> Iterator[bytes]:
-    """Exports cut long text in the middle of an emoji, and the parser refuses the half that is left."""
+    """Read a file in pieces, with lone surrogates mended.
+
+    Exports cut long text in the middle of an emoji, and the parser refuses the half that is left.
+    """
     with opened(file) as text:
         while chunk := text.read(CHUNK):
             while "\\" in chunk[-12:] and len(chunk) < 16 * CHUNK and (more := text.read(CHUNK // 16)):
@@ -97,8 +104,12 @@ def _chunks(file: ImportFile) -> Iterator[bytes]:
 
 
 def _fault(file: ImportFile) -> str:
-    """The parser tells no position, so a broken file is read again, line by line."""
-    events, number = ijson.sendable_list(), 1
+    """Say where a broken JSON file goes wrong.
+
+    The parser tells no position, so a broken file is read again, line by line.
+    """
+    events = ijson.sendable_list()
+    number = 1
     scanner = ijson.basic_parse_coro(events)
     try:
         for chunk in _chunks(file):

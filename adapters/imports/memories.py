@@ -8,16 +8,17 @@ from adapters.imports.json_reader import string
 from adapters.imports.report import ALREADY
 from adapters.terminal.platform import WORKSPACE as TERMINAL
 from adapters.terminal.platform import login_name
-from bot.memory.files.merge import GIVEN_HEADING
-from bot.memory.files.sync import MarkdownFiles
-from bot.text.credentials import credential_in
+from bot.features.memory.files.merge import GIVEN_HEADING
+from bot.features.memory.files.sync import MarkdownFiles
+from storage.credentials import credential_in
 from storage.files.decoding import decode
 from storage.files.layout import path_of
 from storage.files.listfile import ListFile, ListItem, normalise
 from storage.memory.entries import Entry, EntryKind, EntryOrigin, MemoryScope
-from storage.places import Channel
+from storage.places import IMPORTED, Channel
 
-MEMORY, PROFILE = "memory.md", "user.md"
+MEMORY = "memory.md"
+PROFILE = "user.md"
 MAX_BYTES = 1_000_000
 _BATCH = 50
 _SEPARATOR = re.compile(r"^[^\S\n]*§[^\S\n]*$", re.MULTILINE)
@@ -29,20 +30,32 @@ def entries_in(data: bytes) -> list[str]:
 
 
 def _lines_in(data: bytes) -> list[ListItem]:
-    if _SEPARATOR.search(text := normalise(decode(data))):
+    text = normalise(decode(data))
+    if _SEPARATOR.search(text):
         return [ListItem(each) for each in map(normalise, _SEPARATOR.split(text)) if each]
     return [line for line in ListFile(data, "").lines if not _BLANK_FIELD.fullmatch(line.text)]
 
 
 async def import_memories(files: list[ImportFile], workspace: str, into: Destination) -> None:
-    request, report = into.request, into.report
+    request = into.request
+    report = into.report
     user = request.user or (login_name() if workspace == TERMINAL else "")
     profiles = sum(file.kind == PROFILE for file in files)
     for file in files:
         with into.reading(file):
             lines = _lines_in(_read(file))
-            if file.kind == MEMORY:
-                scope, channel, readers = MemoryScope(workspace, EntryKind.MEMORY), "", "the whole workspace's memory"
+            if file.kind == MEMORY and (request.shared or workspace == TERMINAL):
+                scope = MemoryScope(workspace, EntryKind.MEMORY)
+                channel = ""
+                readers = "the whole workspace's memory"
+            elif file.kind == MEMORY and not user:
+                why = "say whose MEMORY.md it is with --user NAME, or give it to everyone with --shared"
+                report.skip("memory entry", why, len(lines))
+                continue
+            elif file.kind == MEMORY:
+                channel = await _private_channel(workspace, user, into)
+                scope = MemoryScope(workspace, EntryKind.MEMORY, channel)
+                readers = f"the memory of {user}'s DM"
             elif profiles > 1:
                 report.skip("profile entry", "several USER.md files; import each with its own --user NAME", len(lines))
                 continue
@@ -50,16 +63,33 @@ async def import_memories(files: list[ImportFile], workspace: str, into: Destina
                 report.skip("profile entry", "say whose USER.md it is with --user NAME", len(lines))
                 continue
             elif request.shared or workspace == TERMINAL:
-                scope, channel, readers = MemoryScope(workspace, EntryKind.PROFILE, user), "", f"{user}'s profile"
+                scope = MemoryScope(workspace, EntryKind.PROFILE, user)
+                channel = ""
+                readers = f"{user}'s profile"
             else:
                 # A source that is no stored channel counts as private, whatever becomes of the path's transcripts.
-                scope, channel = MemoryScope(workspace, EntryKind.PROFILE, user), "import"
+                scope = MemoryScope(workspace, EntryKind.PROFILE, user)
+                channel = "import"
                 readers = f"{user}'s profile, used only in their DM until they share it"
             if await _store(lines, scope, channel, into):
                 report.note(f"{file.path} went into {readers}: {path_of(request.home, scope)}")
     if report.read_anything and not await into.db.read.channels.of(workspace):
         async with into.db.write() as tx:  # the command line knows a workspace by its channels
             await tx.channels.put(Channel(workspace, request.channel, string(request.path.stem)))
+
+
+async def _private_channel(workspace: str, user: str, into: Destination) -> str:
+    """A person's DM. Until they have one, a channel stands for it, whose memory their DM will read."""
+    known = {channel.id: channel for channel in await into.db.read.channels.of(workspace)}
+    stand_in = IMPORTED + user
+    if stand_in in known:  # or a second import would double the entries
+        return stand_in
+    for channel in known.values():
+        if channel.partner == user and not channel.id.startswith(IMPORTED):
+            return channel.id
+    async with into.db.write() as tx:
+        await tx.channels.put(Channel(workspace, stand_in, "imported-memory", partner=user))
+    return stand_in
 
 
 def _read(file: ImportFile) -> bytes:
@@ -73,7 +103,9 @@ def _read(file: ImportFile) -> bytes:
 
 
 async def _store(lines: list[ListItem], scope: MemoryScope, channel: str, into: Destination) -> int:
-    db, report, now = into.db, into.report, into.clock.now()
+    db = into.db
+    report = into.report
+    now = into.clock.now()
     kind = "memory entry" if scope.kind == EntryKind.MEMORY else "profile entry"
     markdown = MarkdownFiles(into.request.home, db, into.clock)
     await markdown.sync(scope)  # a hand edit may have added or removed one of these
@@ -85,20 +117,34 @@ async def _store(lines: list[ListItem], scope: MemoryScope, channel: str, into: 
         known[entry.text] = ALREADY if entry.active else "removed before"
     # An earlier import may have stored a line without its heading.
     wanted = {line.whole for line in lines}
-    bare = {entry.text: entry for entry in entries if entry.how == EntryOrigin.IMPORT and entry.text not in wanted}
-    new, headed = [], []
+    bare = {entry.text: entry for entry in entries if entry.origin == EntryOrigin.IMPORT and entry.text not in wanted}
+    new = []
+    headed = []
     for line in lines:
-        if (text := line.whole) in known:
+        text = line.whole
+        if text in known:
             report.skip(kind, known[text])
         elif credential := credential_in(text):
             report.skip(kind, f"looks like a credential ({credential})")
         elif earlier := bare.pop(line.text, None):
             report.skip(kind, known[line.text])
-            earlier.text, known[text] = text, known[line.text]
+            earlier.text = text
+            known[text] = known[line.text]
             headed.append(earlier)
         else:
             known[text] = ALREADY
-            new.append(Entry(scope.workspace, channel, "", scope.kind, scope.owner, text, EntryOrigin.IMPORT, now))
+            new.append(
+                Entry(
+                    workspace=scope.workspace,
+                    channel=channel,
+                    thread="",
+                    kind=scope.kind,
+                    owner=scope.owner,
+                    text=text,
+                    origin=EntryOrigin.IMPORT,
+                    time=now,
+                )
+            )
     for action, written in ((GIVEN_HEADING, headed), ("added", new)):
         for start in range(0, len(written), _BATCH):
             async with db.write() as tx:

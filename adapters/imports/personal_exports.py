@@ -6,7 +6,7 @@ Json = dict[str, Any]
 
 
 def as_session(record: Json) -> Json:
-    """Any other record is returned as it is."""
+    """Turn a conversation of a personal export into a session. Any other record is returned as it is."""
     if "mapping" in record:
         messages = [_from_chatgpt(message) for message in _shown_branch(record) if _is_spoken(message)]
         number = record.get("conversation_id") or record.get("id")
@@ -18,8 +18,12 @@ def as_session(record: Json) -> Json:
 
 
 def _shown_branch(record: Json) -> list[Json]:
-    """Edits and retries make a tree. The person last saw the way from its root to `current_node`."""
-    nodes, branch = dict(record["mapping"]), []
+    """The messages of a conversation as it was last shown.
+
+    Edits and retries make a tree. The person last saw the way from its root to `current_node`.
+    """
+    nodes = dict(record["mapping"])
+    branch = []
     at = record.get("current_node") or next(reversed(nodes), None)
     while node := nodes.pop(at, None):  # taking it out also ends a loop of parents
         branch.append(node.get("message"))

@@ -41,17 +41,18 @@ class ImportReport:
         self.skip(kind, MISSHAPEN_RECORD)
         self.broken(path, f"{where}: {MISSHAPEN_RECORD}")
 
-    def lines(self) -> list[str]:
+    def lines(self, verb: str = "Imported") -> list[str]:
         taken = ", ".join(_counted(count, kind) for kind, count in (+self.taken).items())
         skipped = [f"  {_counted(count, kind)}: {why}" for (kind, why), count in (+self.skipped).most_common()]
         if self.unknown:
             examples = ", ".join(self.unknown[:3]) + (", …" if self.unknown[3:] else "")
             skipped.append(f"  {_counted(len(self.unknown), 'file')}: of no kind that Baton imports ({examples})")
         faults = [f"  {fault}" for fault in self.faults]
-        if more := self.fault_count - len(faults):
+        more = self.fault_count - len(faults)
+        if more:
             faults.append(f"  and {more:,} more")
         return [
-            f"Imported {taken or 'nothing new'}.",
+            f"{verb} {taken or 'nothing new'}.",
             *(["Skipped:", *skipped] if skipped else []),
             *(["Could not read:", *faults] if faults else []),
             *self.notes,

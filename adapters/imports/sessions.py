@@ -49,10 +49,12 @@ class ImportedSession:
 def read_session(record: Json, now: float) -> ImportedSession:
     if not isinstance(record["messages"], list):
         raise TypeError("no list of messages")
-    time, turns = _time(record) or now, []
+    time = _time(record) or now
+    turns = []
     tools: dict[str, str] = {}  # names by the id of the call
     for message in record["messages"]:
-        if (role := message["role"].strip().lower()) not in _NOT_CONVERSATION:
+        role = message["role"].strip().lower()
+        if role not in _NOT_CONVERSATION:
             time = _time(message) or time + 0.001
             turns.append(_turn(string(_ROLES.get(role, role)), message, tools, time))
     return ImportedSession(string(record.get("id", record.get("session_id"))), turns)
@@ -68,13 +70,14 @@ def _turn(role: str, message: Json, tools: dict[str, str], time: float) -> Impor
     calls = dict(_calls(message, blocks))
     tools |= calls
     if role == "tool":
-        text, outputs = "", [message]
+        text = ""
+        outputs = [message]
     else:
         text = _text(content).strip()
         outputs = [block for block in blocks if string(block.get("type")).endswith("tool_result")]
         role = "tool" if outputs and role == "user" and not text else role
     texts = [_text(output.get("content")) for output in outputs]
-    results = tuple((_tool(each, tools), _is_error(each, said)) for each, said in zip(outputs, texts, strict=True))
+    results = tuple((_tool(each, tools), _is_error(each, text)) for each, text in zip(outputs, texts, strict=True))
     return ImportedMessage(role, text, results, time, digest(role, text, *calls.values(), *texts))
 
 

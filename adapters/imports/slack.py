@@ -39,7 +39,9 @@ class SlackImport:
     """Imports one Slack export."""
 
     def __init__(self, export: SlackExport, into: Destination) -> None:
-        self._export, self._into, self._report = export, into, into.report
+        self._export = export
+        self._into = into
+        self._report = into.report
         self._team = self._workspace = ""
         self._people: dict[str, Person] = {}
         self._names: dict[str, str] = {}
@@ -49,7 +51,7 @@ class SlackImport:
     async def run(self) -> None:
         self._team = self._find_team()
         self._workspace = await self._into.workspace(self._team)
-        self._report.note(f"Slack: {self._export.folder} is in the workspace {self._workspace}.")
+        self._report.note(f"The Slack export {self._export.folder} is now in the workspace {self._workspace}.")
         for name in USERS:
             self._each(name, self._learn_user)
         await self._into.add_people(self._people.values())
@@ -67,7 +69,10 @@ class SlackImport:
         await self._into.flush()
 
     def _find_team(self) -> str:
-        """An export lists people from other organisations too, so the commonest team is its own."""
+        """The id of the workspace that the export is from.
+
+        An export lists people from other organisations too, so the commonest team is its own.
+        """
         lists = [self._export.lists[name] for name in USERS if name in self._export.lists]
         days = [*(file for files in self._export.days.values() for file in files[-3:]), *self._export.dumps][:100]
         for files, key, limit in ((lists, "team_id", None), (days, "team", 200)):
@@ -81,7 +86,8 @@ class SlackImport:
         return ""
 
     def _each(self, name: str, take: Callable[[Json], None]) -> None:
-        if file := self._export.lists.get(name):
+        file = self._export.lists.get(name)
+        if file:
             with self._into.reading(file):
                 for number, record in enumerate(items(file), 1):
                     try:
@@ -90,7 +96,7 @@ class SlackImport:
                         self._report.misshapen("record", file.path, f"record {number}")
 
     def _learn_user(self, user: Json) -> None:
-        """Nobody becomes an admin by a file: that is for the live side to say."""
+        """Note one person of the export. Nobody becomes an admin by a file: that is for the live side to say."""
         user_id = string(user["id"])
         if user.get("is_bot"):
             self._bots.add(user_id)
@@ -101,19 +107,20 @@ class SlackImport:
         self._people[user_id] = Person(self._workspace, user_id, name, string(user.get("tz")), is_outsider=outsider)
 
     def _channels(self) -> dict[str, Channel]:
-        """By folder. If two lists name one folder, the later and more private one holds."""
-        found: dict[str, Channel] = {}
+        """The export's channels, by folder. If two lists name one folder, the later and more private one holds."""
+        channels: dict[str, Channel] = {}
         for name in CONVERSATIONS:
 
             def take(info: Json, listed_in: str = name) -> None:
                 channel = self._channel(info, listed_in)
-                found[unicodedata.normalize("NFC", channel.name or channel.id)] = channel
+                channels[unicodedata.normalize("NFC", channel.name or channel.id)] = channel
 
             self._each(name, take)
-        return found
+        return channels
 
     def _channel(self, info: Json, listed_in: str) -> Channel:
-        if not (channel_id := string(info["id"])):
+        channel_id = string(info["id"])
+        if not channel_id:
             raise ValueError("no id")
         members = [string(member) for member in info.get("members") or []]
         humans = [member for member in members if member not in self._bots]
@@ -126,35 +133,47 @@ class SlackImport:
             visibility = Visibility.OPEN
         else:
             visibility = Visibility.PRIVATE
-        return Channel(self._workspace, channel_id, string(info.get("name")), visibility, partner)
+        is_group_dm = listed_in == "mpims.json"
+        return Channel(
+            self._workspace, channel_id, string(info.get("name")), visibility, partner, is_group_dm=is_group_dm
+        )
 
     def _is_outsider(self, user: str) -> bool:
-        return self._people[user].is_outsider if user in self._people else bool(self._people)
+        if user in self._people:
+            return self._people[user].is_outsider
+        return bool(self._people)
 
     async def _conversation(self, channel: Channel, days: list[ImportFile]) -> None:
-        """An open channel is stored last, since its messages may show it to be shared. Until then it is unknown."""
+        """Import one channel's messages.
+
+        An open channel is stored last, since its messages may show it to be shared. Until then it is unknown.
+        """
         if channel.visibility is not Visibility.OPEN:
             await self._into.add_channel(channel)
         for file in days:
             with self._into.reading(file):
-                for record, said in self._messages(channel.id, file):
-                    if channel.visibility is Visibility.OPEN and self._shows_sharing(record, said):
+                for record, message in self._messages(channel.id, file):
+                    if channel.visibility is Visibility.OPEN and self._shows_sharing(record, message):
                         channel = replace(channel, visibility=Visibility.EXTERNAL)
                         await self._into.add_channel(channel)
-                    await self._into.add(said)
+                    await self._into.add(message)
         if channel.visibility is Visibility.OPEN:
             await self._into.add_channel(channel)
 
     async def _dump(self, file: ImportFile) -> None:
-        """A dump does not tell who could read the channel, so it is private until the live side looks it up."""
+        """Import a file that slackdump wrote.
+
+        A dump does not tell who could read the channel, so it is private until the live side looks it up.
+        """
         try:
-            number, name = string(next(items(file, "channel_id"))), string(next(items(file, "name"), ""))
+            number = string(next(items(file, "channel_id")))
+            name = string(next(items(file, "name"), ""))
         except (StopIteration, *MISSHAPEN) as error:
             raise BrokenFile("it does not name its channel") from error
         channel = Channel(self._workspace, number, name)
         await self._into.add_channel(channel, is_guess=True)
-        for _, said in self._messages(channel.id, file):
-            await self._into.add(said)
+        for _, message in self._messages(channel.id, file):
+            await self._into.add(message)
 
     def _records(self, file: ImportFile) -> Iterator[Json]:
         if file not in self._dumps:
@@ -165,10 +184,11 @@ class SlackImport:
             if isinstance(record, dict) and isinstance(replies := record.get("slackdump_thread_replies"), list):
                 yield from replies
 
-    def _shows_sharing(self, record: Json, said: StoredMessage) -> bool:
-        if said.voice == AuthorKind.BOT:
+    def _shows_sharing(self, record: Json, message: StoredMessage) -> bool:
+        if message.author_kind == AuthorKind.BOT:
             return False
-        if person := self._people.get(said.author):
+        person = self._people.get(message.author)
+        if person:
             return person.is_outsider
         return bool(self._team) and (record.get("user_team") or record.get("team") or self._team) != self._team
 
@@ -176,12 +196,12 @@ class SlackImport:
         wire = SlackTranslator(self._workspace, "", "")
         for number, record in enumerate(self._records(file), 1):
             try:
-                said = self._said(wire, channel, record)
+                message = self._said(wire, channel, record)
             except MISSHAPEN:
                 self._report.misshapen("message", file.path, f"message {number}")
                 continue
-            if said:
-                yield record, said
+            if message:
+                yield record, message
             elif record["subtype"] in ("tombstone", "message_deleted"):
                 self._report.skip("message", "deleted")
             else:
@@ -190,7 +210,8 @@ class SlackImport:
     def _said(self, wire: SlackTranslator, channel: str, record: Json) -> StoredMessage | None:
         if record.get("subtype") in _OLD_SPOKEN:
             record = {"user": (record.get("comment") or {}).get("user"), **record, "subtype": None}
-        if not (message := wire.message(channel, record)):
+        message = wire.message(channel, record)
+        if not message:
             return None
         author = string(message.author)
         name = string(message.author_name) or self._names.get(author) or _name(record.get("user_profile") or {})

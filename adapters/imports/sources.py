@@ -36,7 +36,10 @@ class ExportFormat(Enum):
 
 
 async def import_path(into: Destination) -> None:
-    """Exports that name their workspace go first, so that the rest can join it."""
+    """Import all that a file, a zip or a folder holds.
+
+    Exports that name their workspace go first, so that the rest can join it.
+    """
     with ExitStack() as archives:
         files = list(files_in(into.request.path, archives, into.report.broken))
         exports, others = _slack_exports(files)
@@ -47,7 +50,8 @@ async def import_path(into: Destination) -> None:
                 found[_form(file, alone=len(files) == 1)].append(file)
             except BrokenFile as error:
                 into.report.broken(file.path, str(error))
-        if dumps := found[ExportFormat.SLACKDUMP]:
+        dumps = found[ExportFormat.SLACKDUMP]
+        if dumps:
             lists = {file.name: file for file in found[ExportFormat.UNKNOWN] if file.name in slack.USERS}
             found[ExportFormat.UNKNOWN] = [file for file in found[ExportFormat.UNKNOWN] if file not in lists.values()]
             exports.append(slack.SlackExport(dumps[0].folder or dumps[0].name, lists, dumps=dumps))
@@ -75,11 +79,13 @@ async def import_path(into: Destination) -> None:
 
 def _list_kind(file: ImportFile, alone: bool) -> str:
     """A download or a copy changes a name, as in "MEMORY (1).md". A file named by itself may go by its title."""
-    if copy := _COPY_NAME.fullmatch(file.name):
+    copy = _COPY_NAME.fullmatch(file.name)
+    if copy:
         return f"{copy[1].lower()}.md"
     if alone and file.name.lower().endswith((".md", ".txt", ".markdown")) and not NOTE_NAME.fullmatch(file.name):
         title = beginning(file).partition("\n")[0]
-        if word := _LIST_WORD.search(file.name) or (title.startswith("#") and _LIST_WORD.search(title)):
+        word = _LIST_WORD.search(file.name) or (title.startswith("#") and _LIST_WORD.search(title))
+        if word:
             return f"{word[1].lower()}.md"
     return ""
 
@@ -99,7 +105,7 @@ def _form(file: ImportFile, alone: bool) -> ExportFormat:
     keys = set(_KEY.findall(start))
     if keys & {"mapping", "chat_messages"} and "messages" not in keys:
         return ExportFormat.PERSONAL
-    if {"channel_id", "messages"} <= keys and start.startswith("{") and not keys & {"role", "guild"}:
+    if {"channel_id", "messages"} <= keys and not start.startswith("[{") and not keys & {"role", "guild"}:
         return ExportFormat.SLACKDUMP
     if ({"guild", "channel"} <= keys or {"messages", "author"} <= keys) and "role" not in keys:
         return ExportFormat.DISCORD
@@ -109,7 +115,9 @@ def _form(file: ImportFile, alone: bool) -> ExportFormat:
         return ExportFormat.UNKNOWN
     # The messages may start further on, after a long system prompt or a bad line.
     _, first = next(lines(file), (0, {}))
-    return ExportFormat.TRANSCRIPTS if isinstance(first, BrokenFile) or _has_messages(first) else ExportFormat.UNKNOWN
+    if isinstance(first, BrokenFile) or _has_messages(first):
+        return ExportFormat.TRANSCRIPTS
+    return ExportFormat.UNKNOWN
 
 
 def _has_messages(record: object) -> bool:
@@ -130,7 +138,7 @@ def _slack_exports(files: list[ImportFile]) -> tuple[list[slack.SlackExport], li
             if root not in exports:
                 # Enterprise Grid keeps its people two folders above each workspace.
                 above = lists.get(root.rsplit("/", 2)[0], {})
-                people = {name: found for name, found in above.items() if name == "org_users.json"}
+                people = {name: file for name, file in above.items() if name == "org_users.json"}
                 exports[root] = slack.SlackExport(root, people | lists[root])
                 used.update(exports[root].lists.values())
             exports[root].days.setdefault(conversation, []).append(file)

@@ -29,14 +29,17 @@ class TranscriptImport:
         self._channel = Channel(
             workspace, number, string(request.path.stem), visibility, "" if request.shared else owner
         )
-        self._into, self._report = into, into.report
+        self._into = into
+        self._report = into.report
         self._name = request.user or "user"
         self._batch: list[ImportedSession] = []
         self._turns = self._characters = 0
 
     async def run(self, files: list[ImportFile]) -> None:
-        db, channel = self._into.db, self._channel
-        if person := await db.read.people.get(channel.workspace, self._into.request.user):
+        db = self._into.db
+        channel = self._channel
+        person = await db.read.people.get(channel.workspace, self._into.request.user)
+        if person:
             self._name = person.name
         if await db.read.channels.get(channel.workspace, channel.id):
             await self._put_channel()
@@ -54,7 +57,10 @@ class TranscriptImport:
             self._report.note(f"The transcripts are in #{channel.name} in the workspace {channel.workspace}, {who}.")
 
     async def _put_channel(self) -> None:
-        """No platform knows this channel, so the operator's latest word on it holds."""
+        """Store the channel that stands for the imported file.
+
+        No platform knows this channel, so the operator's latest word on it holds.
+        """
         async with self._into.db.write() as tx:
             await tx.channels.put(self._channel)
 
@@ -74,19 +80,26 @@ class TranscriptImport:
                 self._report.skip("session", "no messages")
 
     async def _flush(self) -> None:
-        batch, self._batch, self._turns, self._characters = self._batch, [], 0, 0
+        batch = self._batch
+        self._batch = []
+        self._turns = 0
+        self._characters = 0
         if not batch:
             return
         async with self._into.db.write() as tx:
-            stored = await tx.transcripts.opening_with(self._channel.workspace, {each.opening for each in batch})
+            stored = await tx.transcripts.opening_with(self._channel.workspace, {session.opening for session in batch})
             changed = self._changed(batch, stored)
             # One for each new step; a step with no text keeps the id 0.
-            said = [self._said(transcript, session) for transcript, session in changed]
-            added = await tx.messages.add_many([each for messages in said for each in messages if each.text])
-            rows = {(each.thread, each.message): each.id for each in added}
-            for (transcript, session), messages in zip(changed, said, strict=True):
-                for turn, each in zip(session.turns[len(transcript.steps) :], messages, strict=True):
-                    transcript.steps.append((turn.role, rows.get((each.thread, each.message), 0), turn.results))
+            by_session = [self._said(transcript, session) for transcript, session in changed]
+            added = await tx.messages.add_many(
+                [message for messages in by_session for message in messages if message.text]
+            )
+            rows = {(stored.thread, stored.platform_id): stored.id for stored in added}
+            for (transcript, session), messages in zip(changed, by_session, strict=True):
+                for turn, message in zip(session.turns[len(transcript.steps) :], messages, strict=True):
+                    transcript.steps.append(
+                        (turn.role, rows.get((message.thread, message.platform_id), 0), turn.results)
+                    )
                 if transcript.id:
                     await tx.transcripts.save(transcript)
             new = [transcript for transcript, _ in changed if not transcript.id]
@@ -101,16 +114,21 @@ class TranscriptImport:
     def _changed(
         self, batch: list[ImportedSession], stored: list[Transcript]
     ) -> list[tuple[Transcript, ImportedSession]]:
-        """New and grown sessions. Two are the same if they have one id and one of them is the start of the other."""
+        """The sessions that are new or have grown.
+
+        Two are the same if they have one id and one of them is the start of the other.
+        """
         known: defaultdict[str, list[Transcript]] = defaultdict(list)
         for transcript in stored:
             known[transcript.opening].append(transcript)
         changed: dict[str, tuple[Transcript, ImportedSession]] = {}
         for session in batch:
-            digests, namesakes = session.digests, known[session.opening]
-            if any(each.digests.startswith(digests) for each in namesakes):
+            digests = session.digests
+            namesakes = known[session.opening]
+            if any(transcript.digests.startswith(digests) for transcript in namesakes):
                 continue
-            if not (same := next((each for each in namesakes if digests.startswith(each.digests)), None)):
+            same = next((transcript for transcript in namesakes if digests.startswith(transcript.digests)), None)
+            if not same:
                 place = self._channel.workspace, self._channel.id, f"{session.id[:64]}-{digest(session.id, digests)}"
                 same = Transcript(*place, session.id, session.turns[0].time, [], session.opening, "")
                 namesakes.append(same)
@@ -122,7 +140,8 @@ class TranscriptImport:
         def said(position: int, turn: ImportedMessage) -> StoredMessage:
             by_person = turn.role == "user"
             author = (self._into.request.user, self._name) if by_person else ("", turn.role)
-            place, message = (transcript.workspace, transcript.channel, transcript.thread), f"{transcript.thread}:"
+            place = (transcript.workspace, transcript.channel, transcript.thread)
+            message = f"{transcript.thread}:"
             voice = AuthorKind.PERSON if by_person else AuthorKind.BOT
             return StoredMessage(*place, f"{message}{position}", *author, turn.text, turn.time, voice)
 
@@ -131,7 +150,7 @@ class TranscriptImport:
 
 
 def _records(file: ImportFile) -> Iterator[tuple[str, Any]]:
-    """One session a line, whatever the file is called; or else a list of them, or one alone."""
+    """Read a file's sessions. One session a line, whatever the file is called; or else a list of them, or one alone."""
     start = beginning(file)
     is_list = bool(_LIST.match(start))
     if is_list or _INDENTED.match(start):

@@ -87,8 +87,12 @@ def _citation(citation: _Json, pages: list[str]) -> Citation:
 
 
 def _hosted_result(block: _Json) -> HostedResult:
-    """A hosted tool's failure is a block in a reply that succeeded."""
-    content, opaque = block["content"], Opaque(PROVIDER, block, _size(block))
+    """Translate the result of a tool that Anthropic ran.
+
+    A hosted tool's failure is a block in a reply that succeeded.
+    """
+    content = block["content"]
+    opaque = Opaque(PROVIDER, block, _size(block))
     if isinstance(content, list):  # a search's hits
         return HostedResult(" ".join(hit.get("url", "") for hit in content) or "nothing", opaque)
     gist = next((content[key] for key in ("error_code", "url", "stdout", "stderr") if content.get(key)), "done")
@@ -98,7 +102,11 @@ def _hosted_result(block: _Json) -> HostedResult:
 
 
 def _size(value: object) -> int:
-    """Encoded data is passed over, since its length says little about its cost."""
+    """Estimate a block's tokens. Encoded data is passed over, since its length says little about its cost."""
     if isinstance(value, dict):
-        return 0 if value.get("type") == "base64" else 4 + sum(_size(v) for k, v in value.items() if k not in _ENCODED)
-    return sum(map(_size, value)) if isinstance(value, list) else tokens(str(value))
+        if value.get("type") == "base64":
+            return 0
+        return 4 + sum(_size(v) for k, v in value.items() if k not in _ENCODED)
+    if isinstance(value, list):
+        return sum(map(_size, value))
+    return tokens(str(value))

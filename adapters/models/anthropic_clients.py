@@ -1,12 +1,13 @@
 """The SDK's client for each place that serves Claude. What a table leaves out, it takes from the environment."""
 
+from importlib import import_module
+
 import anthropic
 import httpx2
 
 from adapters.models.failures import local_http
 from bot.errors import SetupError
 from bot.settings import ProviderSettings
-from storage.extras import how_to_install, is_installed
 
 ADDRESS = "https://api.anthropic.com"
 SILENT_SECONDS = 300
@@ -24,12 +25,13 @@ def client_for(server: ProviderSettings, name: str) -> Client:
 def _client(server: ProviderSettings) -> Client:
     key = server.secret or None
     if server.kind == "bedrock":
-        _need("bedrock")  # even with an API key, to read its streams
+        _need("botocore", "bedrock")  # even with an API key, to read its streams
         return anthropic.AsyncAnthropicBedrock(api_key=key, aws_region=server.region or None, base_url=server.url)
     if server.kind == "vertex":
         if not key:
-            _need("vertex")
-        region, project = server.region or anthropic.not_given, server.project or anthropic.not_given
+            _need("google.auth", "vertex")
+        region = server.region or anthropic.not_given
+        project = server.project or anthropic.not_given
         return anthropic.AsyncAnthropicVertex(region=region, project_id=project, access_token=key, base_url=server.url)
     if server.kind == "foundry":
         if server.url:
@@ -49,6 +51,11 @@ def hosted_http() -> httpx2.AsyncClient:
     return anthropic.DefaultAioHttpClient(timeout=httpx2.Timeout(SILENT_SECONDS, connect=5))
 
 
-def _need(extra: str) -> None:
-    if not is_installed(extra):
-        raise SetupError(f"The provider {extra} needs the `{extra}` extra. {how_to_install(extra)}.")
+def _need(module: str, extra: str) -> None:
+    """Raise if an extra is missing. The SDK would miss the package only at the first call."""
+    try:
+        import_module(module)
+    except ImportError:
+        raise SetupError(
+            f"The provider {extra} needs {module}. Install Baton with the extra, as in `pip install '.[{extra}]'`."
+        ) from None

@@ -4,30 +4,31 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 
 from adapters.models.failures import ProviderLabels
+from adapters.models.local.server import LocalServer, local_model
 from adapters.models.trial import CheckableProvider
-from bot.model.endpoint import Endpoint
 from bot.model.names import LOCAL, ModelName, named_models, provider_settings, routes
+from bot.model.profile import as_set_by_operator, model_of
 from bot.model.provider import Model, Models, Provider
 from bot.settings import Settings
 
-LocalStarter = Callable[[str], AbstractAsyncContextManager[Endpoint]]
+LocalStarter = Callable[[str], AbstractAsyncContextManager[LocalServer]]
 
 
-def _quietly(name: str) -> AbstractAsyncContextManager[Endpoint]:
-    from adapters.models.local.server import local_model
+def _quietly(name: str) -> AbstractAsyncContextManager[LocalServer]:
 
     return local_model(name, lambda *_: None)
 
 
 @asynccontextmanager
 async def open_models(settings: Settings, start_local: LocalStarter = _quietly) -> AsyncIterator[Models]:
-    """`start_local` fetches and serves a model of the provider `local`."""
+    """Open every model that the settings name. `start_local` fetches and serves a model of the provider `local`."""
     async with AsyncExitStack() as stack:
         providers: dict[str, Provider] = {}
         opened: dict[ModelName, Model] = {}
         for name in named_models(settings):
             if name.provider == LOCAL:
-                opened[name] = _served_here(await stack.enter_async_context(start_local(name.model)))
+                server = await stack.enter_async_context(start_local(name.model))
+                opened[name] = as_set_by_operator(_served_here(name.model, server), settings)
                 stack.push_async_callback(opened[name].provider.aclose)
                 continue
             if name.provider not in providers:
@@ -37,36 +38,24 @@ async def open_models(settings: Settings, start_local: LocalStarter = _quietly) 
         yield routes(settings, opened)
 
 
-def _served_here(endpoint: Endpoint) -> Model:
+def _served_here(name: str, server: LocalServer) -> Model:
     from adapters.models.openai import OpenAIProvider
 
     labels = ProviderLabels(LOCAL, "Baton's own key", "BATON_LOCAL_MODEL")
     return Model(
-        OpenAIProvider(f"{endpoint.base_url}/v1", endpoint.api_key, is_local=True, labels=labels),
-        endpoint.model,
-        endpoint.window,
-        endpoint.capable,
+        provider=OpenAIProvider(f"{server.address}/v1", server.key, is_local=True, labels=labels),
+        name=name,
+        window=server.window,
+        capable=server.calls_tools,
         provider_name=LOCAL,
         cannot=frozenset(["images", "pdfs", "web", "code"]),
         is_local=True,
-    )
-
-
-def model_of(settings: Settings, name: ModelName, provider: Provider) -> Model:
-    server = provider_settings(settings, name.provider)
-    return Model(
-        provider,
-        name.model,
-        server.window or (128_000 if server.kind == "openai" else 200_000),
-        capable="tools" not in server.lacks,
-        provider_name=name.provider,
-        cannot=server.lacks,
-        is_local=server.is_local,
+        size=server.size,
     )
 
 
 def open_provider(settings: Settings, name: str) -> CheckableProvider:
-    """The caller closes it."""
+    """Make the client of one provider. The caller closes it."""
     server = provider_settings(settings, name)
     if name in ("anthropic", "openai"):
         labels = ProviderLabels(name, f"{name.upper()}_API_KEY", f"{name.upper()}_BASE_URL")

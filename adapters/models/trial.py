@@ -22,7 +22,7 @@ class CheckableProvider(Provider, Protocol):
         """Its models, each with its window if it tells that. Empty if it gives no list."""
 
     async def check(self, model: str) -> bool:
-        """False if it has no free way to check the key and the model."""
+        """Check the key and the model. False if it has no free way to check the key and the model."""
 
 
 async def try_tool_call(model: Model) -> bool:

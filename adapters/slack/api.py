@@ -24,7 +24,7 @@ TIMEOUT_SECONDS = 10
 GONE = ("message_not_found", "thread_not_found")
 
 _PAGE = 999
-_TAKE_JSON = ("assistant.", "chat.", "views.", "files.completeUploadExternal")  # methods that only read do not
+_TAKE_JSON = ("agents.", "assistant.", "chat.", "views.", "files.completeUploadExternal")  # readers do not
 _ABOUT_FORMAT = ("block", "markdown", "attachments", "invalid_arguments", "too_long", "no_text")  # parts of codes
 _FILE_HOSTS = ("files.slack.com", "files-origin.slack.com", "slack-files.com", "files.slack-gov.com")
 _PASSING = {"fatal_error", "internal_error", "request_timeout", "service_unavailable", "team_added_to_org"}
@@ -112,7 +112,8 @@ class SlackApi:
             answer = await self.call(method, limit=min(size, _PAGE), cursor=cursor, **arguments)
             for each in answer.get(field) or []:
                 yield each
-            if not (cursor := next_cursor(answer)):
+            cursor = next_cursor(answer)
+            if not cursor:
                 return
 
     async def call_formatted(self, method: str, formats: Iterable[Json], **arguments: Any) -> Json:
@@ -129,7 +130,7 @@ class SlackApi:
         raise refusal
 
     async def message(self, channel: str, ts: str) -> Json | None:
-        """`conversations.history` leaves replies out, and this finds both kinds."""
+        """Fetch one message. `conversations.history` leaves replies out, and this finds both kinds."""
         with ignoring(*GONE):
             answer = await self.call(
                 "conversations.replies", channel=channel, ts=ts, oldest=ts, latest=ts, inclusive=True, limit=2
@@ -179,4 +180,6 @@ def _failure(method: str, response: AsyncSlackResponse | aiohttp.ClientResponse)
         return Unavailable(f"Slack is limiting {method}", retry_after=float(wait) if wait.isdecimal() else 5.0)
     if response.status_code >= 500 or code is None or code in _PASSING:
         return Unavailable(f"Slack failed on {method}: {code or f'HTTP {response.status_code}'}")
-    return TokenRejected(_BAD_TOKEN[code]) if code in _BAD_TOKEN else SlackRefused(method, answer)
+    if code in _BAD_TOKEN:
+        return TokenRejected(_BAD_TOKEN[code])
+    return SlackRefused(method, answer)

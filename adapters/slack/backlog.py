@@ -16,13 +16,15 @@ from storage.places import Channel, Place
 class SlackBacklog:
     """Reads what was written on Slack while Baton was away."""
 
-    def __init__(self, api: SlackApi, wire: SlackTranslator, messages: SlackMessages) -> None:
-        self._api, self._wire, self._messages = api, wire, messages
+    def __init__(self, api: SlackApi, translator: SlackTranslator, messages: SlackMessages) -> None:
+        self._api = api
+        self._translator = translator
+        self._messages = messages
 
     async def channels(self, workspace: str, known: Sequence[Channel]) -> list[str]:
         kinds = "public_channel,private_channel,mpim,im"
         pages = self._api.pages("users.conversations", "channels", background=True, types=kinds, exclude_archived=True)
-        return [each["id"] async for each in pages]
+        return [page["id"] async for page in pages]
 
     async def wait_for_room(self, place: Place) -> None:
         await self._api.window.wait_for_room("conversations.replies" if place.thread else "conversations.history")
@@ -53,4 +55,4 @@ class SlackBacklog:
 
     async def reactors(self, message: Message, emoji: str) -> list[str]:
         found = await self._api.message(message.place.channel, message.id)
-        return [user for user in reactors(found or {}, emoji) if user != self._wire.user]
+        return [user for user in reactors(found or {}, emoji) if user != self._translator.user]

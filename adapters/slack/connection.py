@@ -33,7 +33,10 @@ log = structlog.get_logger()
 
 def bolt_app(client: AsyncWebClient, signing_secret: str, receive: Callable[[Json], Awaitable[None]]) -> AsyncApp:
     async def authorize() -> AuthorizeResult:
-        """Without this, the first events would wait for an `auth.test`, and lose their order."""
+        """Give Bolt the identity that is known already.
+
+        Without this, the first events would wait for an `auth.test`, and lose their order.
+        """
         return AuthorizeResult(enterprise_id=None, team_id=None, bot_token=client.token)
 
     async def handle(body: Json) -> BoltResponse:
@@ -71,7 +74,8 @@ class Transport:
 
     @property
     def is_alive(self) -> bool:
-        socket, session = self._socket, self._greeted
+        socket = self._socket
+        session = self._greeted
         if socket is None or session is None:
             return self._listening
         last_sign = max(socket.last_ping_pong_time or 0, self._greeted_at)
@@ -79,12 +83,17 @@ class Transport:
         return is_current and time.time() - last_sign < _PING_SECONDS * _MISSED_PINGS
 
     async def serve_socket(self, app: AsyncApp, app_token: str, connected: Connected) -> None:
-        """When the SDK fails to connect, it tries the same short-lived address for ever. A new client asks afresh."""
+        """Take events over Socket Mode until cancelled.
+
+        When the SDK fails to connect, it tries the same short-lived address for ever. A new client asks afresh.
+        """
 
         async def on_frame(frame: WSMessage) -> None:
             if self._socket and self._socket.current_session is not self._greeted:
                 await connected(time.monotonic() < self._refresh_until)
-                self._greeted, self._greeted_at, self._refresh_until = self._socket.current_session, time.time(), 0
+                self._greeted = self._socket.current_session
+                self._greeted_at = time.time()
+                self._refresh_until = 0
             if (
                 isinstance(frame.data, str)
                 and '"disconnect"' in frame.data

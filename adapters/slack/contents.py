@@ -19,26 +19,30 @@ _PARTS = (
 
 def message_text(message: Json, without: str = "") -> str:
     """Everything readable in a message but link previews. Mentions of the user `without` are taken out."""
-    said = own_words(message)
-    if without and f"<@{without}>" in said:
-        first, *rest = said.split(f"<@{without}>")
+    text = own_words(message)
+    if without and f"<@{without}>" in text:
+        first, *rest = text.split(f"<@{without}>")
         if not first.strip():
             rest[0] = re.sub("^[,:]", "", rest[0])
-        said = "".join([*(part.rstrip(" \t") for part in (first, *rest[:-1])), rest[-1]])
+        text = "".join([*(part.rstrip(" \t") for part in (first, *rest[:-1])), rest[-1]])
     if message.get("subtype") == "huddle_thread":
-        said = "[a huddle]"
-    return lines([said.strip(), *map(_attachment, _attachments(message)), *map(_file, _files(message))])
+        text = "[a huddle]"
+    return lines([text.strip(), *map(_attachment, _attachments(message)), *map(_file, _files(message))])
 
 
 def own_words(message: Json) -> str:
     """What its author wrote, as against what they attached or forwarded."""
-    raw, blocks = message.get("text") or "", message.get("blocks") or []
+    raw = message.get("text") or ""
+    blocks = message.get("blocks") or []
     if raw and not message.get("bot_id"):
         # A person's rich text is all in `text` as well.
         return lines([to_markdown(raw), _blocks(block for block in blocks if block.get("type") != "rich_text")])
     # Beside blocks, a bot's `text` is for notifications, and often repeats them.
-    summary, shown = to_markdown(raw), _blocks(blocks)
-    return shown if shown and _letters(summary) in _letters(shown) else lines([summary, shown])
+    summary = to_markdown(raw)
+    shown = _blocks(blocks)
+    if shown and _letters(summary) in _letters(shown):
+        return shown
+    return lines([summary, shown])
 
 
 def message_files(message: Json) -> list[Json]:
@@ -76,9 +80,12 @@ def _file(file: Json) -> str:
         return "[a file that the workspace's plan hides]"
     if "email" in (file.get("mode"), file.get("filetype")):
         return _email(file)
-    if (kind := _CLIPS.get(file.get("subtype", ""))) or _transcript(file):
+    kind = _CLIPS.get(file.get("subtype", ""))
+    if kind or _transcript(file):
         words = _transcript(file)
-        return f"[{kind or 'clip'}, transcribed by Slack]\n{words}" if words else f"[{kind}, with no transcript]"
+        if words:
+            return f"[{kind or 'clip'}, transcribed by Slack]\n{words}"
+        return f"[{kind}, with no transcript]"
     if is_canvas(file):
         return f"[canvas: {title}]"
     if file.get("filetype") == "list":
@@ -91,7 +98,9 @@ def _file(file: Json) -> str:
 def _transcript(file: Json) -> str:
     preview = (file.get("transcription") or {}).get("preview") or {}
     words = str(preview.get("content") or "").strip()
-    return f"{words} [the rest is not shown]" if words and preview.get("has_more") else words
+    if words and preview.get("has_more"):
+        return f"{words} [the rest is not shown]"
+    return words
 
 
 def _email(file: Json) -> str:
@@ -123,7 +132,9 @@ def _attachment(attachment: Json) -> str:
     blocks = [*inner, *(attachment.get("blocks") or [])]
     if forwarded and attachment.get("text"):  # which has all its rich text, but not a table
         blocks = [block for block in blocks if block.get("type") != "rich_text"]
-    title, url, author = field("title"), attachment.get("title_link"), field("author_name") or field("author_subname")
+    title = field("title")
+    url = attachment.get("title_link")
+    author = field("author_name") or field("author_subname")
     body = lines(
         [
             field("pretext"),
@@ -146,38 +157,36 @@ def _blocks(blocks: Iterable[Any]) -> str:
 
 
 def _block(node: Any) -> str:
+    """One of Slack's blocks or elements as Markdown."""
+    if isinstance(node, list):
+        return _blocks(node)
     if not isinstance(node, dict):
-        return _blocks(node) if isinstance(node, list) else str(node or "")
-    children = node.get("elements") or []
-    match kind := node.get("type"):
+        return str(node or "")
+    for read in (_text_block, _rich_text_block, _media_block, _control):
+        text = read(node)
+        if text is not None:
+            return text
+    return _blocks(node.get(part) for part in _PARTS)  # sections, cards, and kinds that Slack has yet to add
+
+
+def _text_block(node: Json) -> str | None:
+    match node.get("type"):
         case "mrkdwn":
             return to_markdown(node.get("text") or "")
         case "plain_text" | "markdown":
             return unescape(node.get("text") or "")
         case "raw_text" | "raw_number":
             return str(node.get("text") or node.get("value", ""))
-        case "image":
-            return lines([_block(node.get("title")), f"[image: {alt}]" if (alt := node.get("alt_text")) else "[image]"])
-        case "video":
-            named = link(node.get("title_url") or node.get("video_url", ""), _block(node.get("title")))
-            return lines([f"[video: {named}]", _block(node.get("description"))])
-        case "call" | "file":
-            return f"[a {kind}, which is not shown]"
         case "url":
             return link(node.get("url", ""), node.get("text"))
-        case "button" | "workflow_button":
-            label = _block(node.get("text"))
-            return f"[button: {link(node['url'], label) if node.get('url') else label}]"
-        case "actions":
-            return " ".join(filter(None, map(_block, children)))
-        case "action_cell":
-            return _block(node.get("element") or node.get("fallback"))
-        case "checkboxes" | "radio_buttons" | "static_select" | "multi_static_select" | "overflow":
-            return f"[choices: {', '.join(map(_block, node.get('options') or []))}]"
         case "table" | "data_table":
             return lines([_block(node.get("caption")), _table(node.get("rows") or [])])
-        case "data_visualization":
-            return _chart(node.get("title", ""), node.get("chart") or {})
+    return None
+
+
+def _rich_text_block(node: Json) -> str | None:
+    children = node.get("elements") or []
+    match node.get("type"):
         case "rich_text_section":
             return "".join(map(_span, children)).rstrip("\n")
         case "rich_text_quote":
@@ -185,12 +194,43 @@ def _block(node: Any) -> str:
         case "rich_text_preformatted":
             return fenced("".join(child.get("text") or child.get("url", "") for child in children))
         case "rich_text_list":
-            indent, ordered = "    " * node.get("indent", 0), node.get("style") == "ordered"
+            indent = "    " * node.get("indent", 0)
+            if node.get("style") != "ordered":
+                return lines(f"{indent}- {_block(child)}" for child in children)
             numbered = enumerate(children, node.get("offset", 0) + 1)
-            return lines(f"{indent}{f'{number}.' if ordered else '-'} {_block(child)}" for number, child in numbered)
+            return lines(f"{indent}{number}. {_block(child)}" for number, child in numbered)
+    return None
+
+
+def _media_block(node: Json) -> str | None:
+    match node.get("type"):
+        case "image":
+            label = f"[image: {node['alt_text']}]" if node.get("alt_text") else "[image]"
+            return lines([_block(node.get("title")), label])
+        case "video":
+            named = link(node.get("title_url") or node.get("video_url", ""), _block(node.get("title")))
+            return lines([f"[video: {named}]", _block(node.get("description"))])
+        case "call" | "file":
+            return f"[a {node['type']}, which is not shown]"
+        case "data_visualization":
+            return _chart(node.get("title", ""), node.get("chart") or {})
+    return None
+
+
+def _control(node: Json) -> str | None:
+    match node.get("type"):
+        case "button" | "workflow_button":
+            label = _block(node.get("text"))
+            return f"[button: {link(node['url'], label) if node.get('url') else label}]"
+        case "actions":
+            return " ".join(filter(None, map(_block, node.get("elements") or [])))
+        case "action_cell":
+            return _block(node.get("element") or node.get("fallback"))
+        case "checkboxes" | "radio_buttons" | "static_select" | "multi_static_select" | "overflow":
+            return f"[choices: {', '.join(map(_block, node.get('options') or []))}]"
         case "icon" | "context_actions":
             return ""
-    return _blocks(node.get(part) for part in _PARTS)  # sections, cards, and kinds that Slack has yet to add
+    return None
 
 
 def _table(cells: list[list[Any]]) -> str:
@@ -222,7 +262,8 @@ def _span(node: Json) -> str:
         case "date":
             return node.get("fallback") or f"{datetime.fromtimestamp(int(node['timestamp']), UTC):%Y-%m-%d %H:%M} UTC"
     text: str = node.get("text") or node.get("label") or node.get("value") or ""
-    if url := node.get("url"):
+    url = node.get("url")
+    if url:
         return link(url, text)
     for style, mark in (("code", "`"), ("bold", "**"), ("italic", "_"), ("strike", "~~")):
         if (node.get("style") or {}).get(style) and (core := text.strip()):

@@ -23,7 +23,10 @@ class SlackDirectory:
     """Looks up Slack's people, groups and channels, singly or in bulk."""
 
     def __init__(self, api: SlackApi, workspace: str, *, enterprise: str = "", with_groups: bool = False) -> None:
-        self._api, self._workspace, self._enterprise, self._with_groups = api, workspace, enterprise, with_groups
+        self._api = api
+        self._workspace = workspace
+        self._enterprise = enterprise
+        self._with_groups = with_groups
         self.people: dict[str, Person] = {}
         self._groups: dict[str, list[str]] | None = None  # by person: the ids and handles of their user groups
         self._listing = asyncio.Lock()
@@ -33,7 +36,8 @@ class SlackDirectory:
         self._partners: dict[str, str] = {}  # by each channel that was judged: the person, if it is a DM
 
     async def person(self, user_id: str) -> Person:
-        if known := self.people.get(user_id):
+        known = self.people.get(user_id)
+        if known:
             return known
         if self._groups is None:
             await self._list_groups()
@@ -51,21 +55,43 @@ class SlackDirectory:
             info = (await self._api.call("conversations.info", channel=channel_id))["channel"]
             if user.get("deleted"):
                 return False
-            if _is_public(info) and not self._as_person(user).is_outsider:
+            if _is_public(info) and self._as_person(user).is_full_member:
                 return True
-            return user_id in [
-                each async for each in self._api.pages("conversations.members", "members", channel=channel_id)
-            ]
+            return user_id in await self.members_of(channel_id, background=False)
         return False
 
+    async def can_post(self, channel_id: str, user_id: str, in_thread: bool) -> bool:
+        """Whether a channel takes posts from someone who can read it."""
+        try:
+            info = (await self._api.call("conversations.info", channel=channel_id))["channel"]
+        except Refused:
+            return False
+        if info.get("is_archived") or info.get("is_read_only") or (info.get("is_thread_only") and not in_thread):
+            return False
+        limit = (info.get("properties") or {}).get("threads_restricted_to" if in_thread else "posting_restricted_to")
+        if not limit:
+            return True
+        person = await self.person(user_id)
+        kinds = limit.get("type") or []
+        if user_id in (limit.get("user") or []) or "ra" in kinds:  # everyone, guests too
+            return True
+        return ("regular" in kinds and not person.is_outsider) or ("admin" in kinds and person.is_admin)
+
+    async def members_of(self, channel_id: str, background: bool) -> list[str]:
+        pages = self._api.pages("conversations.members", "members", channel=channel_id, background=background)
+        return [member async for member in pages]
+
     async def roster(self, known: Collection[str], after_gap: bool) -> AsyncIterator[list[Channel]]:
-        """Members are read only where an outsider may be, so the cost grows with the guests and not the channels."""
+        """List the channels with their audiences, a batch at a time.
+
+        Members are read only where an outsider may be, so the cost grows with the guests and not the channels.
+        """
         if after_gap:
             self.people.clear()
         await self._list_groups()
         await self._list_everyone(again=after_gap or self._is_listed)
         pages = self._api.pages("conversations.list", "channels", types=_KINDS, background=True)
-        listed = [each async for each in pages if each.get("is_member") or each.get("is_im") or each["id"] in known]
+        listed = [page async for page in pages if page.get("is_member") or page.get("is_im") or page["id"] in known]
         unclear = [each for each in listed if not (each.get("is_im") or _is_external(each))]
         doubtful = await self._may_hold_outsiders(unclear)
         doubtful |= {each["id"] for each in listed if each.get("is_im") and each.get("user") not in self.people}
@@ -77,8 +103,9 @@ class SlackDirectory:
 
     async def update(self, user: Json) -> list[str]:
         """Take in a changed user, and return the channels whose audience that may change."""
-        before, person = self.people.get(user["id"]), self._learn(user)
-        if person.is_outsider == bool(before and before.is_outsider):
+        before = self.people.get(user["id"])
+        person = self._learn(user)
+        if _standing(person) == _standing(before or Person(self._workspace, person.id, person.name)):
             return []
         try:
             theirs = await self._channels_of(person.id, background=False)
@@ -87,12 +114,16 @@ class SlackDirectory:
         return [channel for channel, partner in self._partners.items() if channel in theirs or partner == person.id]
 
     async def _may_hold_outsiders(self, channels: list[Json]) -> set[str]:
-        everywhere = {each["id"] for each in channels}
-        outsiders = [person.id for person in self.people.values() if person.is_outsider]
+        everywhere = {channel["id"] for channel in channels}
+        outsiders = [person.id for person in self.people.values() if _is_foreign(person)]
         # Slack allows twice as many calls for a channel's members as for a person's channels.
         if 2 * len(outsiders) >= len(channels):
-            return everywhere if outsiders else {each["id"] for each in channels if each.get("is_org_shared")}
-        found = {each["id"] for each in channels if each.get("is_org_shared")}  # other workspaces' guests are unlisted
+            if outsiders:
+                return everywhere
+            return {channel["id"] for channel in channels if channel.get("is_org_shared")}
+        found = {
+            channel["id"] for channel in channels if channel.get("is_org_shared")
+        }  # other workspaces' guests are unlisted
         try:
             for outsider in outsiders:
                 found |= await self._channels_of(outsider, background=True)
@@ -102,31 +133,41 @@ class SlackDirectory:
 
     async def _channels_of(self, user_id: str, background: bool) -> set[str]:
         pages = self._api.pages("users.conversations", "channels", user=user_id, types=_KINDS, background=background)
-        return {each["id"] async for each in pages}
+        return {page["id"] async for page in pages}
 
     async def _judge(self, info: Json, background: bool = False) -> Channel:
         if _is_external(info):
             return self._described(info, has_outsider=True)
-        pages = self._api.pages("conversations.members", "members", channel=info["id"], background=background)
-        members = [info.get("user", "")] if info.get("is_im") else [member async for member in pages]
+        members = [info.get("user", "")] if info.get("is_im") else await self.members_of(info["id"], background)
         if sum(member not in self.people for member in members) > _FEW:
             await self._list_everyone()
         for member in members:  # people from other workspaces are in no list, and are looked up singly
             if background and member not in self.people:
                 await self._api.window.wait_for_room("users.info")
-            if (await self.person(member)).is_outsider:
+            if _is_foreign(await self.person(member)):
                 return self._described(info, has_outsider=True)
         return self._described(info, has_outsider=False)
 
     def _is_with_outsider(self, info: Json) -> bool:
-        return _is_external(info) or bool(info.get("is_im") and self.people[info["user"]].is_outsider)
+        return _is_external(info) or bool(info.get("is_im") and _is_foreign(self.people[info["user"]]))
 
     def _described(self, info: Json, has_outsider: bool) -> Channel:
         partner = self._partners[info["id"]] = info.get("user", "") if info.get("is_im") else ""
         closed = Visibility.DIRECT if partner else Visibility.PRIVATE
         visibility = Visibility.EXTERNAL if has_outsider else Visibility.OPEN if _is_public(info) else closed
         topic = (info.get("topic") or {}).get("value") or (info.get("purpose") or {}).get("value") or ""
-        return Channel(self._workspace, info["id"], info.get("name", ""), visibility, partner, to_markdown(topic))
+        return Channel(
+            workspace=self._workspace,
+            id=info["id"],
+            name=info.get("name", ""),
+            visibility=visibility,
+            partner=partner,
+            topic=to_markdown(topic),
+            is_public=_is_public(info),
+            is_group_dm=bool(info.get("is_mpim")),
+            # Nothing can be deleted in an archived channel, and a DM does not say whether Baton is in it.
+            is_heard=bool(info.get("is_member", True) or info.get("is_archived")),
+        )
 
     async def _list_groups(self) -> None:
         if not self._with_groups:
@@ -136,16 +177,23 @@ class SlackDirectory:
             for user in group.get("users", []):
                 found[user] += group["id"], group["handle"]
         self._groups = found
-        self.people.update({user: replace(each, roles=tuple(found[user])) for user, each in self.people.items()})
+        self.people.update({user: replace(person, roles=tuple(found[user])) for user, person in self.people.items()})
 
     async def _list_everyone(self, again: bool = False) -> None:
-        """The cursor outlives a rate limit, so a large workspace is listed over several attempts."""
+        """Read the list of all people.
+
+        The cursor outlives a rate limit, so a large workspace is listed over several attempts.
+        """
         async with self._listing:
             if again:
-                self._is_listed, self._cursor, self._seen = False, None, set()
+                self._is_listed = False
+                self._cursor = None
+                self._seen = set()
             while not self._is_listed:
                 await self._api.window.wait_for_room("users.list")
-                cursor, self._cursor = self._cursor, None  # if Slack refuses it as stale, start again
+                # If Slack refuses it as stale, start again.
+                cursor = self._cursor
+                self._cursor = None
                 try:
                     answer = await self._api.call("users.list", limit=999, cursor=cursor)
                 except Unavailable:
@@ -165,7 +213,8 @@ class SlackDirectory:
         return person
 
     def _as_person(self, user: Json) -> Person:
-        profile, grid = user.get("profile") or {}, user.get("enterprise_user") or {}
+        profile = user.get("profile") or {}
+        grid = user.get("enterprise_user") or {}
         is_ours = self._workspace in (user.get("team_id", self._workspace), *grid.get("teams", []))
         is_colleague = is_ours or (self._enterprise and grid.get("enterprise_id") == self._enterprise)
         guest = user.get("is_restricted") or user.get("is_ultra_restricted") or user.get("is_stranger")
@@ -178,7 +227,18 @@ class SlackDirectory:
             is_admin=bool(user.get("is_admin") or user.get("is_owner")) and is_ours,
             is_outsider=reads and bool(guest or not is_colleague),
             roles=tuple((self._groups or {}).get(user["id"], ())),
+            is_visitor=reads and bool(is_colleague) and not is_ours,
+            has_left=bool(user.get("deleted")),
         )
+
+
+def _is_foreign(person: Person) -> bool:
+    """Whether someone reads the channels that they are in, and not the workspace's other public ones."""
+    return person.is_outsider or person.is_visitor
+
+
+def _standing(person: Person) -> tuple[bool, bool]:
+    return _is_foreign(person), person.has_left
 
 
 def _is_public(info: Json) -> bool:
@@ -186,5 +246,8 @@ def _is_public(info: Json) -> bool:
 
 
 def _is_external(info: Json) -> bool:
-    """`is_shared` is also set between the workspaces of one organisation."""
+    """Whether a channel is shared with another organisation.
+
+    `is_shared` is also set between the workspaces of one organisation.
+    """
     return any(map(info.get, _EXTERNAL)) or bool(info.get("is_shared") and not info.get("is_org_shared"))

@@ -26,10 +26,15 @@ class SlackEvents:
     """Passes a channel's messages to the core in the order in which they arrived."""
 
     def __init__(
-        self, api: SlackApi, wire: SlackTranslator, directory: SlackDirectory, messages: SlackMessages, intake: Intake
+        self,
+        api: SlackApi,
+        translator: SlackTranslator,
+        directory: SlackDirectory,
+        messages: SlackMessages,
+        intake: Intake,
     ) -> None:
         self._api = api
-        self._wire = wire
+        self._translator = translator
         self._directory = directory
         self._messages = messages
         self._intake = intake
@@ -37,7 +42,7 @@ class SlackEvents:
         self._stored: OrderedDict[tuple[str, str], asyncio.Future[bool]] = OrderedDict()
 
     async def receive(self, body: Json) -> None:
-        if _workspace(body) not in (None, self._wire.workspace):
+        if _workspace(body) not in (None, self._translator.workspace):
             return  # the same app, installed somewhere else
         match body.get("type"):
             case "event_callback":
@@ -47,42 +52,49 @@ class SlackEvents:
             case "view_submission":
                 await self._submission(body)
             case "message_action" if body["callback_id"] == REMEMBER_SHORTCUT:
-                place = self._wire.place(body["channel"]["id"], body["message"])
+                place = self._translator.place(body["channel"]["id"], body["message"])
                 await self._intake.accept(replace(_command(body, place, "remember"), message=body["message"]["ts"]))
             case None if "command" in body:
                 line = to_markdown(body.get("text") or "").strip() or "help"
-                await self._intake.accept(_command(body, Place(self._wire.workspace, body["channel_id"]), line))
+                await self._intake.accept(_command(body, Place(self._translator.workspace, body["channel_id"]), line))
 
     async def _event(self, payload: Json, event_id: str) -> None:
         if payload.get("type") in USER_EVENTS:
             for channel in await self._directory.update(payload["user"]):
-                await self._intake.accept(ChannelChange(Place(self._wire.workspace, channel), event_id))
+                await self._intake.accept(ChannelChange(Place(self._translator.workspace, channel), event_id))
         elif payload.get("type") == home.OPENED:
             if payload.get("tab") == "home":
-                direct = Place(self._wire.workspace, payload["channel"])
+                direct = Place(self._translator.workspace, payload["channel"])
                 await self._intake.accept(home.request(direct, event_id, payload["user"]))
-        elif isinstance(event := self._wire.event(await self._completed(payload), event_id), Message):
+        elif isinstance(event := self._translator.event(await self._completed(payload), event_id), Message):
             await self._message(event)
         elif event:
             await self._intake.accept(event)
 
     async def _completed(self, payload: Json) -> Json:
-        """A look-up is rare, and the only wait before `accept`. The channel's later messages queue behind it."""
+        """Fill in what an event's message lacks.
+
+        A look-up is rare, and the only wait before `accept`. The channel's later messages queue behind it.
+        """
         if payload.get("type") not in MESSAGE_EVENTS:
             return payload
-        channel, inner = payload["channel"], payload.get("message")
+        channel = payload["channel"]
+        inner = payload.get("message")
         try:
             async with asyncio.timeout(_LOOK_UP_SECONDS), self._locks.setdefault(channel, asyncio.Lock()):
                 done = await self._messages.completed(inner or payload)
             return payload | {"message": done} if inner else done
         except (Unavailable, TimeoutError):
-            message = self._wire.message(channel, inner or payload)
+            message = self._translator.message(channel, inner or payload)
             if message and message.to_baton and message.from_bot:
                 raise  # it may be a person's question, and Slack will send it again
             return payload
 
     async def _message(self, message: Message) -> None:
-        """A mention arrives twice. The second copy shares the first one's write, unless that fails."""
+        """Pass on a message event.
+
+        A mention arrives twice. The second copy shares the first one's write, unless that fails.
+        """
         key = message.place.channel, message.id
         first = self._stored.get(key)
         if first is not None and await asyncio.shield(first):
@@ -104,7 +116,9 @@ class SlackEvents:
         button, thread = rendering.read_button(action)
         channel, page = home.read(body["view"]) if "view" in body else (body["channel"]["id"], 0)
         message = body.get("message")
-        place = self._wire.place(channel, message) if message else Place(self._wire.workspace, channel, thread)
+        place = (
+            self._translator.place(channel, message) if message else Place(self._translator.workspace, channel, thread)
+        )
         command = _command(body, place, button.command)
         if button.opens_form and (form := await self._intake.form(place, command.user, command.line)):
             state = json.dumps([place.channel, place.thread, command.line, command.reply_token, page])
@@ -113,7 +127,7 @@ class SlackEvents:
             await self._command(command, page)
 
     async def _command(self, command: Command, home_page: int) -> None:
-        """A command from the App Home has a refresh queued behind it."""
+        """Pass on a command. A command from the App Home has a refresh queued behind it."""
         await self._intake.accept(command)
         if home_page and not command.line.startswith(home.COMMAND):
             await self._intake.accept(home.refresh(command, home_page))
@@ -121,7 +135,8 @@ class SlackEvents:
     async def _submission(self, body: Json) -> None:
         view = body["view"]
         channel, thread, line, reply_token, page = json.loads(view["private_metadata"])
-        place, values = Place(self._wire.workspace, channel, thread), rendering.read_modal(view)
+        place = Place(self._translator.workspace, channel, thread)
+        values = rendering.read_modal(view)
         await self._command(Command(place, view["id"], body["user"]["id"], line, values, reply_token=reply_token), page)
 
 

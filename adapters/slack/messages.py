@@ -25,8 +25,9 @@ _TRANSCRIPT_BYTES = 500_000
 class SlackMessages:
     """Fetches messages, files and names from Slack."""
 
-    def __init__(self, api: SlackApi, wire: SlackTranslator) -> None:
-        self._api, self._wire = api, wire
+    def __init__(self, api: SlackApi, translator: SlackTranslator) -> None:
+        self._api = api
+        self._translator = translator
         self._is_person: dict[str, bool] = {}
         self._names = LookUpCache(self._look_up_names, _NAME_SECONDS, Clock())
 
@@ -40,55 +41,58 @@ class SlackMessages:
     async def earlier(self, place: Place, limit: int) -> list[Message]:
         if not place.thread:
             return await self.history(place, math.inf, limit)
-        found = await self.history(place, math.inf, sys.maxsize)
-        opener = [message for message in found[:1] if message.id == place.thread]
-        return opener + found[max(len(found) - limit, len(opener)) :]
+        messages = await self.history(place, math.inf, sys.maxsize)
+        opener = [message for message in messages[:1] if message.id == place.thread]
+        return opener + messages[max(len(messages) - limit, len(opener)) :]
 
     async def history(self, place: Place, before: float, limit: int) -> list[Message]:
         latest = timestamp(before)
-        found: dict[str, Message] = {}
+        messages: dict[str, Message] = {}
         if place.thread:  # every page starts with the root again, whatever the bounds
             for each in await read_thread(self._api, place, latest=latest):
-                if (message := await self.translate(place.channel, each)) and message.time < before:
-                    found[message.id] = message
-            return list(found.values())[max(len(found) - limit, 0) :]
+                message = await self.translate(place.channel, each)
+                if message and message.time < before:
+                    messages[message.id] = message
+            return list(messages.values())[max(len(messages) - limit, 0) :]
         pages = self._api.pages("conversations.history", "messages", limit + 1, channel=place.channel, latest=latest)
         async for each in pages:
-            if len(found) == limit:
+            if len(messages) == limit:
                 break
-            if message := await self.translate(place.channel, each):
-                found[message.id] = message
-        return list(reversed(found.values()))
+            message = await self.translate(place.channel, each)
+            if message:
+                messages[message.id] = message
+        return list(reversed(messages.values()))
 
     async def download(self, file: File, limit: int) -> bytes:
         url = file.url or read_file((await self._api.call("files.info", file=file.id))["file"]).url
         return await self._api.files.download(url, limit, self._api.client.token or "")
 
     async def translate(self, channel: str, message: Json) -> Message | None:
-        return self._wire.message(channel, await self.completed(message))
+        return self._translator.message(channel, await self.completed(message))
 
     async def completed(self, message: Json) -> Json:
-        """With `by_person` set if a person posted it through an app, and with each clip's whole transcript.
+        """The message with `by_person` set if a person posted it through an app, and with each clip's whole transcript.
 
         For any other message this returns without waiting.
         """
         user = message.get("user")
-        if message.get("bot_id") and user and user not in SLACK_ITSELF and not self._wire.is_own(message):
+        if message.get("bot_id") and user and user not in SLACK_ITSELF and not self._translator.is_own(message):
             if user not in self._is_person:
                 self._is_person[user] = await self._look_up_person(user)
             message = message | {"by_person": self._is_person[user]}
-        if files := message.get("files"):
+        files = message.get("files")
+        if files:
             message = message | {"files": [await self._with_transcript(file) for file in files]}
         return message
 
-    async def with_names(self, said: str) -> str:
+    async def with_names(self, reason: str) -> str:
         names: dict[str, str] = {}
-        for mention, name_id in list({found[0]: found[1] for found in text.NAMELESS.finditer(said)}.items())[
+        for mention, name_id in list({match[0]: match[1] for match in text.NAMELESS.finditer(reason)}.items())[
             :_MOST_NAMES
         ]:
             with suppress(Unavailable):
-                names |= await self._names.get(self._wire.workspace, name_id if mention.startswith("<#") else "")
-        return text.with_names(said, names)
+                names |= await self._names.get(self._translator.workspace, name_id if mention.startswith("<#") else "")
+        return text.with_names(reason, names)
 
     async def _look_up_person(self, user: str) -> bool:
         with suppress(Refused):
@@ -97,7 +101,7 @@ class SlackMessages:
         return False
 
     async def _look_up_names(self, workspace: str, channel: str) -> dict[str, str]:
-        """Of a public channel, or with none, of every user group."""
+        """Fetch the name of a public channel or, with none, of every user group."""
         with suppress(Refused):
             if not channel:
                 return {each["id"]: each["handle"] for each in (await self._api.call("usergroups.list"))["usergroups"]}
@@ -113,7 +117,8 @@ class SlackMessages:
                 data = await self._api.files.download(file["vtt"], _TRANSCRIPT_BYTES, self._api.client.token or "")
                 cues = data.decode(errors="replace").replace("\r\n", "\n").split("\n\n")
                 spoken = (cue.partition("-->")[2].partition("\n")[2].removeprefix("- ") for cue in cues)
-                if words := " ".join(" ".join(spoken).split()):
+                words = " ".join(" ".join(spoken).split())
+                if words:
                     return file | {"transcription": {"preview": {"content": words}}}
         return file
 
@@ -121,10 +126,13 @@ class SlackMessages:
 async def read_thread(api: SlackApi, place: Place, **bounds: Any) -> list[Json]:
     with ignoring(*GONE):
         pages = api.pages("conversations.replies", "messages", channel=place.channel, ts=place.thread, **bounds)
-        return [each async for each in pages]
+        return [page async for page in pages]
     return []
 
 
 def timestamp(seconds: float) -> str:
-    """As a bound for history. Infinity becomes a time that is ahead of Slack's clock, however wrong ours is."""
+    """A time as a bound for Slack's history.
+
+    Infinity becomes a time that is ahead of Slack's clock, however wrong ours is.
+    """
     return f"{min(max(seconds, 0), time.time() + 365 * DAY):.6f}"

@@ -5,7 +5,7 @@ from bot.platform import Named
 
 
 async def named(api: SlackApi, kind: Named) -> list[tuple[str, str]]:
-    """Slack has no search by name for bots, so this lists them all."""
+    """Look up ids by name. Slack has no search by name for bots, so this lists them all."""
     if kind == "workspace":
         identity = await api.call("auth.test")
         return [(identity["team_id"], identity.get("team", ""))]
@@ -13,7 +13,7 @@ async def named(api: SlackApi, kind: Named) -> list[tuple[str, str]]:
         pages = api.pages(
             "conversations.list", "channels", types="public_channel,private_channel", exclude_archived=True
         )
-        return [(each["id"], each.get("name", "")) async for each in pages]
+        return [(page["id"], page.get("name", "")) async for page in pages]
     found = []
     async for user in api.pages("users.list", "members"):
         if not (user.get("deleted") or user.get("is_bot")):

@@ -11,7 +11,7 @@ from adapters.slack.backlog import SlackBacklog
 from adapters.slack.connection import Connected, Transport, bolt_app
 from adapters.slack.directory import SlackDirectory
 from adapters.slack.events import SlackEvents
-from adapters.slack.manifest import bot_scopes
+from adapters.slack.manifest import AGENT_SCOPE, bot_scopes
 from adapters.slack.messages import SlackMessages
 from adapters.slack.outgoing import home, rendering
 from adapters.slack.outgoing.posting import SlackPosting
@@ -25,6 +25,8 @@ from bot.platform import Intake, Named, Post, Refused, Unavailable
 from bot.settings import Settings
 from storage.places import Channel, Person, Place
 
+FREE_PLAN_SECONDS = 89 * 86_400  # a day short of the history that a free plan shows
+
 
 class SlackPlatform:
     """Connects Baton to Slack."""
@@ -37,7 +39,8 @@ class SlackPlatform:
     command_prefix = "!"  # Slack allows no slash command in a thread
 
     def __init__(self, settings: Settings, clock: Clock | None = None) -> None:
-        self._settings, self._clock = settings, clock or Clock()
+        self._settings = settings
+        self._clock = clock or Clock()
         self._opened = AsyncExitStack()
         self._workspace: str | None = None
         self._transport = Transport()
@@ -48,32 +51,36 @@ class SlackPlatform:
 
     @property
     def backlog(self) -> SlackBacklog:
-        return SlackBacklog(self._api, self._wire, self._messages)
+        return SlackBacklog(self._api, self._translator, self._messages)
 
     @property
     def refused_formats(self) -> int:
         return self._api.refused_formats
 
     async def connect(self) -> None:
-        if not (token := self._settings.slack_bot_token):
+        token = self._settings.slack_bot_token
+        if not token:
             raise SetupError("SLACK_BOT_TOKEN is missing: copy it from the app's OAuth & Permissions page.")
         async with AsyncExitStack() as opened:
             self._api = SlackApi(token.get_secret_value(), self._settings.slack_api_url, self._clock)
             opened.push_async_callback(self._api.close)
             identity = await self._check_bot_token()
             await self._check_app_token()
-            self._workspace, self._site = identity["team_id"], str(identity["url"]).rstrip("/")
-            self._wire = SlackTranslator(identity["team_id"], identity["user_id"], identity["bot_id"])
+            self._workspace = identity["team_id"]
+            self._site = str(identity["url"]).rstrip("/")
+            self._translator = SlackTranslator(
+                identity["team_id"], identity["user_id"], identity["bot_id"], is_agent=identity["is_agent"]
+            )
             self._directory = SlackDirectory(
                 self._api,
                 identity["team_id"],
                 enterprise=identity["enterprise_id"] or "",
                 with_groups=bool(self._settings.allow_roles),
             )
-            self._posting = SlackPosting(self._api, self._wire)
-            self._messages = SlackMessages(self._api, self._wire)
+            self._posting = SlackPosting(self._api, self._translator)
+            self._messages = SlackMessages(self._api, self._translator)
             opened.push_async_callback(self._messages.close)
-            self._indicator = WorkingIndicator(self._api, self.react)
+            self._indicator = WorkingIndicator(self._api, self.react, is_agent=identity["is_agent"])
             opened.push_async_callback(self._indicator.close)
             self._opened = opened.pop_all()
 
@@ -93,10 +100,12 @@ class SlackPlatform:
                 f"SLACK_BOT_TOKEN lacks these scopes: {', '.join(sorted(missing))}. Add them on the app's "
                 "OAuth & Permissions page, then reinstall the app."
             )
-        return {name: answer.get(name) for name in ("team_id", "url", "user_id", "bot_id", "enterprise_id")}
+        identity = {name: answer.get(name) for name in ("team_id", "url", "user_id", "bot_id", "enterprise_id")}
+        return identity | {"is_agent": AGENT_SCOPE in (granted or "")}
 
     async def _check_app_token(self) -> None:
-        if token := self._settings.slack_app_token:
+        token = self._settings.slack_app_token
+        if token:
             try:
                 await self._api.call("apps.connections.open", token=token.get_secret_value())
             except (Refused, TokenRejected) as error:
@@ -106,13 +115,13 @@ class SlackPlatform:
                 ) from None
 
     async def serve(self, intake: Intake) -> None:
-        inbound = SlackEvents(self._api, self._wire, self._directory, self._messages, intake)
-        await self._listen(inbound.receive, partial(intake.may_have_missed, [self._wire.workspace]))
+        inbound = SlackEvents(self._api, self._translator, self._directory, self._messages, intake)
+        await self._listen(inbound.receive, partial(intake.may_have_missed, [self._translator.workspace]))
 
     async def overhear(self, connected: Callable[[], None], heard: Callable[[str], None]) -> None:
         async def receive(body: Json) -> None:
             event = body.get("event") or {}
-            if not self._wire.is_own(event.get("message") or event.get("previous_message") or event):
+            if not self._translator.is_own(event.get("message") or event.get("previous_message") or event):
                 raise Unavailable("this is for a running Baton")  # so it is not acknowledged, and comes again
             heard(event.get("ts", ""))
 
@@ -140,7 +149,7 @@ class SlackPlatform:
         return slack_link(place, message_id, self._site)
 
     def locate(self, url: str) -> tuple[Place, str] | None:
-        return self._wire.locate(url)
+        return self._translator.locate(url)
 
     def fits(self, text: str) -> bool:
         return rendering.fits(text)
@@ -160,6 +169,12 @@ class SlackPlatform:
     async def can_read(self, workspace: str, channel_id: str, user_id: str) -> bool:
         return await self._directory.can_read(channel_id, user_id)
 
+    async def can_post(self, workspace: str, channel_id: str, user_id: str, in_thread: bool) -> bool:
+        return await self._directory.can_post(channel_id, user_id, in_thread)
+
+    async def members_of(self, workspace: str, channel_id: str, background: bool) -> Collection[str]:
+        return await self._directory.members_of(channel_id, background)
+
     async def named(self, kind: Named, names: Sequence[str]) -> list[tuple[str, str]]:
         return await name_search.named(self._api, kind)
 
@@ -168,6 +183,16 @@ class SlackPlatform:
 
     async def message(self, place: Place, message_id: str) -> Message | None:
         return await self._messages.message(place, message_id)
+
+    async def is_deleted(self, place: Place, message_id: str) -> bool:
+        message = await self._api.message(place.channel, message_id)
+        if message:
+            return message.get("subtype") == "tombstone"
+        if self._clock.now() - float(message_id) < FREE_PLAN_SECONDS:
+            return True
+        # A free plan hides old messages without deleting them. If a still older one shows, that is not the cause.
+        older = await self._api.call("conversations.history", channel=place.channel, latest=message_id, limit=1)
+        return bool(older["messages"])
 
     async def earlier(self, place: Place, limit: int) -> list[Message]:
         return await self._messages.earlier(place, limit)
@@ -212,8 +237,7 @@ class SlackPlatform:
         await self._indicator.show(place, message_id)
 
     async def try_status(self, place: Place) -> None:
-        for line in ("is checking…", ""):
-            await self._indicator.put_line(place, line)
+        await self._indicator.try_once(place)
 
     def set_status(self, place: Place, doing: str) -> None:
         self._indicator.set_status(place, doing)

@@ -32,7 +32,8 @@ class CallWindow:
             self._calls[method].append(self._clock.monotonic())
 
     async def wait_for_room(self, method: str) -> None:
-        calls, most = self._calls[method], int(_PER_MINUTE[method] * _BACKGROUND_SHARE)
+        calls = self._calls[method]
+        most = int(_PER_MINUTE[method] * _BACKGROUND_SHARE)
         while len(calls) >= most and (wait := calls[-most] + 61 - self._clock.monotonic()) > 0:
             await self._clock.sleep(wait)
 
@@ -41,7 +42,9 @@ class TokenBucket:
     """A token bucket for one process. Others may use the same limit, so it halves its rate whenever Slack objects."""
 
     def __init__(self, per_minute: int, burst: int, now: Callable[[], float] = time.monotonic) -> None:
-        self._per_second, self._burst, self._now = per_minute / 60, burst, now
+        self._per_second = per_minute / 60
+        self._burst = burst
+        self._now = now
         self._tokens = float(burst)
         self._share = 1.0  # it grows back within an hour
         self._counted = now()  # lies ahead while Slack's limit lasts
@@ -57,11 +60,13 @@ class TokenBucket:
         now = self._refill()
         if self._counted <= now:  # the calls that meet one limit together count once
             self._share = max(self._share / 2, _LEAST_SHARE)
-        self._tokens, self._counted = 0, max(self._counted, now + seconds)
+        self._tokens = 0
+        self._counted = max(self._counted, now + seconds)
 
     def _refill(self) -> float:
         now = self._now()
-        if (passed := now - self._counted) > 0:
+        passed = now - self._counted
+        if passed > 0:
             self._share = min(1, self._share + passed / HOUR)
             most = max(1, self._burst * self._share)
             self._tokens = min(most, self._tokens + passed * self._per_second * self._share)

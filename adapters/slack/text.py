@@ -15,7 +15,10 @@ _EMPHASIS = re.compile(r"(?<![^\s(>_])([*~])(?![\s*~])([^*~\n]+)(?<!\s)\1(?![\w*
 
 
 def to_markdown(mrkdwn: str) -> str:
-    """People stay as `<@id>`. So do channels and groups that come without a name, as `<#id>` and `<!subteam^id>`."""
+    """Turn Slack's mrkdwn into Markdown.
+
+    People stay as `<@id>`. So do channels and groups that come without a name, as `<#id>` and `<!subteam^id>`.
+    """
     parts = _CODE.split(mrkdwn)
     for index, part in enumerate(parts):
         if index % 2 == 0:
@@ -37,7 +40,9 @@ def with_names(text: str, names: Mapping[str, str]) -> str:
 
     def name(mention: re.Match[str]) -> str:
         is_channel = mention[0].startswith("<#")
-        return f"#{names.get(mention[1]) or 'private-channel'}" if is_channel else f"@{names.get(mention[1], 'group')}"
+        if is_channel:
+            return f"#{names.get(mention[1]) or 'private-channel'}"
+        return f"@{names.get(mention[1], 'group')}"
 
     return NAMELESS.sub(name, text)
 

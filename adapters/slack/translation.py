@@ -5,22 +5,26 @@ from dataclasses import dataclass
 from urllib.parse import parse_qs
 
 from adapters.slack.contents import file_name, is_canvas, message_files, message_text, own_words
+from adapters.slack.manifest import AGENT_STOPPED
 from adapters.slack.text import Json
-from bot.events import ChannelChange, Deletion, Edit, Event, File, Message, Reaction
+from bot.events import ChannelChange, ChannelDeletion, Command, Deletion, Edit, Event, File, Message, Reaction
 from storage.places import Place
 
 MESSAGE_EVENTS = {"message", "app_mention"}
 REACTION_EVENTS = {"reaction_added", "reaction_removed"}
 CHANNEL_EVENTS = {
     "channel_id_changed",
+    "channel_left",  # Baton itself was removed
     "channel_rename",
     "channel_shared",
     "channel_unshared",
+    "group_left",
     "group_rename",
     "member_joined_channel",
     "member_left_channel",
 }
 
+DELETION_EVENTS = {"channel_deleted", "group_deleted"}
 SLACK_ITSELF = ("USLACKBOT", "USLACK")  # who Slack's own notices, reminders and emails come from
 
 _SPOKEN = {
@@ -44,7 +48,7 @@ _LINK = re.compile(
 
 
 def is_direct(channel: str) -> bool:
-    """Told by the id, since `app_mention`, fetched messages and button presses carry no `channel_type`."""
+    """Whether a channel is a DM, by its id: mentions, fetched messages and presses carry no `channel_type`."""
     return channel.startswith("D")
 
 
@@ -55,19 +59,23 @@ class SlackTranslator:
     workspace: str
     user: str  # Baton's own ids
     bot: str
+    is_agent: bool = False  # in the agent view, each message at the top of a DM opens a thread
 
     def is_own(self, message: Json) -> bool:
         return message.get("user") == self.user or message.get("bot_id") == self.bot
 
     def place(self, channel: str, message: Json) -> Place:
         root = message.get("thread_ts") or message["ts"]
-        return Place(self.workspace, channel, "" if is_direct(channel) and root == message["ts"] else root)
+        is_rolling = is_direct(channel) and root == message["ts"] and (not self.is_agent or self.is_own(message))
+        return Place(self.workspace, channel, "" if is_rolling else root)
 
     def message(self, channel: str, message: Json) -> Message | None:
-        """None for a join, a tombstone or another notice from Slack itself."""
+        """Translate one of Slack's messages. None for a join, a tombstone or another notice from Slack itself."""
         if message.get("subtype") not in _SPOKEN:
             return None
-        raw, user, is_own = message.get("text") or "", message.get("user"), self.is_own(message)
+        raw = message.get("text") or ""
+        user = message.get("user")
+        is_own = self.is_own(message)
         from_bot = bool(message.get("bot_id") and not message.get("by_person")) or user in (None, *SLACK_ITSELF)
         bot_name = message.get("username") or (message.get("bot_profile") or {}).get("name", "")
         if is_own:  # its buttons are no part of what it said
@@ -95,18 +103,28 @@ class SlackTranslator:
         )
 
     def locate(self, url: str) -> tuple[Place, str] | None:
-        """Any subdomain will do: workspaces are renamed, and a shared channel has one for each side."""
-        if not (link := _LINK.fullmatch(url)):
+        """The place and the message that a link points to.
+
+        Any subdomain will do: workspaces are renamed, and a shared channel has one for each side.
+        """
+        link = _LINK.fullmatch(url)
+        if not link:
             return None
         ts = link["root"] or f"{link['seconds']}.{link['micros']}"
         [root, *_] = parse_qs(link["query"] or "").get("thread_ts", [ts])
         return self.place(link["channel"] or link["thread_channel"], {"ts": ts, "thread_ts": root}), ts
 
     def event(self, event: Json, event_id: str) -> Event | None:
-        """None for whatever the core has no use for."""
-        kind, subtype = event.get("type"), event.get("subtype")
+        """Translate one of Slack's events. None for whatever the core has no use for."""
+        kind = event.get("type")
+        subtype = event.get("subtype")
         if kind in REACTION_EVENTS:
             return self._reaction(event, event_id)
+        if kind in DELETION_EVENTS:
+            return ChannelDeletion(Place(self.workspace, event["channel"]), event["channel"])
+        if kind == AGENT_STOPPED:
+            place = Place(self.workspace, event["channel"], event.get("thread_ts") or "")
+            return Command(place, event_id, event["user"], "stop")
         if kind == "channel_id_changed":
             return ChannelChange(
                 Place(self.workspace, event["new_channel_id"]), event_id, former_id=event["old_channel_id"]
@@ -132,17 +150,28 @@ class SlackTranslator:
         item = event["item"]
         if item["type"] != "message" or event["user"] == self.user:
             return None
-        place, added = Place(self.workspace, item["channel"]), event["type"] == "reaction_added"
-        return Reaction(place, event_id, item["ts"], event["user"], _emoji(event["reaction"]), added)
+        place = Place(self.workspace, item["channel"])
+        added = event["type"] == "reaction_added"
+        return Reaction(
+            place=place,
+            id=event_id,
+            message=item["ts"],
+            user=event["user"],
+            emoji=_emoji(event["reaction"]),
+            added=added,
+        )
 
     def _change(self, event: Json) -> Edit | Deletion | None:
-        channel, now, before = event["channel"], event["message"], event.get("previous_message")
+        channel = event["channel"]
+        now = event["message"]
+        before = event.get("previous_message")
         if now.get("subtype") == "tombstone":  # what is left of a deleted message that has replies
             return self._deletion(channel, {**(before or {}), "ts": now["ts"]})
         if self.is_own(now) or not (_differs(before, now) if before else "edited" in now):
             return None
         time = float(event.get("event_ts") or event["ts"])
-        message, earlier = self.message(channel, now), self.message(channel, before) if before else None
+        message = self.message(channel, now)
+        earlier = self.message(channel, before) if before else None
         is_new_mention = message and message.to_baton and not (earlier and earlier.to_baton)
         text = message_text(now, without=self.user)
         return Edit(self.place(channel, now), now["ts"], text, time, mentioning=message if is_new_mention else None)
@@ -164,7 +193,7 @@ def read_file(file: Json) -> File:
 
 
 def _differs(before: Json, now: Json) -> bool:
-    """Link previews and reply counts arrive as changes too."""
+    """Whether an edit changed what a message says. Link previews and reply counts arrive as changes too."""
     ignored: Json = {} if now.get("bot_id") or now.get("edited") != before.get("edited") else {"attachments": []}
     return message_text(before | ignored) != message_text(now | ignored)
 

@@ -5,11 +5,13 @@ from pathlib import Path
 
 from adapters.terminal.commands import OWN_COMMANDS, own_help, parse, spelled, split_path
 from adapters.terminal.platform import TerminalPlatform, new_id
+from adapters.terminal.screen import is_interactive
 from adapters.terminal.text import inert
 from bot.commands.parsing import number
+from bot.conversation.about import help_line_for
 from bot.events import Command, Event, File, Message, Reaction
+from bot.features.profiles.review.answers import read_answer
 from bot.platform import Intake, Post, Refused
-from bot.profiles.review.answers import read_answer
 from bot.text.strings import nearest
 from storage.conversation.threads import Threads
 from storage.places import Place
@@ -25,15 +27,30 @@ async def chat(
     pin_emoji: str,
     status: Callable[[Place], Awaitable[str]],
     threads: Threads | None = None,
-) -> None:
-    """Talk until the person leaves. `settled` returns once everything accepted has been handled and delivered."""
-    conversation = _Conversation(platform, intake, settled, pin_emoji, await intake.mark(_LAST_THREAD), threads)
+) -> bool:
+    """Talk until the person leaves, and return whether they leave for the made-up team.
+
+    `settled` returns once everything accepted has been handled and delivered.
+    """
+    conversation = _Conversation(
+        platform=platform,
+        intake=intake,
+        settled=settled,
+        pin_emoji=pin_emoji,
+        previous_thread=await intake.mark(_LAST_THREAD),
+        threads=threads,
+    )
     async for typed in platform.screen.lines(home, platform.commands, lambda: status(platform.place)):
-        if not (line := inert(typed).strip()):
+        line = inert(typed).strip()
+        if not line:
             continue
-        if (command := parse(line, platform.commands)) == ("quit", ""):
-            return
+        command = parse(line, platform.commands)
+        if command == ("quit", ""):
+            return False
+        if command == ("demo", "") and is_interactive():
+            return True
         await (conversation.command(*command) if command else conversation.say(line))
+    return False
 
 
 class _Conversation:
@@ -57,7 +74,10 @@ class _Conversation:
         self._pins: dict[str, Message] = {}
 
     async def say(self, text: str, *files: File) -> None:
-        """The line after a review answers it, in any words. Further ones do only if they plainly are answers."""
+        """Send a typed line to Baton.
+
+        The line after a review answers it, in any words. Further ones do only if they plainly are answers.
+        """
         may_answer = not files and (not self._was_private or read_answer(text))
         answer = self._platform.write_privately(text) if may_answer else None
         self._was_private = answer is not None
@@ -65,6 +85,8 @@ class _Conversation:
             await self._submit(answer)
         else:
             await self._mark_thread()
+            if not help_line_for(text):
+                await self._screen.before_question()
             await self._submit(self._platform.write(text, *files))
 
     async def command(self, name: str, argument: str) -> None:
@@ -78,6 +100,8 @@ class _Conversation:
             case "new", "":
                 self._platform.start_thread()
                 await self._screen.note("This is a new thread.")
+            case "demo", "":
+                await self._screen.note("With piped input, run `baton demo`.")
             case "resume", "":
                 await self._resume()
             case "resume", which:
@@ -87,6 +111,8 @@ class _Conversation:
             case _ if spec := OWN_COMMANDS.get(nearest(name, self._platform.commands)):
                 await self._screen.note(f"Did you mean {spelled(spec)}?")
             case _:
+                if argument and name in ("ask", "delegate"):
+                    await self._screen.before_question()
                 await self._submit(self._command(f"{name} {argument}".strip()))
                 if name == "help" and not argument:
                     await self._screen.show(Post(self._platform.place, own_help()))
@@ -102,7 +128,8 @@ class _Conversation:
             await self.say(f"{text}\n[file: {file.name}]".strip(), file)
 
     async def _pin(self, from_baton: bool) -> None:
-        if not (message := self._platform.last_message(from_baton)):
+        message = self._platform.last_message(from_baton)
+        if not message:
             await self._screen.note("There is nothing to pin yet. /remember TEXT saves a fact.")
         elif message.id in self._pins:
             await self._screen.note("That is pinned already.")
@@ -118,7 +145,16 @@ class _Conversation:
 
     async def _react(self, message: Message, added: bool) -> None:
         self._platform.set_reactions(message.id, (self._pin_emoji,) if added else ())
-        await self._submit(Reaction(message.place, new_id(), message.id, self._platform.user, self._pin_emoji, added))
+        await self._submit(
+            Reaction(
+                place=message.place,
+                id=new_id(),
+                message=message.id,
+                user=self._platform.user,
+                emoji=self._pin_emoji,
+                added=added,
+            )
+        )
 
     async def _resume(self) -> None:
         if self._previous_thread:
@@ -128,7 +164,8 @@ class _Conversation:
             await self._screen.note("There is no earlier thread to go back to.")
 
     async def _reopen(self, thread_id: int) -> None:
-        thread, here = await self._threads.get(thread_id) if self._threads else None, self._platform.place
+        thread = await self._threads.get(thread_id) if self._threads else None
+        here = self._platform.place
         if thread and (thread.workspace, thread.channel) == (here.workspace, here.channel):
             self._platform.enter_thread(thread.thread)
             await self._screen.note(f"Back in “{inert(thread.title)}”.")
@@ -136,7 +173,7 @@ class _Conversation:
             await self._screen.note("There is no such thread here. /threads lists them; for @thread:3, type /resume 3.")
 
     async def _mark_thread(self) -> None:
-        """Only a thread in which something was asked is worth resuming."""
+        """Remember the thread for the next start. Only a thread in which something was asked is worth resuming."""
         await self._intake.set_mark(_LAST_THREAD, self._platform.place.thread)
 
     async def _submit(self, event: Event) -> None:

@@ -14,6 +14,7 @@ OWN_COMMANDS = {
         CommandSpec("attach", "PATH [message]", "Send a file, with a message about it"),
         CommandSpec("new", "", "Start a new thread"),
         CommandSpec("resume", "[N]", "Go back to the thread from last time, or to one that /threads lists"),
+        CommandSpec("demo", "", "Try Baton on a small made-up team, of which nothing is kept"),
         CommandSpec("quit", "", "Leave, as Ctrl-D does"),
     )
 }
@@ -21,9 +22,11 @@ OWN_COMMANDS = {
 
 def parse(line: str, names: Collection[str]) -> tuple[str, str] | None:
     """A command's name and argument, or None for a message such as "/tmp is full"."""
-    if not (match := re.fullmatch(r"[/!]([a-z][\w-]*)(?:\s+(.*))?", line, re.IGNORECASE | re.DOTALL)):
+    match = re.fullmatch(r"[/!]([a-z][\w-]*)(?:\s+(.*))?", line, re.IGNORECASE | re.DOTALL)
+    if not match:
         return None
-    name, argument = match[1].lower(), match[2] or ""
+    name = match[1].lower()
+    argument = match[2] or ""
     if argument and not meant(name, names):
         return None
     return "quit" if name == "exit" else name, argument
@@ -41,5 +44,5 @@ def spelled(spec: CommandSpec) -> str:
 
 
 def own_help() -> str:
-    lines = [f"- `{spelled(spec)}`: {spec.summary}" for spec in OWN_COMMANDS.values()]
-    return "\n".join(["**In the terminal**", *lines, "", "Alt-Enter starts a new line. Ctrl-C stops an answer."])
+    names = ", ".join(f"`{spelled(spec)}`" for spec in OWN_COMMANDS.values())
+    return f"**In the terminal:** {names}. Alt-Enter starts a new line, and Ctrl-C stops an answer."

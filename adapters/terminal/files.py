@@ -30,8 +30,9 @@ class TerminalFiles:
         return file
 
     def read(self, file: File, limit: int) -> bytes:
-        """By id and never by address, so that nothing but `attach` opens a path to the core."""
-        if not (path := self._attached.get(file.id)):
+        """Read an attached file by its id, so that nothing but `attach` opens a path to the core."""
+        path = self._attached.get(file.id)
+        if not path:
             raise Refused("the file has not been attached since Baton started")
         try:
             with path.open("rb") as source:
@@ -43,7 +44,7 @@ class TerminalFiles:
         return data
 
     def save(self, name: str, data: bytes) -> Path:
-        """Nothing is overwritten, and a file that is there already is not saved twice."""
+        """Save a file that Baton posts. Nothing is overwritten, and a file that is there already is not saved twice."""
         safe = Path(re.sub(r"[^\w.-]", "_", re.split(r"[/\\]", name)[-1])[-60:].strip(".-") or "file")
         numbered = (f"{safe.stem}-{number}{safe.suffix}" for number in itertools.count(2))
         paths = (self._downloads / each for each in itertools.chain([safe.name], numbered))

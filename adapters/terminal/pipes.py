@@ -4,9 +4,10 @@ import codecs
 import os
 import re
 import sys
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from pathlib import Path
 
+from adapters.local_models import LocalModels
 from adapters.models.local.detached import detached
 from adapters.terminal.text import as_commands, inert
 from bot.platform import CommandSpec, Post
@@ -15,7 +16,8 @@ from bot.platform import CommandSpec, Post
 class Pipes:
     """The screen of the terminal chat when its input or output is not a terminal."""
 
-    def __init__(self) -> None:
+    def __init__(self, local: LocalModels | None = None) -> None:
+        self._local = local or LocalModels()
         self._reader_left = False
 
     async def lines(
@@ -39,6 +41,10 @@ class Pipes:
     async def wait(self, settled: Callable[[], Awaitable[None]], stop: Callable[[], Awaitable[None]]) -> None:
         await settled()
 
+    async def before_question(self) -> None:
+        """Wait for the model's download, since a script cannot ask again later."""
+        await self._local.until_settled()
+
     async def show(self, post: Post) -> None:
         lines = [post.text]
         for item in post.items:
@@ -56,10 +62,13 @@ class Pipes:
                 os.dup2(nowhere.fileno(), sys.stdout.fileno())  # or the flush at exit would fail again
 
     def preview(self, draft: str) -> None:
-        """A pipe cannot take text back, so it gets only finished answers."""
+        """Show nothing, since a pipe cannot take text back."""
+
+    def show_found(self, lines: Sequence[str]) -> None:
+        """Show nothing, for the same reason."""
 
     def set_working(self, working: bool) -> None:
-        """A spinner would be noise to a script."""
+        """Show nothing, since a spinner would be noise to a script."""
 
 
 def _read() -> bytes:

@@ -3,19 +3,23 @@
 import asyncio
 import getpass
 import re
-import sys
 import time
 import uuid
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from adapters.links import stored_link
 from adapters.terminal.commands import OWN_COMMANDS
 from adapters.terminal.files import TerminalFiles
-from adapters.terminal.screen import Screen
+from adapters.terminal.screen import Screen, is_interactive
 from bot.events import File, Message
 from bot.platform import CommandSpec, Intake, Post, Refused
 from storage.places import Channel, Person, Place, Visibility
+
+if TYPE_CHECKING:  # commands that only need the names below should not load an HTTP client
+    from adapters.local_models import LocalModels
 
 WORKSPACE = "terminal"
 CHANNEL = "chat"
@@ -40,7 +44,7 @@ class TerminalPlatform:
 
     def __init__(self, model: str, home: Path, screen: Screen | None = None) -> None:
         """`model` is the name to greet with."""
-        self.screen = screen or _screen(model)
+        self.screen = screen or screen_for(model)
         self.user = login_name()
         self.files = TerminalFiles(home / "downloads")
         self.unanswered: set[str] = set()  # the reply tokens of commands whose responses are not shown
@@ -81,8 +85,10 @@ class TerminalPlatform:
         return Message(self._latest, new_id(), self.user, text, time.time(), to_baton=True)
 
     def last_message(self, from_baton: bool) -> Message | None:
-        said = (m for m in reversed(self._messages.values()) if m.place == self.place and m.id not in self._receipts)
-        return next((message for message in said if message.from_baton == from_baton), None)
+        messages = (
+            m for m in reversed(self._messages.values()) if m.place == self.place and m.id not in self._receipts
+        )
+        return next((message for message in messages if message.from_baton == from_baton), None)
 
     def set_reactions(self, message_id: str, reactions: tuple[str, ...]) -> None:
         self._messages[message_id] = replace(self._messages[message_id], reactions=reactions)
@@ -101,7 +107,8 @@ class TerminalPlatform:
         return workspace == WORKSPACE
 
     def link(self, place: Place, message_id: str) -> str:
-        return ""
+        """Only a message that was imported from Slack or Discord has one."""
+        return stored_link(place, message_id)
 
     def locate(self, url: str) -> tuple[Place, str] | None:
         return None
@@ -126,8 +133,8 @@ class TerminalPlatform:
         return self._messages.get(message_id)
 
     async def earlier(self, place: Place, limit: int) -> list[Message]:
-        said = [m for m in self._messages.values() if m.place == place and m.id not in self._receipts]
-        return said[:1] + said[max(len(said) - limit, 1) :]
+        messages = [m for m in self._messages.values() if m.place == place and m.id not in self._receipts]
+        return messages[:1] + messages[max(len(messages) - limit, 1) :]
 
     async def send(self, post: Post) -> str:
         message_id = new_id()
@@ -150,7 +157,8 @@ class TerminalPlatform:
 
     async def edit(self, post: Post, message_id: str) -> None:
         before = self._posts.get(message_id)
-        self._posts[message_id], self._latest = post, post.place
+        self._posts[message_id] = post
+        self._latest = post.place
         known = self._messages.get(message_id) or Message(
             post.place, message_id, "baton", "", time.time(), author_name="Baton", from_bot=True, from_baton=True
         )
@@ -177,6 +185,9 @@ class TerminalPlatform:
             self._saved ^= {message_id}
             await self.screen.note("Pinned to MEMORY.md." if on else "Taken out of MEMORY.md.")
 
+    def show_found(self, lines: Sequence[str]) -> None:
+        self.screen.show_found(lines)
+
     async def show_working(self, place: Place, message_id: str) -> None:
         self._working += 1
         self.screen.set_working(True)
@@ -187,21 +198,24 @@ class TerminalPlatform:
             self.screen.set_working(self._working > 0)
 
 
-def _screen(model: str) -> Screen:
-    """Each is imported only when chosen, since a script should not wait for the line editor to load."""
-    if sys.stdin and sys.stdin.isatty() and sys.stdout.isatty():
+def screen_for(model: str, local: "LocalModels | None" = None, hint: str = "") -> Screen:
+    """The screen for a terminal, or the one for pipes.
+
+    Each is imported only when chosen, since a script should not wait for the line editor to load.
+    """
+    if is_interactive():
         from rich.console import Console
 
         from adapters.terminal.display import Display
 
-        return Display(model, Console())
+        return Display(model, Console(), local, hint)
     from adapters.terminal.pipes import Pipes
 
-    return Pipes()
+    return Pipes(local)
 
 
 def login_name() -> str:
-    """It becomes a folder's name, so only plain characters are kept."""
+    """The name of whoever is logged in. It becomes a folder's name, so only plain characters are kept."""
     try:
         return re.sub(r"[^\w-]", "_", getpass.getuser())
     except (KeyError, OSError):  # a container's user may have no name

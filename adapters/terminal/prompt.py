@@ -13,6 +13,7 @@ from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 
 from adapters.terminal.text import inert
 from bot.platform import CommandSpec
+from storage.credentials import masked
 
 
 def line_editor(home: Path, commands: Mapping[str, CommandSpec]) -> PromptSession[str]:
@@ -50,7 +51,7 @@ class _Commands(Completer):
 class _History(FileHistory):
     def store_string(self, string: str) -> None:
         with suppress(OSError):  # a full disk is no reason to lose the line
-            super().store_string(inert(string))
+            super().store_string(masked(inert(string)))
 
 
 def _history(path: Path) -> History:

@@ -15,7 +15,10 @@ from bot.platform import Button, Post
 
 
 def markdown(text: str) -> Markdown:
-    """Rich's own parse drops whatever looks like HTML, such as <name>, and joins lines that chat keeps apart."""
+    """Parse Markdown for the terminal.
+
+    Rich's own parse drops whatever looks like HTML, such as <name>, and joins lines that chat keeps apart.
+    """
     rendered = Markdown("", code_theme="ansi_dark", hyperlinks=False)  # so that a link shows where it leads
     rendered.parsed = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"]).parse(inert(text))
     for block in rendered.parsed:
@@ -39,7 +42,9 @@ def tail(draft: str) -> RenderableType:
 
 def _buttons(buttons: tuple[Button, ...], indent: int) -> list[RenderableType]:
     commands = [Text(command, style="dim") for command in as_commands(buttons)]
-    return [Padding.indent(Columns(commands, padding=(0, 3)), indent)] if buttons else []
+    if buttons:
+        return [Padding.indent(Columns(commands, padding=(0, 3)), indent)]
+    return []
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,10 +1,16 @@
 """What the chat needs from a terminal or a pair of pipes."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+import sys
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Protocol
 
 from bot.platform import CommandSpec, Post
+
+
+def is_interactive() -> bool:
+    """Whether a person sits at both ends, and not a pipe."""
+    return bool(sys.stdin) and sys.stdin.isatty() and sys.stdout.isatty()
 
 
 class Screen(Protocol):
@@ -18,6 +24,9 @@ class Screen(Protocol):
     async def wait(self, settled: Callable[[], Awaitable[None]], stop: Callable[[], Awaitable[None]]) -> None:
         """Wait for the core, and call `stop` if the person interrupts."""
 
+    async def before_question(self) -> None:
+        """Wait for whatever a question should not be asked without."""
+
     async def show(self, post: Post) -> None:
         """Print a finished post."""
 
@@ -26,5 +35,8 @@ class Screen(Protocol):
 
     def preview(self, draft: str) -> None:
         """Show an unfinished answer, in a way that leaves no trace. An empty one clears it."""
+
+    def show_found(self, lines: Sequence[str]) -> None:
+        """Show the messages that the model is reading, until it has answered."""
 
     def set_working(self, working: bool) -> None: ...

@@ -20,4 +20,6 @@ def as_commands(buttons: tuple[Button, ...]) -> list[str]:
 def _typed(button: Button) -> str:
     """A profile's buttons name an entry's id. People type the number that they see, which holds until the next list."""
     position = re.search(r" \(?([0-9]+)\)?$", button.label)
-    return re.sub(r"^(profile \w+) #[0-9]+$", rf"\1 {position[1]}", button.command) if position else button.command
+    if position:
+        return re.sub(r"^(profile \w+) #[0-9]+$", rf"\1 {position[1]}", button.command)
+    return button.command

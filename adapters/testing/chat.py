@@ -34,9 +34,10 @@ class Chat:
         channel: str = "general",
         mention: bool = False,
     ) -> Message:
-        """`to` is a message in the thread to reply in."""
+        """Write a message. `to` is a message in the thread to reply in."""
         where = (to.place.channel, to.place.thread) if to else (channel, "" if channel.startswith("dm-") else None)
-        await self.deliver(message := self.platform.write(text, by, *where, to_baton=mention))
+        message = self.platform.write(text, by, *where, to_baton=mention)
+        await self.deliver(message)
         return message
 
     async def ask(
@@ -56,6 +57,6 @@ class Chat:
 
 @asynccontextmanager
 async def open_chat(settings: Settings, models: Models, **extras: Any) -> AsyncIterator[Chat]:
-    """`extras` go to `bot.app.build`: tools, commands or a clock."""
+    """Start a Baton on the in-memory platform. `extras` go to `bot.app.build`: tools, commands or a clock."""
     async with build(settings, [platform := MemoryPlatform()], models, **extras) as baton:
         yield Chat(baton, platform)

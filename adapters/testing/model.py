@@ -7,8 +7,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from bot.context import sizing
 from bot.model.provider import Completion, Model, ModelFailure, Models, Request, StopReason, Stream, SystemText, Usage
+from bot.prompt import sizing
 from bot.text.strings import tokens
 from storage.conversation.steps import Text, ToolCall, ToolResult, blocks_in
 

@@ -55,8 +55,8 @@ class MemoryPlatform:
         return f"https://chat.invalid/{place.channel}/{message_id}"
 
     def locate(self, url: str) -> tuple[Place, str] | None:
-        found = re.fullmatch(r"https://chat\.invalid/([^/]+)/(\w+)", url)
-        return (Place(self.workspace, found[1]), found[2]) if found else None
+        match = re.fullmatch(r"https://chat\.invalid/([^/]+)/(\w+)", url)
+        return (Place(self.workspace, match[1]), match[2]) if match else None
 
     def fits(self, text: str) -> bool:
         return len(text) <= 12_000
@@ -65,10 +65,13 @@ class MemoryPlatform:
         return self.channels.get(channel_id) or Channel(workspace, channel_id, channel_id, Visibility.OPEN)
 
     async def person(self, workspace: str, user_id: str) -> Person:
-        return self.people.get(user_id) or Person(workspace, user_id, user_id)
+        return self.people.get(user_id) or Person(workspace, user_id, user_id, timezone="UTC")
 
     async def can_read(self, workspace: str, channel_id: str, user_id: str) -> bool:
         return user_id in self.members.get(channel_id, {user_id})
+
+    async def members_of(self, workspace: str, channel_id: str, background: bool) -> set[str]:
+        return self.members.get(channel_id, set())
 
     def set_status(self, place: Place, doing: str) -> None:
         self.statuses.append(doing)
@@ -82,27 +85,34 @@ class MemoryPlatform:
         return self.messages.get(message_id)
 
     async def earlier(self, place: Place, limit: int) -> list[Message]:
-        found = [message for message in self.messages.values() if message.place == place]
-        return found[:1] + found[1:][-limit:]
+        messages = [message for message in self.messages.values() if message.place == place]
+        return messages[:1] + messages[1:][-limit:]
 
     async def send(self, post: Post) -> str:
-        await self.edit(post, number := str(next(self._numbers)))
+        number = str(next(self._numbers))
+        await self.edit(post, number)
         return number
 
     async def edit(self, post: Post, message_id: str) -> None:
         self.posts[message_id] = post
         self.messages[message_id] = Message(post.place, message_id, "baton", post.text, time.time(), from_baton=True)
 
+    async def delete(self, place: Place, message_id: str) -> None:
+        self.posts.pop(message_id, None)
+        self.messages.pop(message_id, None)
+
     async def find(self, post: Post) -> str | None:
         return next((number for number, other in self.posts.items() if other.key == post.key), None)
 
     async def open_thread(self, post: Post, again: bool) -> Place:
         number = await self.find(post) or await self.send(post)
-        await self.edit(replace(post, place=(place := replace(post.place, thread=number))), number)
+        place = replace(post.place, thread=number)
+        await self.edit(replace(post, place=place), number)
         return place
 
     async def download(self, workspace: str, file: File, limit: int) -> bytes:
-        if len(data := self.files[file.name]) > limit:
+        data = self.files[file.name]
+        if len(data) > limit:
             raise TooLarge(limit)
         return data
 

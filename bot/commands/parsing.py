@@ -23,17 +23,20 @@ _OTHER_WORDS = {
 
 def typed_command(text: str, names: Collection[str] = ()) -> str | None:
     """The command line in a message such as `!status`. With a slash or as code, only these `names` count."""
-    if (copied := _COPIED.match(text)) and (copied[2] == "baton" or copied[2] in names):
+    copied = _COPIED.match(text)
+    if copied and (copied[2] == "baton" or copied[2] in names):
         text = copied[1]
-    if (slashed := _SLASHED.match(text)) and slashed[2] in names:
+    slashed = _SLASHED.match(text)
+    if slashed and slashed[2] in names:
         return slashed[1]
-    return typed[1] if (typed := _TYPED.match(text)) else None
+    typed = _TYPED.match(text)
+    return typed[1] if typed else None
 
 
 def split(line: str) -> tuple[str, str]:
     """The first word, as people type it, and the rest."""
     first, *rest = line.split(maxsplit=1) or [""]
-    return first.lower().strip("!/.:?"), "".join(rest).strip()
+    return first.lower().strip("!/.:?,;？！。"), "".join(rest).strip()
 
 
 def meant(word: str, names: Collection[str]) -> str:
@@ -43,5 +46,5 @@ def meant(word: str, names: Collection[str]) -> str:
 
 def number(text: str) -> int | None:
     """An entry's or a page's number, written as `12` or `#12`."""
-    found = re.fullmatch(r"#?([0-9]{1,15})[.:]?", text.strip())
-    return int(found[1]) if found else None
+    match = re.fullmatch(r"#?([0-9]{1,15})[.:]?", text.strip())
+    return int(match[1]) if match else None

@@ -1,14 +1,18 @@
 """`checkpoint` and `rollback`. The transcript stays as it is, and only the view over it changes."""
 
 from copy import deepcopy
+from typing import Annotated
 
+from bot.commands.arguments import Typed
 from bot.commands.call import CommandCall
 from bot.commands.parsing import number
-from bot.context.snapshots import save_checkpoint, written_by_model
+from bot.commands.receipt import Receipt
+from bot.commands.registry import Effect, action
 from bot.errors import UsageError
 from bot.platform import Button
 from bot.runtime.jobs import Commit
 from bot.text.strings import plain, shorten
+from bot.transcript.checkpoints import save_checkpoint, written_by_model
 from storage.conversation.checkpoints import Checkpoint
 from storage.conversation.messages import AuthorKind, StoredMessage
 from storage.conversation.signals import Signal, SignalKind
@@ -23,38 +27,50 @@ NAME_LENGTH = 40
 BEFORE_ROLLBACK = "before rollback"
 
 
-async def checkpoint(call: CommandCall) -> None:
-    thread, name = await call.thread(), shorten(call.text.strip("\"'“”`"), NAME_LENGTH)
+@action("checkpoint", Effect.CHANGES_THREAD, is_hinted=True)
+async def checkpoint(call: CommandCall, name: str = "") -> Receipt:
+    """Save this thread's context, to go back to."""
+    thread = await call.thread()
+    name = shorten(name.strip("\"'“”`"), NAME_LENGTH)
     if name.casefold() == "undo" or name.startswith("#"):
         raise UsageError("That name has a meaning of its own in `rollback`. Pick another.")
-    async with call.job.commit() as commit:
-        saved = await save_checkpoint(commit, thread, name, call.person.id)
-        back = call.spelled(f"rollback {name or f'#{saved.id}'}".replace("`", ""))
-        commit.post(call.reply(f"Checkpoint saved. {back} comes back to this point."))
+    saved = await save_checkpoint(await call.begin(), thread, name, call.person.id)
+    back = call.spelled(f"rollback {name or f'#{saved.id}'}".replace("`", ""))
+    return Receipt(f"Checkpoint saved. {back} comes back to this point.")
 
 
-async def rollback(call: CommandCall) -> None:
+@action("rollback")
+async def rollback(call: CommandCall, name: Annotated[str, Typed("NAME | undo")] = "") -> Receipt:
+    """Go back to a checkpoint."""
     thread = await call.thread()
-    confirmed = call.text.startswith("#") and call.text.endswith(" yes")
+    is_confirmed = name.startswith("#") and name.endswith(" yes")
     saved = await call.job.db.read.checkpoints.of(thread.id)
-    target = _chosen(call, saved, call.text.removesuffix(" yes") if confirmed else call.text)
+    target = _chosen(call, saved, name.removesuffix(" yes") if is_confirmed else name)
     dropped = await dropped_by(call.job.db.read, thread, target)
-    others = [said for said in dropped if said.voice == AuthorKind.PERSON and said.author != call.person.id]
-    if others and not confirmed:
-        quotes = [f"- {plain(said.author_name)}: {plain(shorten(said.text, 80))}" for said in others[:5]]
-        names = ", ".join(plain(name) for name in dict.fromkeys(said.author_name for said in others))
-        question = "\n".join([f"That would drop {len(others)} of other people's messages, from {names}:", *quotes])
-        return await call.answer(question, buttons=(Button("Roll back anyway", f"rollback #{target.id} yes"),))
-    async with call.job.commit() as commit:
-        undo = await save_checkpoint(commit, thread, BEFORE_ROLLBACK)
-        await note_rollback(commit, thread, target, call.person.id, undoes=target.name == BEFORE_ROLLBACK)
-        changed = await restore(commit, thread, target)
-        lines = ["⏪ Rollback undone." if target.name == BEFORE_ROLLBACK else f"⏪ Back at {_called(target)}."]
-        lines += [f"- {'Put back' if e.active else 'Took out'} memory entry #{e.id}" for e in changed]
-        effects = [later.effect for later in reversed(saved) if later.id >= target.id and later.effect]
-        lines += [f"- I can't undo this: {plain(shorten(effect, 200))}" for effect in effects]
-        commit.post(call.reply("\n".join(lines), buttons=(Button("Undo rollback", f"rollback #{undo.id}"),)))
-    return None
+    others = [
+        message for message in dropped if message.author_kind == AuthorKind.PERSON and message.author != call.person.id
+    ]
+    if others and not is_confirmed:
+        return _ask_to_drop(others, target)
+
+    commit = await call.begin()
+    is_undo = target.name == BEFORE_ROLLBACK
+    before = await save_checkpoint(commit, thread, BEFORE_ROLLBACK)
+    await note_rollback(commit, thread, target, call.person.id, undoes=is_undo)
+    lines = ["⏪ Rollback undone." if is_undo else f"⏪ Back at {_called(target)}."]
+    for entry in await restore(commit, thread, target):
+        lines.append(f"- {'Put back' if entry.active else 'Took out'} memory entry #{entry.id}")
+    for later in reversed(saved):
+        if later.id >= target.id and later.effect:
+            lines.append(f"- I can't undo this: {plain(shorten(later.effect, 200))}")
+    return Receipt("\n".join(lines), undo=Button("Undo rollback", f"rollback #{before.id}"))
+
+
+def _ask_to_drop(others: list[StoredMessage], target: Checkpoint) -> Receipt:
+    names = ", ".join(plain(name) for name in dict.fromkeys(message.author_name for message in others))
+    lines = [f"That would drop {len(others)} of other people's messages, from {names}:"]
+    lines += [f"- {plain(message.author_name)}: {plain(shorten(message.text, 80))}" for message in others[:5]]
+    return Receipt("\n".join(lines), buttons=(Button("Roll back anyway", f"rollback #{target.id} yes"),))
 
 
 async def dropped_by(store: Store, thread: Thread, target: Checkpoint) -> list[StoredMessage]:
@@ -63,11 +79,13 @@ async def dropped_by(store: Store, thread: Thread, target: Checkpoint) -> list[S
 
 
 async def restore(commit: Commit, thread: Thread, target: Checkpoint) -> list[Entry]:
-    """Returns the entries that this took out of memory or put back."""
+    """Roll a thread back to a checkpoint. Returns the entries that this took out of memory or put back."""
     snapshot = target.snapshot
     await commit.tx.messages.roll_back(thread.place, snapshot.last, snapshot.hidden)
-    thread.context, thread.heard = deepcopy(snapshot.context), snapshot.heard
-    thread.context.digest, thread.context.preparing = "", False
+    thread.context = deepcopy(snapshot.context)
+    thread.last_seen_id = snapshot.last_seen_id
+    thread.context.digest = ""
+    thread.context.preparing = False
     await commit.tx.threads.save(thread)
     changed = []
     for entry in await written_by_model(commit.tx, thread):
@@ -88,22 +106,30 @@ def _called(saved: Checkpoint) -> str:
 def _chosen(call: CommandCall, saved: list[Checkpoint], name: str) -> Checkpoint:
     name = shorten(name.strip("\"'“”`"), NAME_LENGTH).casefold()
     if not name:  # one that somebody chose to save comes before an automatic one
-        found = [each for each in saved if each.person] or [each for each in saved if each.name != BEFORE_ROLLBACK]
+        checkpoints = [other for other in saved if other.person] or [
+            other for other in saved if other.name != BEFORE_ROLLBACK
+        ]
     elif name.startswith("#"):
-        found = [each for each in saved if each.id == number(name)]
+        checkpoints = [other for other in saved if other.id == number(name)]
     else:
-        found = [each for each in saved if each.name.casefold() == (BEFORE_ROLLBACK if name == "undo" else name)]
-    if found:
-        return found[0]
+        checkpoints = [
+            other for other in saved if other.name.casefold() == (BEFORE_ROLLBACK if name == "undo" else name)
+        ]
+    if checkpoints:
+        return checkpoints[0]
     if not saved:
         raise UsageError(f"This thread has no checkpoint yet. {call.spelled('checkpoint NAME')} saves one.")
-    known = ", ".join(f"#{each.id} {plain(each.name)}".strip() for each in saved[:8])
+    known = ", ".join(f"#{other.id} {plain(other.name)}".strip() for other in saved[:8])
     raise UsageError(f"I have no such checkpoint. The latest are: {known}.")
 
 
 async def note_rollback(commit: Commit, thread: Thread, target: Checkpoint, person: str, undoes: bool) -> None:
-    """A rollback objects to the latest answer that it drops, and undoing it takes that back."""
-    now, then = set(thread.context.turns), set(target.snapshot.context.turns)
+    """Record a rollback as a signal.
+
+    A rollback objects to the latest answer that it drops, and undoing it takes that back.
+    """
+    now = set(thread.context.turns)
+    then = set(target.snapshot.context.turns)
     if undoes:
         await commit.tx.signals.withdraw_rollbacks(thread.id, then - now)
     elif dropped := now - then:

@@ -2,38 +2,42 @@
 
 from functools import partial
 
-from bot.commands.help import show_help
-from bot.commands.registry import ChatCommand
-from bot.context.builder import ContextBuilder
-from bot.context.compression import ApplySummary, CannotCompress, Compressor, WriteSummary
-from bot.context.references import References
-from bot.context.summaries.summariser import Summariser
+from bot.commands.registry import actions_of
 from bot.conversation import checkpoints, other_events
-from bot.conversation.approvals import ToolApprovals
+from bot.conversation.addressing import mute
+from bot.conversation.approvals import ToolApprovals, expire
 from bot.conversation.closing import CloseIfIdle, ThreadCloser
+from bot.conversation.deletion_check import CheckForDeletions, DeletionCheck
+from bot.conversation.found import show_first_finds
 from bot.conversation.handoff import HandOff, Handoffs
-from bot.conversation.listener import AnswerTurn, MessageListener
-from bot.conversation.muting import mute
+from bot.conversation.help import Help
+from bot.conversation.listener import MessageListener
+from bot.conversation.opening import AnswerTurn
 from bot.conversation.quiet_turns import QuietTurn, speak_up
 from bot.conversation.status import StatusCommand
 from bot.conversation.thread_commands import ThreadCommands
-from bot.conversation.turns.turn import TurnRunner
-from bot.conversation.turns.turn_limiter import TurnLimiter
+from bot.conversation.turn import TurnRunner
+from bot.conversation.turn_limiter import TurnLimiter
+from bot.conversation.warming import warm_prompt
 from bot.core import Core
-from bot.events import ChannelChange, Command, Deletion, Edit, Message, Reaction, ThreadDeletion
+from bot.events import ChannelChange, ChannelDeletion, Command, Deletion, Edit, Message, Reaction, ThreadDeletion
+from bot.prompt.builder import ContextBuilder
+from bot.prompt.compression import ApplySummary, CannotCompress, Compressor, WriteSummary
+from bot.prompt.references import References
+from bot.prompt.summaries.summariser import Summariser
 from bot.runtime.interrupts import Interrupts
+from bot.tools.consent import ExpireRequest
 
 
 def register(core: Core) -> StatusCommand:
-    db, directory, model, settings, clock, hooks = (
-        core.db,
-        core.directory,
-        core.model,
-        core.settings,
-        core.clock,
-        core.hooks,
-    )
-    summariser, interrupts = Summariser(db, model, clock), Interrupts(db, clock)
+    db = core.db
+    directory = core.directory
+    model = core.model
+    settings = core.settings
+    clock = core.clock
+    hooks = core.hooks
+    summariser = Summariser(db, model, clock)
+    interrupts = Interrupts(db, clock)
     builder = ContextBuilder(
         db=db,
         directory=directory,
@@ -62,7 +66,8 @@ def register(core: Core) -> StatusCommand:
         limiter=TurnLimiter(settings.turns_at_once),
         hooks=hooks,
     )
-    listener, on = MessageListener(core), core.handlers.on
+    listener = MessageListener(core)
+    on = core.handlers.on
 
     on(Message, listener.on_message, listener.give_up)
     on(Command, core.commands.run, core.commands.give_up)
@@ -70,43 +75,32 @@ def register(core: Core) -> StatusCommand:
     on(Edit, partial(other_events.on_revision, core))
     on(Deletion, partial(other_events.on_revision, core))
     on(ThreadDeletion, other_events.on_thread_deletion)
+    on(ChannelDeletion, partial(other_events.on_channel_deletion, core))
     on(ChannelChange, partial(other_events.on_channel_change, core))
     on(AnswerTurn, turns.answer, turns.give_up)
     on(QuietTurn, turns.answer_quietly, speak_up)
+    on(ExpireRequest, expire)
     on(WriteSummary, compressor.prepare)
     on(ApplySummary, compressor.apply_prepared)
     on(CannotCompress, handoffs.when_compression_cannot_help)
     on(HandOff, handoffs.when_due)
     on(CloseIfIdle, closer.when_idle)
     core.ticks.append(closer.gone_quiet)
+    deletions = DeletionCheck(directory, started=clock.now())
+    on(CheckForDeletions, deletions.run)
+    hooks.on_answer.append(deletions.check_later)
 
-    threads, status = ThreadCommands(db, closer, interrupts, core.sources), StatusCommand(db, builder, settings)
-    approvals = ToolApprovals(core.tools, interrupts)
+    core.ticks.append(partial(warm_prompt, core))
+    help_command = Help(core)
+    hooks.on_message.extend([help_command.on_message, partial(show_first_finds, core)])
+
+    status = StatusCommand(db, builder, settings)
     core.commands.add(
-        ChatCommand("ask", "TEXT", "Ask Baton something", threads.ask),
-        ChatCommand("delegate", "TEXT", "Open a thread for a subtask, with a context of its own", threads.delegate),
-        ChatCommand("done", "[RESULT]", "Close this thread and put its result in the channel's ledger", threads.done),
-        ChatCommand("threads", "", "List this channel's threads and their results", threads.threads),
-        ChatCommand("status", "", "Show what Baton holds in this thread", status.show, jumps_queue=True),
-        ChatCommand("stop", "", "Interrupt the answer in progress", threads.stop, jumps_queue=True),
-        ChatCommand("mute", "[channel] [off]", "Answer only mentions in this thread or channel", mute),
-        ChatCommand(
-            "handoff",
-            "[@PERSON | continue]",
-            "Sum this thread up in five bullets, to go on from or to hand to a colleague",
-            handoffs.handoff,
-        ),
-        ChatCommand("compress", "[FOCUS]", "Shrink this thread's context now, keeping its facts", handoffs.compress),
-        ChatCommand("checkpoint", "[NAME]", "Save this thread's context, to go back to", checkpoints.checkpoint),
-        ChatCommand("rollback", "[NAME | undo]", "Go back to a checkpoint", checkpoints.rollback),
-        ChatCommand("approve", "NUMBER", "Let a tool do what it is waiting to do", approvals.approve),
-        ChatCommand("deny", "NUMBER", "Refuse what a tool is waiting to do", approvals.deny),
-        ChatCommand(
-            "help",
-            "[COMMAND]",
-            "Show what Baton can do",
-            partial(show_help, settings, core.commands.by_name),
-            jumps_queue=True,
-        ),
+        *actions_of(ThreadCommands(db, closer, interrupts, core.sources), status),
+        mute,
+        *actions_of(handoffs),
+        checkpoints.checkpoint,
+        checkpoints.rollback,
+        *actions_of(ToolApprovals(core.tools, interrupts), help_command),
     )
     return status

@@ -7,14 +7,14 @@ opened, whose first turn takes the steps over and goes on from them.
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from bot.conversation.listener import next_turn
+from bot.conversation.opening import next_turn
 from bot.model.client import Reply
 from bot.model.provider import StopReason
 from bot.runtime.inbox import Job
 from bot.runtime.jobs import Commit, JobContext
-from bot.runtime.outbox import PostAndAsk
+from bot.runtime.outbox import PostAndAsk, new_key
 from bot.tools.tool import Tool, ToolContext
-from bot.transcript.goals import set_goal
+from bot.transcript.messages import set_goal
 from storage.conversation.messages import AuthorKind, StoredMessage
 from storage.conversation.steps import HostedCall, Step, ToolCall, without_thinking
 from storage.conversation.threads import Thread, ThreadState
@@ -23,7 +23,7 @@ from storage.places import Person, Place
 from storage.usage import ModelCall
 
 NOTHING = "NOTHING_TO_REPORT"
-_HIDDEN = "0" * 8  # no platform's id starts so, and yet an adapter can read it as a number
+_UNUSED_ID = "0" * 8  # no platform's id starts so, and yet an adapter can read it as a number
 
 
 @dataclass(frozen=True)
@@ -35,38 +35,61 @@ class QuietTurn(Job):
     opener: PostAndAsk  # sent if it has something to say
 
 
-def hidden_place(near: Place, digits: str) -> Place:
-    return replace(near, thread=_HIDDEN + digits)
+@dataclass(frozen=True)
+class RunUnseen(Job):
+    """Tells a task's owner of a run that showed nothing in its place."""
+
+    kind = "run unseen"
+    schedule: int
+    key: str  # of this run
+    was_refused: bool  # the platform refused its post. Otherwise there was nothing to post
+
+    @property
+    def lane_key(self) -> str:
+        return f"task {self.schedule}"
 
 
-def is_hidden(thread: Thread) -> bool:
-    return thread.thread.startswith(_HIDDEN)
-
-
-async def start_quiet_turn(commit: Commit, place: Place, opener: PostAndAsk, owner: Person) -> Turn:
-    """In a job's last commit."""
-    said = StoredMessage(*place.parts, place.thread, owner.id, owner.name, opener.text, commit.now, AuthorKind.RELAYED)
-    thread = Thread(*place.parts, "", "", 0, commit.now)
-    set_goal(thread, await commit.tx.messages.add(said))
+async def start_quiet_turn(commit: Commit, near: Place, digits: str, opener: PostAndAsk, owner: Person) -> Turn:
+    """Open a hidden thread with one turn, in a job's last commit. `digits` tell it from other hidden threads."""
+    place = replace(near, thread=_UNUSED_ID + digits)
+    message = StoredMessage(
+        *place.parts,
+        platform_id=new_key(),  # no link leads to it, so no backfill takes it for deleted
+        author=owner.id,
+        author_name=owner.name,
+        text=opener.text,
+        time=commit.now,
+        author_kind=AuthorKind.RELAYED,
+    )
+    thread = Thread(*place.parts, title="", goal="", opener=0, active=commit.now, is_hidden=True)
+    set_goal(thread, await commit.tx.messages.add(message))
     await commit.tx.threads.add(thread)
-    turn = await commit.tx.turns.add(await next_turn(commit, thread, [said], [owner.id]))
+    turn = await commit.tx.turns.add(await next_turn(commit, thread, [message], [owner.id]))
     thread.state = ThreadState.DONE  # so that it is never closed for being idle
     await commit.tx.threads.save(thread)
-    commit.next_step = QuietTurn(place, turn.id, opener)
+    commit.continue_with(QuietTurn(place, turn.id, opener))
     return turn
 
 
 def only_reads(reply: Reply, tools: Sequence[Tool]) -> bool:
-    """Any other tool leaves a receipt or a request, which needs a thread that people can see."""
+    """Whether a reply calls only tools that read.
+
+    Any other tool leaves a receipt or a request, which needs a thread that people can see.
+    """
     reading = {tool.name for tool in tools if tool.read_only}
     return all(block.name in reading for block in reply.content if isinstance(block, ToolCall))
 
 
 async def end_quiet_turn(commit: Commit, due: QuietTurn, ctx: ToolContext, reply: Reply) -> None:
+    """Drop a quiet turn that has nothing to report, or open its thread. An empty reply is no such report."""
+    if not await commit.tx.turns.get(due.turn):  # its task was cancelled
+        return
     last = Step("assistant", reply.content)
-    said = last.text.strip().rstrip(" .*_`")
-    if reply.stop is StopReason.FINISHED and (not said or said.replace("\\", "").endswith(NOTHING)):
+    text = last.text.strip().rstrip(" .*_`")
+    if reply.stop is StopReason.FINISHED and (not text or text.replace("\\", "").endswith(NOTHING)):
         await drop_quiet_turn(commit, ctx.turn.id)
+        if not text:
+            await commit.enqueue(RunUnseen(due.opener.post.place, due.opener.schedule, ctx.turn.key, was_refused=False))
         return
     if reply.stop is StopReason.FINISHED or reply.goes_on:
         ctx.turn.steps.append(last)
@@ -77,18 +100,23 @@ async def end_quiet_turn(commit: Commit, due: QuietTurn, ctx: ToolContext, reply
 
 async def speak_up(job: JobContext, due: QuietTurn) -> None:
     async with job.commit() as commit:
-        commit.outgoing.append(due.opener)
+        if await commit.tx.turns.get(due.turn):  # unless its task was cancelled
+            commit.outgoing.append(due.opener)
 
 
 async def take_over(commit: Commit, quiet_turn: int, turn: Turn) -> None:
     """Give a new turn what a quiet one has done, so that nothing is bought twice."""
-    if (quiet := await drop_quiet_turn(commit, quiet_turn)) and not quiet.echo:
-        turn.steps, turn.drawn, turn.notes = without_thinking(quiet.steps), quiet.drawn, quiet.notes
+    quiet = await drop_quiet_turn(commit, quiet_turn)
+    if quiet and not quiet.retracted:
+        turn.steps = without_thinking(quiet.steps)
+        turn.sources = quiet.sources
+        turn.notes = quiet.notes
 
 
 async def drop_quiet_turn(commit: Commit, number: int) -> Turn | None:
-    """With its hidden thread. Returns it, if it was still there."""
-    if (turn := await commit.tx.turns.get(number)) and (thread := await commit.tx.threads.get(turn.thread_id)):
+    """Delete a quiet turn with its hidden thread. Returns it, if it was still there."""
+    turn = await commit.tx.turns.get(number)
+    if turn and (thread := await commit.tx.threads.get(turn.thread_id)):
         await commit.tx.messages.remove(thread.opener)
         await commit.tx.expiry.drop_thread(thread)
     return turn
@@ -99,5 +127,15 @@ def take_prepared_answer(ctx: ToolContext) -> Reply | None:
     last = ctx.turn.steps[-1:]
     if not last or last[0].role != "assistant" or any(isinstance(b, ToolCall | HostedCall) for b in last[0].content):
         return None
-    free = ModelCall(*ctx.thread.place.parts, ctx.asker.id, "turn", "", ctx.job.now(), 0, 0, 0, 0)
+    free = ModelCall(
+        *ctx.thread.place.parts,
+        person=ctx.asker.id,
+        purpose="turn",
+        model="",
+        time=ctx.job.now(),
+        fresh_tokens=0,
+        cache_writes=0,
+        cache_reads=0,
+        output_tokens=0,
+    )
     return Reply(ctx.turn.steps.pop().content, StopReason.FINISHED, "", free, [])

@@ -4,21 +4,22 @@ import asyncio
 from dataclasses import dataclass, replace
 
 from bot.commands.call import CommandCall
-from bot.context.sources import ContextSources
+from bot.commands.receipt import NO_REPLY, Receipt
+from bot.commands.registry import Effect, action
 from bot.conversation.closing import RESULT_LENGTH, ThreadCloser
-from bot.conversation.listener import AnswerTurn
-from bot.conversation.quiet_turns import is_hidden
+from bot.conversation.opening import AnswerTurn
 from bot.errors import UsageError
 from bot.platform import Button
+from bot.prompt.sources import ContextSources
 from bot.runtime.inbox import kind_of
 from bot.runtime.interrupts import Interrupts
 from bot.runtime.outbox import PostAndAsk, React
 from bot.text.strings import plain, shorten
-from bot.transcript.goals import TITLE_LENGTH
-from storage.conversation.threads import Thread, ThreadState
+from bot.transcript.messages import TITLE_LENGTH
+from storage.conversation.threads import ThreadState
 from storage.database import Database
 from storage.places import Place
-from storage.queues.lanes import Lane, QueueItem
+from storage.queues import Lane, QueueItem
 
 LISTED = 12
 SHOWN_LENGTH = 800
@@ -33,88 +34,110 @@ class ThreadCommands:
     interrupts: Interrupts
     sources: ContextSources
 
-    async def ask(self, call: CommandCall) -> None:
-        if call.typed:
-            async with call.job.commit() as commit:
-                commit.next_step = replace(call.typed, text=call.text.lstrip("!"), to_baton=True)
-        else:
-            await start(call, "asks", call.text, new_thread=not (call.place.thread or call.channel.partner))
+    @action("ask", instead="Answer it yourself.")
+    async def ask(self, call: CommandCall, text: str) -> Receipt:
+        """Ask Baton something."""
+        if not call.typed:
+            return await start(call, "asks", text, new_thread=not (call.place.thread or call.channel.partner))
+        commit = await call.begin()
+        commit.continue_with(replace(call.typed, text=text.lstrip("!"), to_baton=True))
+        return NO_REPLY
 
-    async def delegate(self, call: CommandCall) -> None:
-        await start(call, "delegates", call.text, new_thread=True)
+    @action("delegate")
+    async def delegate(self, call: CommandCall, text: str) -> Receipt:
+        """Open a thread for a subtask, with a context of its own."""
+        return await start(call, "delegates", text, new_thread=True)
 
-    async def done(self, call: CommandCall) -> None:
+    @action("done", Effect.CHANGES_THREAD, is_hinted=True)
+    async def done(self, call: CommandCall, result: str = "") -> Receipt:
+        """Close this thread and put its result in the channel's ledger."""
         thread = await call.thread()
-        if call.text.casefold() == "undo":
-            return await _reopen(call, thread)
-        if thread.state == ThreadState.DONE and not call.text:
+        if thread.state == ThreadState.DONE and not result:
             raise UsageError("This thread is closed already. A reply reopens it.")
         findings = await self.closer.conclude(thread, call.person.id)
-        if call.text:
-            thread.result = shorten(call.text, RESULT_LENGTH)
-            thread.result_by, thread.result_from = call.person.id, call.command.id
-        async with call.job.commit() as commit:
-            thread.state, thread.active = ThreadState.DONE, commit.now
-            await self.closer.hooks.end_session(commit, thread)
-            await commit.tx.threads.save_result(thread)
-            promoted = await self.sources.keep_findings(commit, call.job, call.channel, findings)
-            text = f"✅ **Closed.** {plain(thread.result)}\n\n_A reply reopens this thread._"
-            commit.post(call.reply(text, items=promoted, buttons=(Button("Undo", "done undo"),)))
-        return None
+        if result:
+            thread.result = shorten(result, RESULT_LENGTH)
+            thread.result_by = call.person.id
+            thread.result_from = call.command.id
+        commit = await call.begin()
+        thread.state = ThreadState.DONE
+        thread.active = commit.now
+        await self.closer.hooks.end_session(commit, thread)
+        await commit.tx.threads.save_result(thread)
+        return Receipt(
+            f"✅ **Closed.** {plain(thread.result)}\n\n_A reply reopens this thread._",
+            items=await self.sources.keep_findings(commit, call.job, call.channel, findings),
+            undo=Button("Undo", "done undo"),
+        )
 
-    async def threads(self, call: CommandCall) -> None:
+    @action("done undo", Effect.CHANGES_THREAD)
+    async def reopen(self, call: CommandCall) -> Receipt:
+        """Open this thread again, and take its result out of the ledger."""
+        thread = await call.thread()
+        if thread.state != ThreadState.DONE:
+            raise UsageError("This thread is open already.")
+        commit = await call.begin()
+        thread.state = ThreadState.OPEN
+        thread.active = commit.now
+        thread.result = ""
+        await commit.tx.threads.save_result(thread)
+        return Receipt("This thread is open again, and its result is out of the ledger.")
+
+    @action("threads", Effect.SHOWS)
+    async def threads(self, call: CommandCall) -> Receipt:
+        """List this channel's threads and their results."""
+        if call.channel.hides_history:
+            raise UsageError("Not everyone here may read this channel's history, so I list none of its threads.")
         lines = []
         for thread in await self.db.read.threads.recent(call.place, LISTED):
-            if is_hidden(thread):
+            if thread.is_hidden:
                 continue
             link = call.job.platform.link(thread.place, thread.thread) if thread.thread else ""
             state = f"[{thread.state}]({link})" if link else thread.state
             result = f": {plain(shorten(thread.result, 200))}" if thread.result else ""
             lines.append(f"- **{plain(thread.title)}** ({state}, `@thread:{thread.id}`){result}")
-        nothing = f"No threads here yet. {call.spelled('delegate TEXT')} opens one."
-        await call.answer("\n".join(["**Threads here**, latest first", *lines]) if lines else nothing)
+        if not lines:
+            return Receipt(f"No threads here yet. {call.spelled('delegate TEXT')} opens one.")
+        return Receipt("\n".join(["**Threads here**, latest first", *lines]))
 
-    async def stop(self, call: CommandCall) -> None:
-        if not (running := await self._stoppable(call.place)):
-            raise UsageError(
-                "I'm not writing anything here."
-                if call.place.thread or call.channel.partner
-                else f"Type `{call.job.platform.command_prefix}stop` in the thread that I should stop in."
-            )
+    @action("stop", jumps_queue=True, instead="End your answer instead.")
+    async def stop(self, call: CommandCall) -> Receipt:
+        """Interrupt the answer in progress."""
+        running = await self._stoppable(call.place)
+        if not running:
+            if call.place.thread or call.channel.partner:
+                raise UsageError("I'm not writing anything here.")
+            raise UsageError(f"Type `{call.job.platform.command_prefix}stop` in the thread that I should stop in.")
         await self.interrupts.stop(running)
-        async with call.job.commit() as commit:
-            if call.typed:  # the answer itself says that it was stopped
-                commit.outgoing.append(React(call.place, call.typed.id, "octagonal_sign", on=True))
-            else:
-                commit.post(call.reply("Stopping.", private=True))
+        if not call.typed:
+            return Receipt("Stopping.")
+        commit = await call.begin()
+        commit.outgoing.append(React(call.place, call.typed.id, "octagonal_sign", on=True))
+        return NO_REPLY  # the answer itself says that it was stopped
 
     async def _stoppable(self, place: Place) -> QueueItem | None:
         """The head of the thread's lane, if that is an answer or an approved tool call."""
         for _ in range(40):  # a question that came just before may not have its turn yet
-            if not (waiting := await self.db.read.inbox.waiting(Lane(place))):
+            waiting = await self.db.read.inbox.waiting(Lane(place))
+            if not waiting:
                 break
             if kind_of(waiting[0]) == AnswerTurn.kind:
                 return waiting[0]
-            if (thread := await self.db.read.threads.at(place)) and await self.db.read.approvals.started(thread.id):
+            thread = await self.db.read.threads.at(place)
+            if thread and await self.db.read.approvals.started(thread.id):
                 return waiting[0]
             await asyncio.sleep(0.05)
         return None
 
 
-async def _reopen(call: CommandCall, thread: Thread) -> None:
-    if thread.state != ThreadState.DONE:
-        raise UsageError("This thread is open already.")
-    async with call.job.commit() as commit:
-        thread.state, thread.active, thread.result = ThreadState.OPEN, commit.now, ""
-        await commit.tx.threads.save_result(thread)
-        commit.post(call.reply("This thread is open again, and its result is out of the ledger."))
-
-
-async def start(call: CommandCall, verb: str, text: str, new_thread: bool, shown: str = "", continues: int = 0) -> None:
+async def start(
+    call: CommandCall, verb: str, text: str, new_thread: bool, shown: str = "", continues: int = 0
+) -> Receipt:
     """Show everyone what was asked by command, and answer it as that person's message."""
     opener = call.reply(f"**{plain(call.person.name)} {verb}:** {plain(shorten(shown or text, SHOWN_LENGTH))}")
-    async with call.job.commit() as commit:
-        post = commit.keyed(replace(opener, title=shorten(shown or text, TITLE_LENGTH)))
-        commit.outgoing.append(
-            PostAndAsk(post, call.person.id, text.lstrip("!"), new_thread, relayed=bool(shown), continues=continues)
-        )
+    commit = await call.begin()
+    post = commit.keyed(replace(opener, title=shorten(shown or text, TITLE_LENGTH)))
+    commit.outgoing.append(
+        PostAndAsk(post, call.person.id, text.lstrip("!"), new_thread, relayed=bool(shown), continues=continues)
+    )
+    return NO_REPLY

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from bot.errors import SetupError
 from bot.model.provider import Model, Models
-from bot.settings import KINDS, ChannelSettings, ProviderSettings, Settings, variable
+from bot.settings import KINDS, ChannelSettings, ModelSettings, ProviderSettings, Settings, variable
 
-ANTHROPIC, LOCAL = "anthropic", "local"
+ANTHROPIC = "anthropic"
+LOCAL = "local"
 ROLES = ("model", "helper_model", "fallback_model")
 
 
@@ -19,7 +20,9 @@ class ModelName(NamedTuple):
     model: str
 
     def __str__(self) -> str:
-        return self.model if self.provider == ANTHROPIC else f"{self.provider}/{self.model}"
+        if self.provider == ANTHROPIC:
+            return self.model
+        return f"{self.provider}/{self.model}"
 
 
 _Route = tuple[ModelName, ModelName, ModelName | None]  # in the order of ROLES
@@ -40,8 +43,21 @@ def provider_settings(settings: Settings, name: str) -> ProviderSettings:
     return own.model_copy(update={**filled, "kind": own.kind or (name if name in KINDS else "openai")})
 
 
+def model_settings(settings: Settings, name: ModelName) -> ModelSettings:
+    """A model's `[models."provider/name"]` table, or an empty one."""
+    return settings.models.get(str(name)) or settings.models.get("/".join(name)) or ModelSettings()
+
+
+def may_be_local(settings: Settings, name: ModelName) -> bool:
+    """Whether a model's server is on the team's own machines. It may still be a proxy: see `profile.is_local`."""
+    stated = model_settings(settings, name).local
+    if stated is not None:
+        return stated
+    return name.provider == LOCAL or provider_settings(settings, name.provider).is_local
+
+
 def main_model(settings: Settings) -> ModelName:
-    if "/" not in settings.model and not provider_settings(settings, ANTHROPIC).key:
+    if "model" not in settings.model_fields_set and not provider_settings(settings, ANTHROPIC).key:
         return ModelName(LOCAL, settings.local_model)
     return _parse(settings, settings.model, "BATON_MODEL")
 
@@ -54,11 +70,16 @@ def named_models(settings: Settings) -> list[ModelName]:
         for name, server in settings.providers.items()
         for model in server.models
     ]
-    return list(dict.fromkeys(used + listed))
+    names = list(dict.fromkeys(used + listed))
+    for table in settings.models:
+        if _parse(settings, table, f'[models."{table}"] in config.toml') not in names:
+            in_use = ", ".join(map(str, names))
+            raise SetupError(f'[models."{table}"] in config.toml describes no model in use. Those are: {in_use}.')
+    return names
 
 
 def routes(settings: Settings, opened: Mapping[ModelName, Model]) -> Models:
-    """`opened` holds every one of `named_models`."""
+    """The models of each channel. `opened` holds every one of `named_models`."""
 
     def models(names: _Route) -> Models:
         main, helper, fallback = names
@@ -86,13 +107,10 @@ def route(settings: Settings, own: ChannelSettings | None, chosen: ModelName | N
 
     usual = main_model(settings)
     main = chosen or given(own, "model") or usual
-    is_local = main.provider == LOCAL or provider_settings(settings, main.provider).is_local
     # What the operator named beside another model is no consent to send a local model's threads there.
-    shared = settings if main == usual or not is_local else None
-    has_claude = bool(provider_settings(settings, ANTHROPIC).key)
-    helper = given(own, "helper_model")
-    if not helper and (has_claude or "/" in settings.helper_model):
-        helper = given(shared, "helper_model")
+    is_usual = main == usual and not given(own, "model")
+    shared = settings if is_usual or not may_be_local(settings, main) else None
+    helper = given(own, "helper_model") or given(shared, "helper_model")
     if not helper and main.provider == usual.provider == ANTHROPIC:
         helper = ModelName(ANTHROPIC, settings.helper_model)
     fallback = given(own if own and "fallback_model" in own.model_fields_set else shared, "fallback_model")
@@ -104,13 +122,19 @@ def _parse(settings: Settings, text: str, setting: str) -> ModelName:
     known = [*KINDS, LOCAL, *settings.providers]
     if text == LOCAL:
         return ModelName(LOCAL, settings.local_model)
-    # A gateway to the Messages API has names of its own, with slashes in them.
-    if not slash or (provider not in known and settings.anthropic_base_url):
-        provider, model = ANTHROPIC, text
+    if not slash:
+        if "claude" not in text and not provider_settings(settings, ANTHROPIC).url:
+            raise SetupError(
+                f"{setting} is {text}, but a name with no provider must be one of Claude's. Write openai/{text} if "
+                "it is OpenAI's, or on the server in OPENAI_BASE_URL. `baton init` walks through that."
+            )
+        provider = ANTHROPIC
+        model = text
     if provider not in known or not model:
         raise SetupError(
             f"{setting} is not valid: “{text}” must be provider/model, and the providers are "
-            f"{', '.join(dict.fromkeys(known))}. A model on the server in OPENAI_BASE_URL is openai/NAME."
+            f"{', '.join(dict.fromkeys(known))}. A model on the server in OPENAI_BASE_URL is openai/NAME, and one on "
+            "the server in ANTHROPIC_BASE_URL is anthropic/NAME."
         )
     server = provider_settings(settings, provider)
     has_address = server.url or (server.key and (provider in KINDS or server.kind == ANTHROPIC))

@@ -1,26 +1,21 @@
-"""What a message asks about, as recall looks it up."""
+"""What a message asks about, as recall looks it up. Whether it asks anything is told by its form alone."""
 
 import re
-from itertools import pairwise
 
-from bot.retrieval.ranking import QUESTION_MARKS
 from bot.text.strings import sentences
 from storage.index.terms import query_terms, terms, words
 
+QUESTION_MARKS = ("?", "？", "؟")
 SCANNED_LENGTH = 4_000  # characters of a message
 REQUEST_LENGTH = 400  # characters; a statement this short may ask for something, as in "give me the budget"
-MAX_SENTENCES, SENTENCE_TERMS, MAX_KEYS, MAX_PARTS = 6, 24, 96, 10
-_PART_END = re.compile(r"[,;:] |[，、；]| and ")
-_NAME = re.compile(r"(?<= )[^\W\d_a-z]\w*|[@#][\w-]+")
-_PLEASANTRIES = frozenset(
-    terms(
-        "hello hi hey hiya yo morning afternoon evening night bye goodbye thanks thx cheers please sorry welcome "
-        "ok okay yes yeah yep nope sure good great nice cool fine perfect awesome lol haha lot much everyone "
-        "going help something anything baton 👋 👍 🙏"
-    )
-)
-# The frame of a question about the past, as in "did anyone say something about the kiln?".
-_FRAME = frozenset(terms("say tell know think mention discuss talk people anyone anybody someone"))
+MAX_SENTENCES = 6
+MAX_PARTS = 10
+SENTENCE_TERMS = 64
+SHORTEST_STATEMENT = 3  # words in a row. Greetings and thanks come in ones and twos
+_CLAUSE_END = re.compile(r"[,;!] |[，、；！]")
+# Parts only share out the room. They never decide whether to recall.
+_PART_END = re.compile(rf"{_CLAUSE_END.pattern}| and ")
+_NAME = re.compile(r"(?<= )[^\W\d_a-z]\w*|[@#][\w-]+|\b[^\W\d]*\d\w*")
 
 
 def is_question(sentence: str) -> bool:
@@ -28,11 +23,15 @@ def is_question(sentence: str) -> bool:
 
 
 def telling_terms(sentence: str) -> list[str]:
-    return [term for term in query_terms(sentence, SENTENCE_TERMS) if term not in _PLEASANTRIES]
+    return query_terms(sentence, SENTENCE_TERMS)
 
 
-class Asking:
-    """The sentences of a message that recall looks up. Small talk has none."""
+def clauses(sentence: str) -> list[str]:
+    return _CLAUSE_END.split(sentence)
+
+
+class RecallQuery:
+    """The sentences of a message that recall looks up."""
 
     def __init__(self, text: str, earlier: str = "", in_thread: bool = False) -> None:
         """`earlier` is what was asked before. With `in_thread`, only the asker's own thread is looked through."""
@@ -41,33 +40,39 @@ class Asking:
         # The middle of a long paste would match anything.
         ends = [*lines[: MAX_SENTENCES - 2], *lines[MAX_SENTENCES - 2 :][-2:]]
         questions = list(filter(is_question, lines))[-MAX_SENTENCES:]
-        found = {line: telling_terms(line) for line in (ends + questions if is_short else questions or ends)}
-        found = {line: held for line, held in found.items() if len(held) >= (1 if is_question(line) else 2)}
-        self.terms = {line: kept for line, held in found.items() if (kept := [t for t in held if t not in _FRAME])}
-        self.in_thread, self.is_request = in_thread, is_short or bool(questions)
-        self.phrases = {pair for held in self.terms.values() for pair in pairwise(held)}
-        self.keys = {line: _keys(held, is_question(line)) for line, held in self.terms.items()}
-        self.wanted = [*dict.fromkeys(key for keys in self.keys.values() for key in keys)][-MAX_KEYS:]
-        self.parts = list(self.keys.values())
-        self.names = self._names(*self.terms)
-        self.earlier: set[str] = set()  # a follow-up seldom repeats what it is about
-        if self.wanted and self.is_request and not in_thread:
-            # "The date, the budget and the owner" are three questions, with an answer each.
-            pieces = ((telling_terms(part), is_question(line)) for line in self.terms for part in _PART_END.split(line))
-            parts = [_keys([term for term in held if term not in self.names | _FRAME], asks) for held, asks in pieces]
-            self.parts = list(filter(None, parts))[-MAX_PARTS:] or self.parts
-            self.earlier = set() if self.names else set(telling_terms(earlier[:REQUEST_LENGTH])) - set(self.wanted)
-        self._worded = {tuple(words(line)) for line in self.terms}
+        chosen = filter(_has_subject, ends + questions if is_short else questions or ends)
+        self.terms = {line: telling_terms(line) for line in chosen}  # by sentence
+        self.text = " ".join(self.terms)
+        self.in_thread = in_thread
+        self.is_request = is_short or bool(questions)
+        # Capitalised words, people, channels and numbers.
+        named = (word for line in self.terms for word in _NAME.findall(line) if not word.isalpha() or word[0].isupper())
+        self.names = set(terms(" ".join(named)))
+        # The terms of each part, if there are several.
+        parts = [set(telling_terms(part)) - self.names for line in self.terms for part in _PART_END.split(line)]
+        parts = list(filter(None, parts))[-MAX_PARTS:]
+        self.parts = parts if len(parts) > 1 else []
+        # A follow-up seldom repeats what it is about.
+        is_follow_up = self.is_request and not in_thread and not any(name.isalpha() for name in self.names)
+        self.earlier = earlier[:REQUEST_LENGTH] if is_follow_up else ""
+        self._worded = {tuple(words(part)) for line in self.terms for part in (line, *clauses(line))}
 
-    def is_repeated_by(self, sentence: str) -> bool:
-        return tuple(words(sentence)) in self._worded
+    @property
+    def wanted(self) -> bool:
+        """Whether there is anything to look up."""
+        return bool(self.terms)
 
-    def _names(self, *lines: str) -> set[str]:
-        """Capitalised words, people and channels, which say what every part is about."""
-        found = (word for line in lines for word in _NAME.findall(line) if word[0].isupper() or word[0] in "@#")
-        return set(terms(" ".join(found))).intersection(self.wanted)
+    def is_repeated_by(self, text: str) -> bool:
+        """Whether a text has the very words of one of its sentences or clauses."""
+        return tuple(words(text)) in self._worded
 
 
-def _keys(held: list[str], asks: bool) -> list[str]:
-    """In a question each pair counts as one word too, which joins "rolling back" to "rollback"."""
-    return [*held, *(map("".join, pairwise(held)) if asks else ())]
+def _has_subject(sentence: str) -> bool:
+    """Whether a sentence is more than a greeting, as in "hi, how are you?" or "ok, great, thanks"."""
+    parts = clauses(sentence)
+    if is_question(sentence) and terms(parts[-1]):
+        return True
+    if _NAME.search(sentence) and is_question(sentence):  # as in "and Heron, how is it?"
+        return bool(terms(sentence))
+    # An unspaced script has few words and many terms.
+    return any(terms(part) and max(len(words(part)), len(terms(part))) >= SHORTEST_STATEMENT for part in parts)

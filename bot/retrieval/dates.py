@@ -36,34 +36,40 @@ _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday",
 def mentioned(query: str, now: datetime) -> tuple[Period | None, str]:
     """The first date that a query names, and the query without it."""
     for form in _FORMS:
-        if (found := form.search(query)) and (period := _period(found, now)):
-            return period, f"{query[: found.start()]} {query[found.end() :]}"
+        match = form.search(query)
+        if match and (period := _period(match, now)):
+            return period, f"{query[: match.start()]} {query[match.end() :]}"
     return None, query
 
 
 def bound(text: str, now: datetime) -> float:
     """The start of the day, month or year that a filter names, or a time such as "3 hours ago"."""
     text = re.sub(r"(?i)^(?:since|the) ", "", text.strip())
-    if ago := _AGO.fullmatch(text):
+    ago = _AGO.fullmatch(text)
+    if ago:
         return max(0, now.timestamp() - int(ago[1]) * _SECONDS[ago[2][0].lower()])
-    if (weekday := text.casefold().removeprefix("last ")) in _WEEKDAYS:
+    weekday = text.casefold().removeprefix("last ")
+    if weekday in _WEEKDAYS:
         back = (now.weekday() - _WEEKDAYS.index(weekday) - 1) % 7 + 1
         return datetime.combine(now.date() - timedelta(back), time(), now.tzinfo).timestamp()
     if _MOMENT.fullmatch(text):
         with suppress(ValueError):
             exact = datetime.fromisoformat(text)
             return exact.replace(tzinfo=exact.tzinfo or now.tzinfo).timestamp()
-    found = re.fullmatch(_ISO, text) or next(filter(None, (form.fullmatch(text) for form in _FORMS)), None)
-    if found and (period := _period(found, now)):
+    match = re.fullmatch(_ISO, text) or next(filter(None, (form.fullmatch(text) for form in _FORMS)), None)
+    if match and (period := _period(match, now)):
         return period.start
     raise UsageError(f"“{plain(shorten(text, 40))}” is not a date. Write one like 2025-03-31, 2025-03 or yesterday.")
 
 
-def _period(found: re.Match[str], now: datetime) -> Period | None:
-    parts, today = found.groupdict(), now.date()
-    if recent := parts.get("recent"):
+def _period(match: re.Match[str], now: datetime) -> Period | None:
+    parts = match.groupdict()
+    today = now.date()
+    recent = parts.get("recent")
+    if recent:
         return _days(*_recent(recent.lower(), today), now.tzinfo)
-    named, day = parts.get("month") or "", parts.get("day")
+    named = parts.get("month") or ""
+    day = parts.get("day")
     month = int(named) if named.isdigit() else _NUMBERS.get(named[:3].casefold(), 1)
     year = int(parts.get("year") or today.year - ((month, int(day or 1)) > (today.month, today.day)))
     try:

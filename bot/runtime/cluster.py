@@ -19,12 +19,14 @@ from bot.runtime.lanes import LaneRunner, LaneWorker, lock_arrivals
 from storage.engines.postgres import CONNECTION, Driver, Postgres
 from storage.errors import StorageTrouble, Superseded
 from storage.places import Place
-from storage.queues.lanes import Lane, QueueItem
+from storage.queues import Lane, QueueItem
 from storage.store import Store
 
 log = structlog.get_logger()
 # Seconds. A process gives up its lanes after LEASE without the database, well before others take them at STALLED.
-HEARTBEAT, LEASE, STALLED = 2, 10, 20
+HEARTBEAT = 2
+LEASE = 10
+STALLED = 20
 POLL = 0.5  # for work that came just as its lane's last job was ending, since a freed lock is announced to nobody
 JOBS_AT_ONCE = 1_000  # most of them wait for a free turn or for the model
 
@@ -41,7 +43,7 @@ class _JobLease:
         return self.runner.is_closing
 
     def wake(self, lane: Lane) -> None:
-        """Its job was made in the transaction that gave it work."""
+        """Do nothing, since the lane's job was made in the transaction that gave it work."""
 
     def check(self) -> None:
         if self.epoch != self.runner.epoch():
@@ -65,7 +67,8 @@ class ClusterRunner(LaneRunner):
         self._background: list[asyncio.Task[None]] = []
         self._worker: Worker | None = None
         self._ended: set[int | None] = set()  # jobs since the last round
-        self._epoch, self._in_touch = 0, time.monotonic()
+        self._epoch = 0
+        self._in_touch = time.monotonic()
         db.on_queued = self._defer_in
 
     @asynccontextmanager
@@ -78,7 +81,10 @@ class ClusterRunner(LaneRunner):
                 await self.close(grace=0)
 
     def epoch(self) -> int:
-        """It goes up whenever this process was paused or cut off for so long that others may have its lanes."""
+        """The number of this process's current hold on its lanes.
+
+        It goes up whenever this process was paused or cut off for so long that others may have its lanes.
+        """
         if time.monotonic() - self._in_touch > LEASE:
             self._epoch += 1
             for task in self._tasks.values():  # one may be past its last check, and about to post
@@ -97,7 +103,7 @@ class ClusterRunner(LaneRunner):
             await super().submit(item, in_turn)
 
     def wake(self, lane: Lane) -> None:
-        """Its job was made in the transaction that gave it work."""
+        """Do nothing, since the lane's job was made in the transaction that gave it work."""
 
     async def resume(self) -> None:
         """Free the lanes of dead workers, and give a job to every lane that has work and none."""
@@ -131,8 +137,12 @@ class ClusterRunner(LaneRunner):
             await self._app.job_manager.finish_job(job, Status.FAILED, delete_job=True)
 
     async def _drop_ended(self) -> None:
-        """A job that ended while the database was away is still `doing`, and would hold its lane for good."""
-        if ended := set(self._ended):
+        """Free the lanes of jobs that have ended.
+
+        A job that ended while the database was away is still `doing`, and would hold its lane for good.
+        """
+        ended = set(self._ended)
+        if ended:
             for job in await self._app.job_manager.list_jobs_async(status=Status.DOING.value):
                 if job.id in ended:
                     await self._drop(job)
@@ -147,7 +157,8 @@ class ClusterRunner(LaneRunner):
             raise StorageTrouble(str(error.__cause__)) from error
 
     async def _defer(self, lane: Lane, queueing_lock: str | None = None, connection: Driver | None = None) -> None:
-        queue, name = self._lane_worker.directory.platform(lane.place.workspace).name, _name(lane)
+        queue = self._lane_worker.directory.platform(lane.place.workspace).name
+        name = _name(lane)
         job = self._task.configure(queue=queue, lock=name, queueing_lock=queueing_lock, connection=connection)
         await job.defer_async()
 
@@ -158,9 +169,11 @@ class ClusterRunner(LaneRunner):
             self._ended.add(context.job.id)
 
     async def _hold_lane(self, job: Job) -> None:
-        *place, side = json.loads(job.lock or "")
-        lane, lease = Lane(Place(*place), side), _JobLease(self, self.epoch())
-        if stale := self._tasks.get(lane):  # from before a pause
+        *place, key = json.loads(job.lock or "")
+        lane = Lane(Place(*place), key)
+        lease = _JobLease(self, self.epoch())
+        stale = self._tasks.get(lane)
+        if stale:  # from before a pause
             await end([stale])
         # It may have been fetched just before a pause, and given to another since.
         if self._epoch and await self._app.job_manager.get_job_status_async(job.id or 0) != Status.DOING:
@@ -174,7 +187,7 @@ class ClusterRunner(LaneRunner):
                 del self._tasks[lane]
 
     async def _serve(self) -> None:
-        """Procrastinate's worker stops when it loses the database."""
+        """Run the worker, and start it again when it stops. Procrastinate's worker stops when it loses the database."""
         while not self.is_closing:
             self._worker = Worker(
                 self._app,
@@ -192,7 +205,10 @@ class ClusterRunner(LaneRunner):
             await asyncio.sleep(1)
 
     async def _watch(self) -> None:
-        """The lease is renewed only by a heartbeat that others have seen."""
+        """Send heartbeats, and take up the lanes of dead workers.
+
+        The lease is renewed only by a heartbeat that others have seen.
+        """
         while True:
             self.epoch()
             began = time.monotonic()
@@ -216,4 +232,4 @@ def _surviving(message: str) -> Iterator[None]:
 
 
 def _name(lane: Lane) -> str:
-    return json.dumps([*lane.place.parts, lane.side])
+    return json.dumps([*lane.place.parts, lane.key])

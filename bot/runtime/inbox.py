@@ -8,9 +8,9 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import Field, TypeAdapter, ValidationError
 
-from bot.events import ChannelChange, Edit, Event, Message, Reaction
+from bot.events import ChannelChange, Edit, Event, Message, Reaction, with_credentials_masked
 from storage.places import Place
-from storage.queues.lanes import QueueItem
+from storage.queues import URGENT, Lane, QueueItem
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _ESCAPED_NUL = re.compile(r"(?<!\\)((?:\\\\)*)\\u0000")
@@ -22,7 +22,12 @@ class Job:
     """Work that Baton gives itself. Each kind is a subclass, and equal jobs are done only once."""
 
     kind: ClassVar[str]  # its name in the inbox, which must never change
-    place: Place  # whose lane it waits in
+    place: Place
+
+    @property
+    def lane_key(self) -> str:
+        """Which of the place's lanes it waits in. A job that may wait for a model has one that no message is in."""
+        return ""
 
 
 Work = Event | Job
@@ -34,8 +39,8 @@ def encode(work: Work) -> str:
 
 
 def _fields_of(record: Any) -> dict[str, Any]:
-    """`asdict` would copy every value first."""
-    return {each.name: getattr(record, each.name) for each in fields(record)}
+    """A dataclass's fields by name. `asdict` would copy every value first."""
+    return {field.name: getattr(record, field.name) for field in fields(record)}
 
 
 def kind_of(item: QueueItem) -> str:
@@ -44,18 +49,29 @@ def kind_of(item: QueueItem) -> str:
 
 def as_message(item: QueueItem) -> Message | None:
     with suppress(ValidationError):
-        if isinstance(event := _EVENT.validate_json(item.payload or ""), Message):
+        event = _EVENT.validate_json(item.payload or "")
+        if isinstance(event, Message):
             return event
     return None
 
 
 def queued(work: Work, now: float, urgent: bool = False) -> QueueItem:
-    """What is `urgent` goes in the thread's side lane, and so does not wait behind an answer."""
+    """The inbox item for an event or a job. What is `urgent` does not wait behind an answer."""
     place = work.place
+    lane = Lane(place, URGENT if urgent else "")
     if isinstance(work, Job):
-        name = "/".join([place.thread, *(str(getattr(work, each.name)) for each in fields(work)[1:])])
+        lane = Lane(place, work.lane_key)
+        name = "/".join([place.thread, *(str(getattr(work, field.name)) for field in fields(work)[1:])])
+    elif isinstance(work, Edit):
+        name = f"{work.id}@{work.time}"
     else:
-        name = f"{work.id}@{work.time}" if isinstance(work, Edit) else work.id
+        name = work.id
     if isinstance(work, Reaction | ChannelChange):
-        place, urgent = Place(place.workspace, place.channel), True
-    return QueueItem(*place.parts, urgent, f"{work.kind}/{place.workspace}/{place.channel}/{name}", encode(work), now)
+        lane = Lane(Place(place.workspace, place.channel), URGENT)
+    return QueueItem(
+        *lane.place.parts,
+        lane_key=lane.key,
+        key=f"{work.kind}/{place.workspace}/{place.channel}/{name}",
+        payload=encode(work if isinstance(work, Job) else with_credentials_masked(work)),
+        time=now,
+    )

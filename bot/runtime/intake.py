@@ -7,19 +7,19 @@ from typing import Protocol
 from bot.clock import Clock
 from bot.events import Command, Event, Message, Reaction
 from bot.platform import Form
-from bot.runtime.catch_up import missed_pin
-from bot.runtime.catch_up_tracker import CatchUpTracker
+from bot.runtime.backfill import missed_pin
+from bot.runtime.backfill_tracker import BackfillTracker
 from bot.runtime.inbox import queued
 from bot.runtime.lanes import LaneRunner
 from bot.settings import Settings
 from storage.database import Database
 from storage.directory import Mark
 from storage.errors import StorageTrouble
+from storage.lapsing import RecentReaction
 from storage.places import Place
-from storage.queues.flags import SharedFlag
 from storage.store import Store
 
-_ECHO_SECONDS = 60
+_COPY_SECONDS = 60
 
 
 class CommandMenu(Protocol):
@@ -36,13 +36,13 @@ class EventIntake:
 
     db: Database
     runner: LaneRunner
-    tracker: CatchUpTracker
+    tracker: BackfillTracker
     commands: CommandMenu
     settings: Settings
     clock: Clock
 
     async def accept(self, event: Event) -> None:
-        """One write keeps events in order and the acknowledgement quick."""
+        """Put an event in the inbox. One write keeps events in order and the acknowledgement quick."""
         urgent = isinstance(event, Message | Command) and self.commands.jumps_queue(event)
 
         async def first(tx: Store) -> None:
@@ -68,26 +68,39 @@ class EventIntake:
 
     async def set_mark(self, name: str, value: str) -> None:
         async with self.db.write() as tx:
-            await tx.marks.put(Mark(name, value))
+            if value:
+                await tx.marks.put(Mark(name, value))
+            else:
+                await tx.marks.remove(name)
 
     async def _drop_repeats(self, tx: Store, reaction: Reaction) -> None:
-        """A key with no payload makes the inbox drop what comes under it."""
+        """Keep a reaction from being handled twice. A key with no payload makes the inbox drop what comes under it."""
         now = self.clock.now()
-        if self.db.is_shared and await _is_echo(tx, reaction, now):
+        if self.db.is_shared and await _is_copy(tx, reaction, now):
             await tx.inbox.add_new(replace(queued(reaction, now), payload=None))
-        if reaction.emoji == self.settings.of(reaction.place.channel).pin_emoji:  # or a catch-up would find it again
+        if reaction.emoji == self.settings.of(reaction.place.channel).pin_emoji:  # or a backfill would find it again
             twin = missed_pin(reaction.place, reaction.message, reaction.user, reaction.emoji)
             await tx.inbox.add_new(replace(queued(twin, now), payload=None))
 
 
-async def _is_echo(tx: Store, reaction: Reaction, now: float) -> bool:
-    """Discord tells every process of a reaction, and gives it no id. It is news again once it has been undone."""
-    on = f"reaction/{reaction.place.channel}/{reaction.message}/{reaction.emoji}"
-    anyones, opposite = f"{on}/{reaction.added}", f"{on}/{not reaction.added}"
-    own = f"{anyones}/{reaction.user}"
-    until = {notice.name: notice.until for notice in await tx.flags.standing([own, opposite], now)}
-    if until.get(own, 0) > until.get(opposite, 0):
+async def _is_copy(tx: Store, reaction: Reaction, now: float) -> bool:
+    """Whether another process has just taken in this reaction.
+
+    Discord tells every process of a reaction, and gives it no id. It is news again once it has been undone.
+    """
+    this = RecentReaction(
+        workspace=reaction.place.workspace,
+        channel=reaction.place.channel,
+        platform_id=reaction.message,
+        emoji=reaction.emoji,
+        person=reaction.user,
+        added=reaction.added,
+        until=now + _COPY_SECONDS,
+    )
+    recent = await tx.recent_reactions.like(this, now)
+    same = [other.until for other in recent if other.added == this.added and other.person == this.person]
+    undone = [other.until for other in recent if other.added != this.added]
+    if max(same, default=0) > max(undone, default=0):
         return True
-    for name in (own, anyones):
-        await tx.flags.post(SharedFlag(name, now + _ECHO_SECONDS), now)
+    await tx.recent_reactions.put(this)
     return False

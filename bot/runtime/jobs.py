@@ -1,26 +1,28 @@
 """The commits in which a job changes anything, and which handler each kind of work has."""
 
-import pickle
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, fields, replace
+from copy import deepcopy
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, Generic, Protocol, TypeVar
 
 import structlog
 from pydantic import TypeAdapter
 
+from bot.clock import Clock
 from bot.events import Message
 from bot.platform import Platform, Post, Refused
 from bot.retries import Backoff
 from bot.runtime.directory import Directory
 from bot.runtime.inbox import Job, Work, encode, kind_of, queued
-from bot.runtime.outbox import OUTGOING, Outgoing, Send, new_key
+from bot.runtime.outbox import OUTGOING, Outgoing, Send, Upload, new_key
 from bot.runtime.pagination import paginate
+from storage.conversation.attachments import FileKind, StoredFile
 from storage.database import Database
 from storage.errors import StorageTrouble
 from storage.places import Place
-from storage.queues.lanes import Lane, QueueItem
+from storage.queues import Lane, QueueItem
 from storage.store import Store
 from storage.usage import ModelCall
 
@@ -56,9 +58,37 @@ class Commit:
     async def enqueue(self, work: Work) -> None:
         await self.tx.inbox.add_new(queued(work, self.now))
 
+    def continue_with(self, work: Work) -> None:
+        """Put more work in this job's place at the head of its lane, so that nothing comes between them."""
+        self.next_step = work
+
     async def postpone(self, job: Job, seconds: float) -> None:
         """Have a tick put the job in the inbox, once that long has passed."""
         await self.tx.postponed.add_new(queued(job, self.now + seconds))
+
+    async def post_file(
+        self, place: Place, name: str, data: bytes, media_type: str, text: str = "", reply_token: str = ""
+    ) -> None:
+        """Have a file posted once this commit holds. `text` is a caption that fits in one post."""
+        post = self.keyed(Post(place, text, reply_token=reply_token))
+        blob = StoredFile(
+            workspace=place.workspace,
+            channel=place.channel,
+            key=post.key,
+            name=name,
+            time=self.now,
+            file_kind=FileKind.OUTGOING,
+            media_type=media_type,
+            data=data,
+        )
+        await self.tx.blobs.keep(blob)
+        self.outgoing.append(Upload(post, blob.id))
+
+
+def copy_fields(record: Any, *, into: Any) -> None:
+    """Make one dataclass equal to another, in place, since others hold it too."""
+    for name in (definition.name for definition in fields(record)):
+        setattr(into, name, getattr(record, name))
 
 
 class Lease(Protocol):
@@ -78,34 +108,45 @@ class JobContext:
     """What a handler is given with its event or job."""
 
     lane: Lane
-    items: list[QueueItem]  # one, or several messages that waited together
-    again: bool  # an earlier attempt may have begun it
     platform: Platform
     directory: Directory
     db: Database
-    now: Callable[[], float]
-    sleep: Callable[[float], Awaitable[None]]
-    lease: Lease
-    aftermath: Callable[[Commit], Awaitable[None]]  # delivers a commit's posts
+    clock: Clock
+    # The rest is for work that came from the inbox. What the command line runs has none of it.
+    items: list[QueueItem] = field(default_factory=list)  # one, or several messages that waited together
+    is_retry: bool = False  # an earlier attempt may have begun it
+    lease: Lease | None = None
+    after_commit: Callable[[Commit], Awaitable[None]] | None = None  # delivers a commit's posts
+
+    def now(self) -> float:
+        return self.clock.now()
+
+    def check_lease(self) -> None:
+        """Raise `Superseded` if the lane may have gone to another worker."""
+        if self.lease:
+            self.lease.check()
 
     @asynccontextmanager
     async def commit(self, last: bool = True, bill: ModelCall | None = None) -> AsyncIterator[Commit]:
-        """Every job ends in one last commit, which takes it out of the inbox. A crash before that repeats the job.
+        """Open a transaction whose posts are delivered after it.
+
+        Every job ends in one last commit, which takes it out of the inbox. A crash before that repeats the job.
 
         `bill` is a call to the model. That was paid for, so it is stored even if the commit fails.
         """
         async with self._billed_anyway(bill), self._transaction(last, bill) as commit:
             yield commit
-        await self.aftermath(commit)
+        if self.after_commit:
+            await self.after_commit(commit)
 
-    async def commit_patiently(
+    async def commit_with_retry(
         self, write: Callable[[Commit], Awaitable[None]], *changed: Any, last: bool = True, bill: ModelCall | None
     ) -> None:
         """Commit what was paid for. While the database takes no writes it waits, so that nothing is bought again.
 
         `changed` are the dataclasses that `write` changes. They are put back as they were before each new attempt.
         """
-        before = pickle.dumps(changed)  # several times quicker than `deepcopy`
+        before = deepcopy(changed)
 
         async def attempt() -> Commit:
             try:
@@ -113,15 +154,15 @@ class JobContext:
                     await write(commit)
             except StorageTrouble as trouble:
                 log.warning("an answer waits for the database", cause=str(trouble))
-                for record, was in zip(changed, pickle.loads(before), strict=True):
-                    for each in fields(record):
-                        setattr(record, each.name, getattr(was, each.name))
+                for record, was in zip(changed, deepcopy(before), strict=True):
+                    copy_fields(was, into=record)
                 raise
             return commit
 
         async with self._billed_anyway(bill):
-            commit = await UNTIL_STORED.run(attempt, StorageTrouble, self.sleep)
-        await self.aftermath(commit)
+            commit = await UNTIL_STORED.run(attempt, StorageTrouble, self.clock.sleep)
+        if self.after_commit:
+            await self.after_commit(commit)
 
     async def finish(self, post: Post | None = None) -> None:
         async with self.commit() as commit:
@@ -129,11 +170,14 @@ class JobContext:
                 commit.post(post)
 
     async def fetch(self, place: Place, message_id: str) -> Message | None:
-        """A message from the platform, or None if it is gone or may not be read."""
+        """A message from the platform, or None if it is gone, may not be read, or was erased with its author."""
         try:
-            return await self.platform.message(place, message_id)
+            message = await self.platform.message(place, message_id)
         except Refused:
             return None
+        if message and await self.db.read.erased_people.covers(place.workspace, message.author, message.time):
+            return None
+        return message
 
     async def direct_place(self, workspace: str, person: str) -> Place | None:
         """A person's DM, or None if the platform refuses to open it."""
@@ -156,7 +200,7 @@ class JobContext:
                 if finished:
                     await tx.inbox.rewrite(finished, None)
             commit.queued = [await tx.outbox.add(self._outgoing(delivery, commit.now)) for delivery in commit.outgoing]
-            self.lease.check()
+            self.check_lease()
 
     @asynccontextmanager
     async def _billed_anyway(self, bill: ModelCall | None) -> AsyncIterator[None]:
@@ -165,12 +209,12 @@ class JobContext:
         except Exception:
             if bill:
                 async with self.db.write() as tx:
-                    is_known = await tx.people.get(bill.workspace, bill.person)  # they may just have been erased
-                    await tx.calls.add(bill if is_known else replace(bill, person=""))
+                    await tx.calls.add(bill)
             raise
 
     def _outgoing(self, delivery: Outgoing, now: float) -> QueueItem:
-        return QueueItem(*self.lane.place.parts, self.lane.side, new_key(), OUTGOING.dump_json(delivery).decode(), now)
+        payload = OUTGOING.dump_json(delivery).decode()
+        return QueueItem(*self.lane.place.parts, lane_key=self.lane.key, key=new_key(), payload=payload, time=now)
 
 
 class OfflineCommit(Commit):
@@ -199,7 +243,7 @@ class Handler(Generic[W]):
 
     @cached_property
     def parser(self) -> TypeAdapter[W]:
-        """Building all of them would slow the launch."""
+        """The parser of this kind of work, built on first use so that the launch is quick."""
         return TypeAdapter(self.kind)
 
 

@@ -21,7 +21,7 @@ from bot.runtime.outbox import OutboxSender
 from storage.database import Database, check_writable
 from storage.errors import StorageTrouble, Superseded
 from storage.places import Place
-from storage.queues.lanes import Lane, QueueItem
+from storage.queues import Lane, QueueItem
 from storage.store import Store
 
 log = structlog.get_logger()
@@ -41,12 +41,13 @@ class LaneWorker:
     clock: Clock
 
     async def drain(self, lane: Lane, lease: Lease) -> None:
-        """Safe to call at any time, and again after a crash at any point."""
+        """Work through a lane until it is empty. Safe to call at any time, and again after a crash at any point."""
         while left := await self.db.read.outbox.waiting(lane):
-            await self._deliver(lease, left, again=True)
+            await self._deliver(lease, left, is_retry=True)
         previous = 0
         while not lease.is_closing and (items := await self.db.read.inbox.waiting(lane)):
-            first, handler = items[0], self.handlers.of(items[0])
+            first = items[0]
+            handler = self.handlers.of(items[0])
             work = handler.parser.validate_json(first.payload or "")
             # Messages that waited together get one answer. After a failure each is tried by itself, so that only the
             # one at fault is set aside.
@@ -54,14 +55,13 @@ class LaneWorker:
             job = JobContext(
                 lane=lane,
                 items=together or [first],
-                again=first.id != previous,  # the same item is a job's next step
+                is_retry=first.id != previous,  # the same item is a job's next step
                 platform=self.directory.platform(lane.place.workspace),
                 directory=self.directory,
                 db=self.db,
-                now=self.clock.now,
-                sleep=self.clock.sleep,
+                clock=self.clock,
                 lease=lease,
-                aftermath=partial(self._aftermath, lease),
+                after_commit=partial(self._after_commit, lease),
             )
             previous = first.id
             if first.failures >= MAX_FAILURES:
@@ -70,14 +70,14 @@ class LaneWorker:
             async with self._counting_failure(first, "inbox"):
                 await handler.run(job, work)
 
-    async def _aftermath(self, lease: Lease, commit: Commit) -> None:
+    async def _after_commit(self, lease: Lease, commit: Commit) -> None:
         for listener in self.after_commit:
             await listener(commit)
         for lane in commit.tx.inbox.added:
             lease.wake(lane)
-        await self._deliver(lease, commit.queued, again=False)
+        await self._deliver(lease, commit.queued, is_retry=False)
 
-    async def _deliver(self, lease: Lease, items: list[QueueItem], again: bool) -> None:
+    async def _deliver(self, lease: Lease, items: list[QueueItem], is_retry: bool) -> None:
         for item in items:
             if item.failures >= MAX_FAILURES:
                 log.error("a post was set aside", channel=item.channel)
@@ -85,12 +85,12 @@ class LaneWorker:
                     await tx.outbox.remove(item.id)
                 continue
             async with self._counting_failure(item, "outbox"):
-                for lane in await self.sender.deliver(item, again, lease.check):
+                for lane in await self.sender.deliver(item, is_retry, lease.check):
                     lease.wake(lane)
 
     @asynccontextmanager
     async def _counting_failure(self, item: QueueItem, queue: Literal["inbox", "outbox"]) -> AsyncIterator[None]:
-        """Trouble that passes by itself does not count."""
+        """Count a failure against an item. Trouble that passes by itself does not count."""
         try:
             yield
         except (Unavailable, StorageTrouble, Superseded):
@@ -105,7 +105,7 @@ UNTIL_DRAINED = Backoff(first=2, longest=2)
 
 
 async def lock_arrivals(tx: Store, place: Place) -> None:
-    """Until this transaction ends, no process stores another event for the place."""
+    """Hold back new events. Until this transaction ends, no process stores another event for the place."""
     await tx.lock("arrivals", *place.parts)
 
 
@@ -113,7 +113,9 @@ class LaneRunner:
     """Runs each lane that has work as a task of this process."""
 
     def __init__(self, worker: LaneWorker) -> None:
-        self._lane_worker, self._db, self._clock = worker, worker.db, worker.clock
+        self._lane_worker = worker
+        self._db = worker.db
+        self._clock = worker.clock
         self._tasks: dict[Lane, asyncio.Task[None]] = {}
         self._woken: set[Lane] = set()
         self.is_closing = False
@@ -141,14 +143,17 @@ class LaneRunner:
             self._tasks[lane] = asyncio.create_task(self._work(lane))
 
     def check(self) -> None:
-        """Nobody can take a lane from the only process."""
+        """Do nothing, since nobody can take a lane from the only process."""
 
     async def settled(self) -> None:
         while self._tasks:
             await asyncio.wait(list(self._tasks.values()))
 
     async def close(self, grace: float) -> None:
-        """What does not finish in time stays in the inbox for the next start."""
+        """Stop working, after at most `grace` seconds.
+
+        What does not finish in time stays in the inbox for the next start.
+        """
         self.is_closing = True
         if self._tasks:
             await asyncio.wait(list(self._tasks.values()), timeout=grace)

@@ -11,6 +11,7 @@ from bot.runtime.cancelling import end
 
 T = TypeVar("T")
 MAX_CACHED = 20_000
+WAIT_SECONDS = 3  # the longest that an answer waits for a listing, or for something stored to be checked
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,14 +26,21 @@ class LookUpCache(Generic[T]):
     """Callers that want the same thing at once share one look-up."""
 
     def __init__(self, fetch: Callable[[str, str], Coroutine[Any, Any, T]], seconds: float, clock: Clock) -> None:
-        self._fetch, self._seconds, self._clock = fetch, seconds, clock
+        self._fetch = fetch
+        self._seconds = seconds
+        self._clock = clock
         self._known: dict[tuple[str, str], _Cached[T]] = {}
         self._fetching: set[asyncio.Task[T]] = set()
 
     async def get(self, workspace: str, name: str, *, seconds: float = 0, patience: float | None = None) -> T:
-        """Raises `TimeoutError` once the look-up is `patience` seconds old, however many wait for it. It goes on."""
-        if not (cached := self._current(key := (workspace, name))):
-            self._fetching.add(task := asyncio.create_task(self._fetch(*key)))
+        """Wait for a shared look-up.
+
+        Raises `TimeoutError` once the look-up is `patience` seconds old, however many wait for it. It goes on.
+        """
+        cached = self._current(key := (workspace, name))
+        if not cached:
+            task = asyncio.create_task(self._fetch(*key))
+            self._fetching.add(task)
             task.add_done_callback(partial(self._fetched, key))
             cached = self._keep(key, task, seconds)
         async with asyncio.timeout(patience and cached.asked + patience - self._clock.monotonic()):
@@ -40,10 +48,13 @@ class LookUpCache(Generic[T]):
 
     def peek(self, workspace: str, name: str) -> T | None:
         cached = self._current((workspace, name))
-        return cached.answer.result() if cached and _has_result(cached.answer) else None
+        if cached and _has_result(cached.answer):
+            return cached.answer.result()
+        return None
 
     def put(self, workspace: str, name: str, value: T, seconds: float) -> None:
-        (answer := asyncio.get_running_loop().create_future()).set_result(value)
+        answer = asyncio.get_running_loop().create_future()
+        answer.set_result(value)
         self._keep((workspace, name), answer, seconds)
 
     def drop(self, workspace: str, name: str) -> None:
@@ -58,7 +69,9 @@ class LookUpCache(Generic[T]):
     def _current(self, key: tuple[str, str]) -> _Cached[T] | None:
         """A clock that was put back must not lengthen an answer's life."""
         cached = self._known.get(key)
-        return cached if cached and cached.since <= self._clock.now() < cached.until else None
+        if cached and cached.since <= self._clock.now() < cached.until:
+            return cached
+        return None
 
     def _keep(self, key: tuple[str, str], answer: asyncio.Future[T], seconds: float) -> _Cached[T]:
         if len(self._known) >= MAX_CACHED:

@@ -11,9 +11,10 @@ from bot.naming import id_named
 from bot.platform import HasNameSearch, Named, Platform, Refused, Unavailable
 from bot.settings import Settings, variable
 from storage.database import Database
-from storage.directory import Mark
+from storage.state import BoundName
 
-_ID = re.compile(r"[CDEGTUW][A-Z0-9]+|[0-9]+")
+# A short word in capitals, such as TJ, is a name.
+_ID = re.compile(r"[CDEGTUW](?:[A-Z0-9]{3,}|[A-Z]*[0-9][A-Z0-9]*)|[0-9]+")
 _KINDS: dict[str, Named] = {
     "allow_workspaces": "workspace",
     "allow_channels": "channel",
@@ -33,13 +34,14 @@ class NameBinder:
     def __init__(self, platforms: Sequence[Platform], db: Database | None) -> None:
         self._searches = [platform for platform in platforms if isinstance(platform, HasNameSearch)]
         self._db = db
-        self._new: list[Mark] = []
+        self._new: list[BoundName] = []
         self.problems: list[str] = []  # such a name stays in its list, where it matches nobody
 
     async def resolve(self, settings: Settings) -> Settings:
         changes: dict[str, object] = {}
         for field, kind in _KINDS.items():
-            given, before = getattr(settings, field), len(self.problems)
+            given = getattr(settings, field)
+            before = len(self.problems)
             ids = await self._ids(kind, sorted(each for each in given if not _ID.fullmatch(each)), field)
             if field != "channels":
                 changes[field] = frozenset(ids.get(each, each) for each in given)
@@ -53,25 +55,35 @@ class NameBinder:
         """Store what `resolve` found."""
         if self._db and self._new:
             async with self._db.write() as tx:
-                for mark in self._new:
-                    await tx.marks.put(mark)
+                for bound in self._new:
+                    await tx.bound_names.put(bound)
 
     async def _ids(self, kind: Named, names: list[str], field: str) -> dict[str, str]:
-        marks = {name: f"bound.{kind}.{name.lstrip('#@').casefold()}" for name in names}
-        found = {name: number for name in names if self._db and (number := await self._db.read.marks.get(marks[name]))}
+        ids = await self._stored_ids(kind, names)
+        unbound = [name for name in names if name not in ids]
+        if not self._searches or not unbound:
+            return ids
         where = "[channels] in config.toml" if field == "channels" else variable(field)
-        if not (self._searches and (unbound := [name for name in names if name not in found])):
-            return found
         bare = [name.lstrip("#@") for name in unbound]
         try:
             known = [pair for platform in self._searches for pair in await platform.named(kind, bare)]
         except (Unavailable, Refused) as error:
             self.problems.append(f"{where}: {', '.join(unbound)} cannot be looked up: {error}.")
-            return found
+            return ids
         for name in unbound:
             try:
-                found[name] = id_named(name, known, kind)
-                self._new.append(Mark(marks[name], found[name]))
+                ids[name] = id_named(name, known, kind)
+                self._new.append(BoundName(kind, _plain(name), ids[name]))
             except SetupError as error:
                 self.problems.append(f"{where}: {error}")
-        return found
+        return ids
+
+    async def _stored_ids(self, kind: Named, names: list[str]) -> dict[str, str]:
+        if not self._db:
+            return {}
+        ids = {name: await self._db.read.bound_names.id_of(kind, _plain(name)) for name in names}
+        return {name: bound for name, bound in ids.items() if bound}
+
+
+def _plain(name: str) -> str:
+    return name.lstrip("#@").casefold()

@@ -20,8 +20,7 @@ from storage.conversation.messages import AuthorKind, StoredMessage
 from storage.conversation.turns import Retracted
 from storage.database import Database
 from storage.places import Place
-from storage.queues.flags import SharedFlag
-from storage.queues.lanes import Lane, QueueItem
+from storage.queues import Lane, QueueItem
 
 log = structlog.get_logger()
 UNTIL_DELIVERED = Backoff()
@@ -68,6 +67,7 @@ class PostAndAsk:
     continues: int = 0  # the handoff that the new thread goes on from
     kind: Literal["ask"] = "ask"
     schedule: int = 0  # the task that this is a run of
+    refused: QueueItem | None = None  # a job that follows if the platform refuses the post
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +75,7 @@ class Upload:
     """A file that waits in the outbox."""
 
     post: Post
-    blob: int  # removed with the errand
+    blob: int  # removed with the outbox item
     kind: Literal["upload"] = "upload"
 
 
@@ -91,25 +91,28 @@ class OutboxSender:
     """Delivers each item of the outbox once, also across a crash."""
 
     def __init__(self, db: Database, directory: Directory, clock: Clock) -> None:
-        self._db, self._directory, self._clock = db, directory, clock
+        self._db = db
+        self._directory = directory
+        self._clock = clock
         self._pauses = RateLimitPauses(db, clock)
 
-    async def deliver(self, item: QueueItem, again: bool, check: Callable[[], None]) -> set[Lane]:
-        """Carry out one errand and strike it off. `again` says that an attempt may have got through before.
+    async def deliver(self, item: QueueItem, is_retry: bool, check: Callable[[], None]) -> set[Lane]:
+        """Send one queued post, and remove it from the outbox. With `is_retry`, it may have got through before.
 
         Returns the lanes that this gave new work.
         """
-        delivery, platform = OUTGOING.validate_json(item.payload or ""), self._directory.platform(item.workspace)
+        delivery = OUTGOING.validate_json(item.payload or "")
+        platform = self._directory.platform(item.workspace)
         outcome: StoredMessage | Message | None = None
         sequel = delivery.delivered if isinstance(delivery, Send) else None
 
         async def attempt() -> StoredMessage | Message | None:
-            nonlocal again
+            nonlocal is_retry
             await self._pauses.wait(item.place)
             try:
-                return await self._attempt(platform, delivery, again, check)
+                return await self._attempt(platform, delivery, is_retry, check)
             except Unavailable as trouble:
-                again = again or trouble.retry_after is None
+                is_retry = is_retry or trouble.retry_after is None
                 if trouble.retry_after:
                     await self._pauses.hold(item.place, trouble.retry_after)
                 raise
@@ -118,72 +121,81 @@ class OutboxSender:
             outcome = await UNTIL_DELIVERED.run(attempt, Unavailable, self._clock.sleep)
         except Refused as refusal:
             log.warning("post refused", channel=item.channel, reason=str(refusal))
-            sequel = delivery.refused if isinstance(delivery, Send) else None
+            sequel = delivery.refused if isinstance(delivery, Send | PostAndAsk) else None
         async with self._db.write() as tx:
             await tx.outbox.remove(item.id)
             if isinstance(delivery, Upload):
                 await tx.blobs.remove(delivery.blob)
             if isinstance(outcome, StoredMessage):
                 turn = await tx.turns.get(outcome.from_turn) if outcome.from_turn else None
-                if turn and turn.echo == Retracted.DELETED:  # it was taken back while it waited
+                if turn and turn.retracted == Retracted.DELETED:  # it was taken back while it waited
                     outcome.text = ""
                 await tx.messages.add_new(outcome)
-            if following := queued(outcome, self._clock.now()) if isinstance(outcome, Message) else sequel:
+            following = queued(outcome, self._clock.now()) if isinstance(outcome, Message) else sequel
+            if following:
                 await tx.inbox.add_new(following)
         return tx.inbox.added
 
     async def _attempt(
-        self, platform: Platform, delivery: Outgoing, again: bool, check: Callable[[], None]
+        self, platform: Platform, delivery: Outgoing, is_retry: bool, check: Callable[[], None]
     ) -> StoredMessage | Message | None:
         check()
         match delivery:
             case Send(post):
                 try:
-                    message = await _send(platform, post, delivery.draft_id, again or delivery.drafted, check)
+                    message = await _send(platform, post, delivery.draft_id, is_retry or delivery.drafted, check)
                 except Refused as refusal:
                     if delivery.owed_to:
-                        await _say_why_not(platform, delivery, refusal, again)
+                        await _say_why_not(platform, delivery, refusal, is_retry)
                     raise
                 if delivery.searchable and message:
-                    said = StoredMessage(
-                        *post.place.parts, message, "", "Baton", post.text, self._clock.now(), AuthorKind.BATON
+                    stored = StoredMessage(
+                        *post.place.parts,
+                        platform_id=message,
+                        author="",
+                        author_name="Baton",
+                        text=post.text,
+                        time=self._clock.now(),
+                        author_kind=AuthorKind.BATON,
                     )
-                    return replace(said, from_turn=delivery.from_turn, from_summary=delivery.from_summary)
+                    return replace(stored, from_turn=delivery.from_turn, from_summary=delivery.from_summary)
             case React():
                 try:
                     await platform.react(delivery.place, delivery.message, delivery.emoji, delivery.on)
                 except Refused:
                     if not delivery.otherwise:
                         raise
-                    await _send(platform, delivery.otherwise, "", again)
+                    await _send(platform, delivery.otherwise, "", is_retry)
             case PostAndAsk():
-                return await self._ask(platform, delivery, again)
+                return await self._ask(platform, delivery, is_retry)
             case Upload():
-                await self._upload(platform, delivery, again)
+                await self._upload(platform, delivery, is_retry)
         return None
 
-    async def _upload(self, platform: Platform, delivery: Upload, again: bool) -> None:
-        if not (blob := await self._db.read.blobs.get(delivery.blob)):
+    async def _upload(self, platform: Platform, delivery: Upload, is_retry: bool) -> None:
+        blob = await self._db.read.blobs.get(delivery.blob)
+        if not blob:
             return
         try:
-            await platform.upload(delivery.post, blob.name, blob.data, again)
+            await platform.upload(delivery.post, blob.name, blob.data, is_retry)
         except Refused as refusal:
             log.warning("upload refused", channel=blob.channel, reason=str(refusal))
             text = f"📎 I could not upload {plain(shorten(blob.name, 80))}: it is too large, or I may not post files."
-            await _send(platform, replace(delivery.post, text=text, key=delivery.post.key + "#refused"), "", again)
+            await _send(platform, replace(delivery.post, text=text, key=delivery.post.key + "#refused"), "", is_retry)
 
-    async def _ask(self, platform: Platform, delivery: PostAndAsk, again: bool) -> Message:
+    async def _ask(self, platform: Platform, delivery: PostAndAsk, is_retry: bool) -> Message:
         place = origin = delivery.post.place
         if delivery.new_thread:
-            place = await platform.open_thread(delivery.post, again)
+            place = await platform.open_thread(delivery.post, is_retry)
             message = place.thread if place != origin else delivery.post.key
             if origin.thread and place != origin and (link := platform.link(place, place.thread)):
                 pointer = Post(origin, f"Opened [a thread for it]({link}).", delivery.post.key + "#link")
                 with suppress(Refused):  # the question is asked all the same
-                    await _send(platform, replace(pointer, time=delivery.post.time), "", again)
+                    await _send(platform, replace(pointer, time=delivery.post.time), "", is_retry)
         else:
-            message = await _send(platform, delivery.post, "", again)
-        message, now = message or delivery.post.key, self._clock.now()
+            message = await _send(platform, delivery.post, "", is_retry)
+        message = message or delivery.post.key
+        now = self._clock.now()
         return Message(
             place,
             message,
@@ -212,41 +224,45 @@ async def _send(
     return earlier
 
 
-async def _say_why_not(platform: Platform, delivery: Send, refusal: Refused, again: bool) -> None:
-    """The answer itself stays out of the DM, since the person may have lost their right to read it."""
+async def _say_why_not(platform: Platform, delivery: Send, refusal: Refused, is_retry: bool) -> None:
+    """Tell a person privately that their answer could not be posted.
+
+    The answer itself stays out of the DM, since the person may have lost their right to read it.
+    """
     place = delivery.post.place
-    where = f"[your thread]({link})" if (link := platform.link(place, place.thread)) else "our conversation"
+    link = platform.link(place, place.thread)
+    where = f"[your thread]({link})" if link else "our conversation"
     text = f"I couldn't post my answer in {where}: {plain(str(refusal))}. Ask again once that is mended, or ask here."
     direct = await platform.direct(place.workspace, delivery.owed_to)
-    await _send(platform, Post(direct, text, delivery.post.key + "#why", time=delivery.post.time), "", again)
+    await _send(platform, Post(direct, text, delivery.post.key + "#why", time=delivery.post.time), "", is_retry)
 
 
 class RateLimitPauses:
     """Holds back a channel's posts for as long as its platform asked."""
 
     def __init__(self, db: Database, clock: Clock) -> None:
-        self._db, self._clock = db, clock
-        self._held: dict[str, float] = {}
+        self._db = db
+        self._clock = clock
+        self._held: dict[Place, float] = {}  # by channel, on the monotonic clock
 
     async def wait(self, place: Place) -> None:
-        name, now = _name(place), self._clock.now()
-        shared = await self._db.read.flags.standing([name], now) if self._db.is_shared else []
-        until = self._held.get(name, 0)
-        # Processes share only the wall clock, which may have been put back since.
-        waits = [until - self._clock.monotonic(), *(min(each.until - now, _LONGEST_SHARED_PAUSE) for each in shared)]
-        if (seconds := max(waits)) > 0:
+        channel = Place(place.workspace, place.channel)
+        until = self._held.get(channel, 0)
+        seconds = until - self._clock.monotonic()
+        if self._db.is_shared:
+            # Processes share only the wall clock, which may have been put back since.
+            shared = (await self._db.read.channel_states.of(place)).paused_until - self._clock.now()
+            seconds = max(seconds, min(shared, _LONGEST_SHARED_PAUSE))
+        if seconds > 0:
             await self._clock.sleep(seconds)
-        if self._held.get(name, 0) <= until:
-            self._held.pop(name, None)
+        if self._held.get(channel, 0) <= until:
+            self._held.pop(channel, None)
 
     async def hold(self, place: Place, seconds: float) -> None:
         """Hold back every post to this channel."""
-        name, now, started = _name(place), self._clock.now(), self._clock.monotonic()
-        until = self._held[name] = max(started + seconds, self._held.get(name, 0))
+        channel = Place(place.workspace, place.channel)
+        started = self._clock.monotonic()
+        until = self._held[channel] = max(started + seconds, self._held.get(channel, 0))
         if self._db.is_shared:
             async with self._db.write() as tx:
-                await tx.flags.post(SharedFlag(name, now + until - started), now)
-
-
-def _name(place: Place) -> str:
-    return f"limited/{place.workspace}/{place.channel}"
+                await tx.channel_states.change(place, paused_until=self._clock.now() + until - started)

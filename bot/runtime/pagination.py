@@ -10,7 +10,7 @@ def paginate(post: Post, fits: Fits) -> list[Post]:
     """Posts that each fit. The keys after the first end in #1, #2 and so on, and the last has the post's buttons."""
     if len(post.items) <= MAX_ITEMS and fits(post.full_text):
         return [post]
-    pages = [replace(post, text=text, items=(), buttons=()) for text in split(post.text, fits) or [""]]
+    pages = [replace(post, text=text, items=(), buttons=(), feedback=None) for text in split(post.text, fits) or [""]]
     for item in post.items:
         # In `full_text`, a line break comes before every item.
         *start, end = split(item.text, lambda text: fits("\n" + text)) or [""]
@@ -20,5 +20,5 @@ def paginate(post: Post, fits: Fits) -> list[Post]:
                 pages[-1] = page
             else:
                 pages.append(replace(page, text="", items=(part,)))
-    pages[-1] = replace(pages[-1], buttons=post.buttons)
+    pages[-1] = replace(pages[-1], buttons=post.buttons, feedback=post.feedback)
     return [replace(page, key=post.key and f"{post.key}#{n}", pings=()) if n else page for n, page in enumerate(pages)]

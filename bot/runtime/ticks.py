@@ -9,6 +9,7 @@ import structlog
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from bot.clock import Clock
+from bot.runtime.cancelling import end
 from bot.runtime.inbox import Job, queued
 from bot.runtime.lanes import LaneRunner
 from storage.database import Database
@@ -26,10 +27,14 @@ class Ticker:
     def __init__(
         self, runner: LaneRunner, tasks: Sequence[TickTask], db: Database, clock: Clock, *, seconds: float
     ) -> None:
-        self._runner, self._db, self._clock, self._seconds = runner, db, clock, seconds
+        self._runner = runner
+        self._db = db
+        self._clock = clock
+        self._seconds = seconds
         self._tasks: list[TickTask] = [*tasks, self._release_postponed]
         self._scheduler = AsyncIOScheduler(timezone=UTC)
         self._timer: asyncio.TimerHandle | None = None
+        self._latest: list[asyncio.Task[None]] = []  # the tick that may be running
 
     def start(self) -> None:
         self._scheduler.start()
@@ -40,6 +45,11 @@ class Ticker:
             self._timer.cancel()
             self._timer = None
             self._scheduler.shutdown(wait=False)
+
+    async def close(self) -> None:
+        """Stop, and wait until a tick in progress has let go of the database."""
+        self.stop()
+        await end(self._latest)
 
     async def tick(self) -> None:
         for task in self._tasks:
@@ -52,12 +62,16 @@ class Ticker:
                 log.exception("a tick task failed", task=task.__qualname__)
 
     def _beat(self) -> None:
-        """An interval trigger would stall when the time is put back, so the event loop's monotonic clock sets the pace.
+        """Run a tick, unless the last one still runs, and set the timer for the next.
 
-        The scheduler skips a tick while the last one still runs.
+        An interval trigger would stall when the time is put back, so the event loop's monotonic clock sets the pace.
         """
-        self._scheduler.add_job(self.tick, id="tick", replace_existing=True, misfire_grace_time=None)
+        self._scheduler.add_job(self._start_tick, id="tick", replace_existing=True, misfire_grace_time=None)
         self._timer = asyncio.get_running_loop().call_later(self._seconds, self._beat)
+
+    async def _start_tick(self) -> None:
+        if self._timer and all(task.done() for task in self._latest):
+            self._latest = [asyncio.create_task(self.tick())]
 
     async def _release_postponed(self) -> None:
         for item in await self._db.read.postponed.due_by(self._clock.now(), POSTPONED_A_TICK):

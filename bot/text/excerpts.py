@@ -11,7 +11,8 @@ def excerpt(text: str, query: str, limit: int) -> str:
     text = " ".join(text.split())
     if len(text) <= limit:
         return text
-    wanted, step = set(query_terms(query, MAX_TERMS)), limit // 2
+    wanted = set(query_terms(query, MAX_TERMS))
+    step = limit // 2
     room = limit - limit // 4  # shortening may drop the end
     start = max(range(0, len(text), step), key=lambda at: len(wanted.intersection(terms(text[at : at + room]))))
     if not start:

@@ -26,4 +26,4 @@ IDENTIFIER = re.compile(
 
 
 def identifiers(text: str) -> set[str]:
-    return {found[0].strip("`") for found in IDENTIFIER.finditer(text)}
+    return {match[0].strip("`") for match in IDENTIFIER.finditer(text)}

@@ -19,7 +19,10 @@ _SPEAKS = re.compile(r"\b(?:i|me|my|always|never)\b", re.I)
 
 
 def own_words(text: str) -> str:
-    """Without what was quoted, pasted or forwarded. A quoted name, as in `call me "Sam"`, is the author's own."""
+    """A message without what was quoted, pasted or forwarded.
+
+    A quoted name, as in `call me "Sam"`, is the author's own.
+    """
     lines = []
     for line in _FENCED.sub("\n", text).splitlines():
         if _FORWARDED.match(line):
@@ -33,7 +36,9 @@ def own_words(text: str) -> str:
 
 def _if_a_name(quote: re.Match[str]) -> str:
     inner = quote[quote.lastindex or 0]
-    return quote[0] if len(inner.split()) <= 2 and not _SPEAKS.search(inner) else "…"
+    if len(inner.split()) <= 2 and not _SPEAKS.search(inner):
+        return quote[0]
+    return "…"
 
 
 def is_quoted(quote: str, words: str) -> bool:

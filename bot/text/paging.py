@@ -11,12 +11,12 @@ AROUND = 100  # characters shown on each side of a hit in a long line
 
 
 def clean(text: str) -> str:
-    """Without NULs and lone surrogates, which databases and the API refuse."""
+    """A text without NULs and lone surrogates, which databases and the API refuse."""
     return text.replace("\0", "").encode(errors="replace").decode()
 
 
 def cost(text: str) -> int:
-    """Tokens once it is marked as data, where escaping can add some."""
+    """A text's tokens once it is marked as data, where escaping can add some."""
     return tokens(marked("file", text))
 
 
@@ -39,18 +39,21 @@ def page_starts(text: str, room: int) -> list[int]:
 
 def hits(text: str, wanted: str, starts: list[int], page: int, room: int) -> tuple[list[str], int]:
     """The lines from this page on that hold `wanted`, and the page of the first that did not fit, or 0."""
-    pattern, position = re.compile(re.escape(wanted), re.IGNORECASE), starts[page - 1]
+    pattern = re.compile(re.escape(wanted), re.IGNORECASE)
+    position = starts[page - 1]
     lines: list[str] = []
-    while found := pattern.search(text, position):
-        before = text[max(found.start() - AROUND, 0) : found.start()].rpartition("\n")[2]
-        after = text[found.end() : found.end() + AROUND].partition("\n")[0]
-        page = bisect_right(starts, found.start())
-        first, last = found.start() - len(before), found.end() + len(after)
-        head_cut, tail_cut = first > 0 and text[first - 1] != "\n", text[last : last + 1] not in ("", "\n")
-        line = f"page {page}: {'[cut]…' * head_cut}{before}{found[0]}{after}{'…[cut]' * tail_cut}".rstrip()
+    while match := pattern.search(text, position):
+        before = text[max(match.start() - AROUND, 0) : match.start()].rpartition("\n")[2]
+        after = text[match.end() : match.end() + AROUND].partition("\n")[0]
+        page = bisect_right(starts, match.start())
+        first = match.start() - len(before)
+        last = match.end() + len(after)
+        head_cut = first > 0 and text[first - 1] != "\n"
+        tail_cut = text[last : last + 1] not in ("", "\n")
+        line = f"page {page}: {'[cut]…' * head_cut}{before}{match[0]}{after}{'…[cut]' * tail_cut}".rstrip()
         if cost(line) > room:
             return lines or [head(line, room - 5) + "…[cut]"], page
         lines.append(line)
         room -= cost(line)
-        position = found.end() + len(after)
+        position = match.end() + len(after)
     return lines, 0

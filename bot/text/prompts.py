@@ -11,17 +11,17 @@ _OWN_TAG = re.compile(rf"<(?=\s*+/?\s*+(?:{_TAGS})\b)", re.IGNORECASE)
 
 @cache
 def prompt(package: str, name: str) -> str:
-    """A Markdown file in the `prompts` folder of a package, such as `bot.memory`."""
+    """A Markdown file in the `prompts` folder of a package, such as `bot.features.memory`."""
     return (files(package) / "prompts" / f"{name}.md").read_text(encoding="utf-8").strip()
 
 
 def section(tag: str, parts: list[str]) -> str:
-    """Parts that are marked already, under one tag. Nothing, if there are none."""
+    """Put parts that are marked already under one tag. Nothing, if there are none."""
     return "\n".join([f"<{tag}>", *parts, f"</{tag}>"]) if parts else ""
 
 
 def marked(tag: str, text: str, **attributes: object) -> str:
-    """Text as data: nothing in it can close its tag or pass for another."""
+    """Mark a text as data: nothing in it can close its tag or pass for another."""
     return f"<{tag}{_named(*attributes.items())}>{_OWN_TAG.sub('&lt;', text) if '<' in text else text}</{tag}>"
 
 

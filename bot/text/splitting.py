@@ -34,7 +34,7 @@ _JOINS = re.compile(r"[\u200c\u200d\u1160-\u11ff\U0001f3fb-\U0001f3ff\U000e0020-
 
 
 def split(text: str, fits: Fits) -> list[str]:
-    """Pieces that each fit, in order. Blank text has none."""
+    """Split a text into pieces that each fit, in order. Blank text has none."""
     return list(_Cutter(text, fits).pieces())
 
 
@@ -59,14 +59,24 @@ class _Block:
 def _blocks(text: str) -> Iterator[_Block]:
     end = 0
     while head := _OPENER.search(text, end):
-        if fence := head["fence"]:
+        fence = head["fence"]
+        if fence:
             margin = " " * len(head["margin"].expandtabs(4))
             closer = re.compile(rf"^[ \t]{{0,{len(margin) + 3}}}{fence}{fence[0]}*[ \t\r]*$", re.MULTILINE)
             # A fence that is never closed reaches past the end, so that the last piece closes it too.
-            tail, end = found.span() if (found := closer.search(text, head.end())) else (len(text) + 1,) * 2
+            match = closer.search(text, head.end())
+            tail, end = match.span() if match else (len(text) + 1,) * 2
             opening = f"{margin}{fence}{head['info']}\n"
-            yield _Block(head.start(), head.end(), tail, end, opening, f"\n{margin}{fence}", margin)
-            if not found:
+            yield _Block(
+                start=head.start(),
+                body=head.end(),
+                tail=tail,
+                end=end,
+                opening=opening,
+                closing=f"\n{margin}{fence}",
+                margin=margin,
+            )
+            if not match:
                 return
         elif rows := _ROWS.match(text, head.end()):
             end = rows.end()
@@ -77,13 +87,15 @@ class _Cutter:
     """Only `fits` knows the limit, so each cut is found by trying, in a window not much larger than a piece."""
 
     def __init__(self, text: str, fits: Fits) -> None:
-        self._text, self._fits = text, fits
+        self._text = text
+        self._fits = fits
         self._start = 0
         self._unread = _blocks(text)
         self._near: list[_Block] = []
 
     def pieces(self) -> Iterator[str]:
-        text, window = self._text, _FIRST_WINDOW
+        text = self._text
+        window = _FIRST_WINDOW
         if len(text) <= 4 * window and text.strip() and self._fits(text):
             yield text
             return
@@ -112,7 +124,8 @@ class _Cutter:
 
     def _piece(self, cut: int) -> str:
         piece = self._text[self._start : cut]
-        if block := self._inside(self._start):
+        block = self._inside(self._start)
+        if block:
             piece = block.opening + ("" if self._text[self._start - 1] == "\n" else block.margin) + piece
         block = self._inside(cut)
         return _outdent(piece.removesuffix("\n") + block.closing if block and block.closing else piece.rstrip())
@@ -120,11 +133,13 @@ class _Cutter:
     def _reach(self, window: int) -> int:
         """Nearly the furthest cut that fits, and at least one character on."""
         size = len(self._text)
-        low, high = min(self._start + 1, size), min(self._start + window, size)
+        low = min(self._start + 1, size)
+        high = min(self._start + window, size)
         while self._fits(self._piece(high)):
             if high == size:
                 return size
-            low, high = high, min(2 * high - self._start, size)
+            low = high
+            high = min(2 * high - self._start, size)
         while high - low > max(1, (low - self._start) // 64):
             middle = (low + high) // 2
             low, high = (middle, high) if self._fits(self._piece(middle)) else (low, middle)
@@ -139,7 +154,8 @@ class _Cutter:
 
     def _candidates(self, reach: int) -> Iterator[int]:
         """Places to cut, best first."""
-        text, start = self._text, self._start
+        text = self._text
+        start = self._start
         stop = reach + (reach - start)  # far enough to see the end of any link that could fit in a piece
         atoms = {at for atom in _ATOM.finditer(text, start, stop) for at in range(atom.start() + 1, atom.end())}
         # A good cut is not worth a nearly empty post, but a whole row, line of code or word is.
@@ -161,14 +177,16 @@ class _Cutter:
         text = self._text
         if text[cut - 1] == "\u200d" or _JOINS.match(text, cut) or unicodedata.category(text[cut]).startswith("M"):
             return False
-        if block := self._block(cut):
+        block = self._block(cut)
+        if block:
             return block.body < cut < block.tail - 1
         return not (text[cut - 1] == "\n" and _HEADING.match(text[self._start : cut].rstrip().rpartition("\n")[2]))
 
 
 def _outdent(piece: str) -> str:
     """Cut off from its parent item, a nested list or fence would be read as indented code."""
-    if not (nested := _NESTED.match(piece)):
+    nested = _NESTED.match(piece)
+    if not nested:
         return piece
     rows = piece.split("\n")
     for index, row in enumerate(rows):

@@ -45,7 +45,8 @@ def plain(text: str) -> str:
         return "".join("\\" + character for character in match[0])
 
     text = _INLINE.sub(escape, text)
-    return f"{block[0]}\\{text[block.end() :]}" if (block := _BLOCK.match(text)) else text
+    block = _BLOCK.match(text)
+    return f"{block[0]}\\{text[block.end() :]}" if block else text
 
 
 def _sides(match: re.Match[str]) -> tuple[bool, bool]:
@@ -97,7 +98,8 @@ def clip(text: str, limit: int, hint: str = "") -> str:
     """The start and the end of a text that is too long."""
     if len(text) <= limit:
         return text
-    head, tail = limit * 2 // 3, limit // 3
+    head = limit * 2 // 3
+    tail = limit // 3
     return f"{text[:head]}\n[{len(text) - head - tail:,} characters left out{hint}]\n{text[len(text) - tail :]}"
 
 

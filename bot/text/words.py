@@ -1,6 +1,10 @@
-"""How much two texts have in common, by their words."""
+"""Compares texts by their words, and picks from short descriptions, such as those of skills or tools."""
 
+import math
 import re
+from collections import Counter
+from collections.abc import Mapping
+from functools import lru_cache
 
 from storage.index.terms import fold, terms
 
@@ -11,6 +15,8 @@ _COMMON = re.compile(
 )
 _SPACED_LETTER = r"[^\W_\u0e00-\U0010ffff]"  # of a script that puts spaces between its words
 
+QUERY_LENGTH = 4_000  # characters
+
 
 def keywords(text: str) -> set[str]:
     """Search's terms, and the small words that it drops but that change what is said, such as "not" or "before"."""
@@ -19,10 +25,29 @@ def keywords(text: str) -> set[str]:
 
 
 def holds_phrase(text: str, phrase: str) -> bool:
-    """As whole words, in any case and with any spacing."""
+    """Whether a text holds a phrase as whole words, in any case and with any spacing."""
     text, phrase = (" ".join(each.casefold().split()) for each in (text, phrase))
     if not phrase or phrase not in text:
         return False
     before = f"(?<!{_SPACED_LETTER})" if re.match(_SPACED_LETTER, phrase[0]) else ""
     after = f"(?!{_SPACED_LETTER})" if re.match(_SPACED_LETTER, phrase[-1]) else ""
     return bool(re.search(before + re.escape(phrase) + after, text))
+
+
+def best_matches(query: str, descriptions: Mapping[str, str]) -> list[str]:
+    """The names that share a word with the query, best first. A rare word counts more, and one in the name double."""
+    wanted = set(terms(query[:QUERY_LENGTH]))
+    shared = {name: wanted & (_terms(name) | _terms(text)) for name, text in descriptions.items()}
+    counts = Counter(term for found in shared.values() for term in found)
+    scores = {
+        name: math.fsum(math.log(1 + len(shared) / counts[term]) * (1 + (term in _terms(name))) for term in found)
+        for name, found in shared.items()
+        if found
+    }
+    return sorted(scores, key=lambda name: (-scores[name], name))
+
+
+@lru_cache(maxsize=8_192)
+def _terms(text: str) -> frozenset[str]:
+    spaced = "".join(f" {b}" if a.islower() and b.isupper() else b for a, b in zip(f" {text}", text, strict=False))
+    return frozenset(terms(f"{text} {spaced}"))  # createIssue is found by "issue", and GitHub by "github"

@@ -29,7 +29,7 @@ async def bounded(ctx: ToolContext, name: str, text: str, room: int) -> str:
 
 def as_text(blob: StoredFile, text: str) -> StoredFile:
     text = clean(text)
-    blob = replace(blob, nature=FileKind.TEXT, media_type="text/plain")
+    blob = replace(blob, file_kind=FileKind.TEXT, media_type="text/plain")
     return replace(blob, data=text.encode(), start=text[:START_LENGTH], tokens=cost(text))
 
 

@@ -8,12 +8,14 @@ from itertools import chain
 
 from bot.text.identifiers import identifiers
 from bot.text.strings import sentences
-from storage.conversation.derivations import Source
 from storage.index.terms import terms
+from storage.sources import Source
 
 SHARED = 0.75  # of a sentence's words
 TELLING_LENGTH = 12  # an identifier this long is a repeat by itself
-LONG_WORD, LONG_NUMBER = 6, 4  # characters from which a word may be a name or a code
+# Characters from which a word may be a name or a code.
+LONG_WORD = 6
+LONG_NUMBER = 4
 FEW_SOURCES = 3  # a word that more of a prompt's sources hold points to none of them
 _READ = 4_000  # characters of a source, for each answer
 
@@ -22,7 +24,7 @@ class RepeatFinder:
     """Finds any sentence of one text, nearly word for word, in others."""
 
     def __init__(self, text: str) -> None:
-        parts = {(frozenset(terms(each)), frozenset(identifiers(each))) for each in set(sentences(text))}
+        parts = {(frozenset(terms(sentence)), frozenset(identifiers(sentence))) for sentence in set(sentences(text))}
         fewest = min(3, max((len(words) for words, _ in parts), default=0)) or 1
         self._telling = {key for _, keys in parts for key in keys if len(key) >= TELLING_LENGTH}
         self._long = {word for words, _ in parts for word in words if _is_long(word)}
@@ -49,12 +51,24 @@ class RepeatFinder:
         return self._long & _words(text)[1]
 
 
+def takes_from(text: str, source: str) -> bool:
+    """Whether a short text repeats a sentence of the source, or has most of its own words from there."""
+    source = source[:_READ]
+    words = set(terms(text))
+    shared = words & set(terms(source))
+    return (len(shared) >= 2 and 2 * len(shared) > len(words)) or _finder(source).is_in(text)
+
+
+def long_words_shared(text: str, source: str) -> set[str]:
+    return _finder(source[:_READ]).long_words_in(text)
+
+
 def repeated(texts: Mapping[Source, str], answer: str) -> set[Source]:
     return {source for source, text in texts.items() if answer and _finder(text[:_READ]).is_in(answer)}
 
 
 def alluded_to(texts: Mapping[Source, str], answer: str) -> set[Source]:
-    """Those that the answer may have taken a single name or code from."""
+    """The sources that the answer may have taken a single name or code from."""
     shared = {source: _finder(text[:_READ]).long_words_in(answer) for source, text in texts.items()}
     holders = Counter(chain.from_iterable(shared.values()))
     return {source for source, words in shared.items() if any(holders[word] <= FEW_SOURCES for word in words)}

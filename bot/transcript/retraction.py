@@ -1,17 +1,10 @@
 """The one owner of taking text back: after an edit, a deletion, `forget`, expiry or erasure.
 
-Whatever Baton makes from a message records where it came from. `traces.py` follows those records, and this clears
-what it finds:
+Whatever Baton makes from a message is recorded in the `sources` table, which leads from the message to two things:
 
-| Made | Its record |
-|---|---|
-| a thread's goal and title | `Thread.opener` |
-| a turn, with its tool output | `Turn.messages` and `Turn.drawn`; from the other side, `derivations` |
-| a repeat of a wording that was edited away | `echoes` |
-| a post of Baton's | `StoredMessage.from_turn` or `from_summary` |
-| a summary | `Summary.turns`, in the chain of threads that handoffs have joined |
-| a result | its thread, and `Thread.result_from` if a person wrote it |
-| an entry, or evidence for one | its message; the feature that keeps it is a `RetractionListener` |
+- Threads. `traces.py` searches each, and the message's own, for the answers, tool output, posts, results and summaries
+  that hold the words. This module clears those.
+- Entries, evidence and skills. The feature that keeps each is a `RetractionListener`.
 
 What was posted stays on the platform.
 """
@@ -22,17 +15,17 @@ from dataclasses import replace
 
 from bot.runtime.jobs import Commit
 from bot.transcript.exchanges import answer_of
-from bot.transcript.goals import set_goal
+from bot.transcript.messages import set_goal
 from bot.transcript.repeats import alluded_to, repeated
 from bot.transcript.traces import MAX_LOOKED_FOR, Wording, find_traces
 from storage.conversation.attachments import StoredFile
-from storage.conversation.derivations import Source, Trace, TraceKind
 from storage.conversation.messages import AuthorKind, StoredMessage, Withheld
 from storage.conversation.steps import Block, Step, Text, ToolCall, ToolResult, blocks_in
 from storage.conversation.threads import Thread
 from storage.conversation.turns import Retracted, Turn
 from storage.memory.entries import Entry
 from storage.places import Place
+from storage.sources import PARTS_OF_THREADS, Source, Trace, TraceKind
 from storage.store import Store
 
 CLOCK_SKEW = 60  # seconds between a platform's clock and ours
@@ -55,70 +48,84 @@ async def record_sources(tx: Store, turn: Turn, quoted: Mapping[Source, str]) ->
     """
     arguments = (str(value) for call in blocks_in(turn.steps, ToolCall) for value in call.arguments.values())
     written = "\n".join([answer_of(turn), *arguments])
-    if sources := turn.drawn.all | repeated(quoted, written) | alluded_to(quoted, written):
+    sources = turn.sources.all | repeated(quoted, written) | alluded_to(quoted, written)
+    if sources:
         await tx.lock("retraction")
-        if await _any_deleted(tx, await tx.derivations.add(turn.thread_id, sources)):
+        if await _any_deleted(tx, await tx.sources.record_for_thread(turn.thread_id, sources)):
             raise SourceDeleted
 
 
 async def revise_message(
     commit: Commit, place: Place, message_id: str, text: str, listeners: Iterable[RetractionListener]
 ) -> None:
-    """A message now has this text. With none, it is deleted. A file goes when the text no longer names it."""
-    tx, commit.has_deleted = commit.tx, not text
+    """Give a message its new text, and take back the old.
+
+    With none, it is deleted. A file goes when the text no longer names it.
+    """
+    tx = commit.tx
+    commit.has_deleted = not text
     await tx.lock("retraction")
     if not text and (thread := await tx.threads.at(place)) and thread.result_from == message_id:
         await _drop_written_result(tx, thread)
-    if not (said := await tx.messages.find(place, message_id)):
-        said = StoredMessage(*place.parts, message_id, "", "", text, commit.now)
-        if not text:  # so that no import or catch-up brings it back
-            await tx.messages.add(said)
-    elif said.text == text:
+    message = await tx.messages.find(place, message_id)
+    if not message:
+        message = StoredMessage(
+            *place.parts, platform_id=message_id, author="", author_name="", text=text, time=commit.now
+        )
+        if not text:  # so that no import or backfill brings it back
+            await tx.messages.add(message)
+    elif message.text == text:
         return
     else:
-        lost = [file.id for file in await tx.blobs.outlines(said.files) if not text or _is_removed(file, said, text)]
+        lost = [
+            file.id for file in await tx.blobs.outlines(message.files) if not text or _is_removed(file, message, text)
+        ]
         if not text:
-            await clear(tx, await traces_of(tx, [said], await wording_of(tx, [said])), said.time - CLOCK_SKEW)
+            await clear(tx, await traces_of(tx, [message], await wording_of(tx, [message])), message.time - CLOCK_SKEW)
         else:
-            await _before_edit(tx, said, lost)
-        await replace_text(tx, said, text, lost)
+            await _before_edit(tx, message, lost)
+        await replace_text(tx, message, text, lost)
         commit.has_deleted |= bool(lost)
     for listener in listeners:
-        await listener(commit, said)
+        await listener(commit, message)
 
 
-async def replace_text(tx: Store, said: StoredMessage, text: str, lost_files: Collection[int]) -> None:
-    """The message itself, and the goals that are taken from it. Its traces are the caller's to clear."""
+async def replace_text(tx: Store, message: StoredMessage, text: str, lost_files: Collection[int]) -> None:
+    """Change a message's text, and the goals that are taken from it. Its traces are the caller's to clear."""
     await tx.blobs.remove_many(lost_files)
-    said.text, said.files = text, [number for number in said.files if text and number not in lost_files]
-    await tx.messages.save(said)
+    message.text = text
+    message.files = [number for number in message.files if text and number not in lost_files]
+    await tx.messages.save(message)
+    await tx.items.withdraw(message)
     if not text:
-        await tx.derivations.drop_echoes([said.id])
-    await _renew_goals(tx, said)
+        await tx.sources.forget_old_wordings(message.id)
+    await _renew_goals(tx, message)
 
 
 async def wording_of(store: Store, messages: Sequence[StoredMessage]) -> Wording:
-    """Of messages that are about to be deleted: their text, their files, and what repeats their earlier wordings."""
-    files = [number for said in messages for number in said.files]
-    echoes = await store.derivations.echoes([said.id for said in messages])
-    posts = await store.messages.many([number for kind, number in echoes if kind == TraceKind.POST])
-    texts = [said.text for said in (*messages, *posts.values())]
-    sources = {Source("message", said.id) for said in (*messages, *posts.values())}
+    """What to look for when messages are deleted: their text, their files, and what repeats their earlier wordings."""
+    files = [number for message in messages for number in message.files]
+    repeats = await _repeats_of_old_wordings(store, messages)
+    posts = await store.messages.many([number for kind, number in repeats if kind == TraceKind.POST])
+    texts = [message.text for message in (*messages, *posts.values())]
+    sources = {Source("message", message.id) for message in (*messages, *posts.values())}
     return Wording(
         workspace=messages[0].workspace,
         texts=texts + await _texts_of(store, files),
-        homes={said.place for said in messages},
+        homes={message.place for message in messages},
         sources=sources | {Source("file", number) for number in files},
-        since=min(said.time for said in messages) - CLOCK_SKEW,
-        by_word=_BESIDE_ANSWERS if all(said.voice == AuthorKind.BATON for said in messages) else tuple(TraceKind),
-        attached_to={said.id for said in messages if said.files},
+        since=min(message.time for message in messages) - CLOCK_SKEW,
+        by_word=_BESIDE_ANSWERS
+        if all(message.author_kind == AuthorKind.BATON for message in messages)
+        else tuple(TraceKind),
+        attached_to={message.id for message in messages if message.files},
     )
 
 
 async def traces_of(store: Store, messages: Sequence[StoredMessage], wording: Wording) -> list[Trace]:
-    answers = [Trace(TraceKind.ANSWER, said.from_turn) for said in messages if said.from_turn]
-    echoes = await store.derivations.echoes([said.id for said in messages])
-    return list(dict.fromkeys([*await find_traces(store, wording), *answers, *echoes]))
+    answers = [Trace(TraceKind.ANSWER, message.from_turn) for message in messages if message.from_turn]
+    repeats = await _repeats_of_old_wordings(store, messages)
+    return list(dict.fromkeys([*await find_traces(store, wording), *answers, *repeats]))
 
 
 async def clear(tx: Store, traces: Iterable[Trace], since: float) -> None:
@@ -126,8 +133,8 @@ async def clear(tx: Store, traces: Iterable[Trace], since: float) -> None:
     for kind, number in traces:
         if kind == TraceKind.SUMMARIES:
             await tx.summaries.void(number, since)
-        elif kind == TraceKind.POST and (said := await tx.messages.get(number)):
-            await tx.messages.save(replace(said, text="", withheld=Withheld.FORGOTTEN))
+        elif kind == TraceKind.POST and (message := await tx.messages.get(number)):
+            await tx.messages.save(replace(message, text="", withheld=Withheld.FORGOTTEN))
         elif kind in (TraceKind.ANSWER, TraceKind.TOOLS) and (turn := await tx.turns.get(number)):
             await blank_turn(tx, turn, answer_too=kind == TraceKind.ANSWER)
         elif kind == TraceKind.RESULT and (thread := await tx.threads.get(number)):
@@ -137,18 +144,24 @@ async def clear(tx: Store, traces: Iterable[Trace], since: float) -> None:
 
 
 async def drop_result(tx: Store, thread: Thread) -> None:
-    """With its title, which was written along with it."""
+    """Drop a thread's result with its title, which was written along with it."""
     opener = await tx.messages.get(thread.opener)
-    set_goal(thread, opener or StoredMessage(*thread.place.parts, "", "", "", "", 0, id=thread.opener))
+    set_goal(
+        thread,
+        opener
+        or StoredMessage(
+            *thread.place.parts, platform_id="", author="", author_name="", text="", time=0, id=thread.opener
+        ),
+    )
     thread.result = thread.result_by = thread.result_from = ""
     await tx.threads.save_result(thread)
 
 
 async def retract_entry(tx: Store, entry: Entry, old_text: str, deleted: bool = False) -> None:
-    """An entry was reworded, or forgotten, or `deleted` with its source."""
+    """Take back an entry's text, after it was reworded, forgotten, or `deleted` with its source."""
     sources = {Source("entry", entry.id)}
-    if entry.message and (said := await tx.messages.find(entry.place, entry.message)):
-        sources.add(Source("message", said.id))
+    if entry.message and (message := await tx.messages.find(entry.place, entry.message)):
+        sources.add(Source("message", message.id))
     wording = Wording(
         workspace=entry.workspace,
         texts=[old_text],
@@ -164,12 +177,15 @@ async def retract_entry(tx: Store, entry: Entry, old_text: str, deleted: bool = 
         await _outdate(tx, traces, wording.since, is_forgotten=not entry.active)
 
 
-async def set_forgotten(tx: Store, said: StoredMessage, forgotten: bool) -> None:
-    """A forgotten message stays stored, and is never recalled, summed up or used as a goal."""
-    if (said.withheld == Withheld.FORGOTTEN) != forgotten:
-        said.withheld = Withheld.FORGOTTEN if forgotten else ""
-        await tx.messages.save(said)
-        await _renew_goals(tx, said)
+async def set_forgotten(tx: Store, message: StoredMessage, forgotten: bool) -> None:
+    """Withhold a message, or release it.
+
+    A forgotten message stays stored, and is never recalled, summed up or used as a goal.
+    """
+    if (message.withheld == Withheld.FORGOTTEN) != forgotten:
+        message.withheld = Withheld.FORGOTTEN if forgotten else ""
+        await tx.messages.save(message)
+        await _renew_goals(tx, message)
 
 
 async def expire(tx: Store, before: float, rows: int, threads: int) -> int:
@@ -186,8 +202,16 @@ async def expire(tx: Store, before: float, rows: int, threads: int) -> int:
         await tx.threads.save_result(thread)
     messages = await tx.expiry.drop_messages(before, rows)
     for thread in await tx.expiry.opened_by(messages):
-        left = (s for s in await tx.messages.after(thread.place, 0) if s.time >= before and s.voice != AuthorKind.BOT)
-        set_goal(thread, next(left, StoredMessage(*thread.place.parts, "", "", "", "", before)))
+        left = (
+            s for s in await tx.messages.after(thread.place, 0) if s.time >= before and s.author_kind != AuthorKind.BOT
+        )
+        set_goal(
+            thread,
+            next(
+                left,
+                StoredMessage(*thread.place.parts, platform_id="", author="", author_name="", text="", time=before),
+            ),
+        )
         thread.result = ""
         await tx.summaries.void(thread.chain, 0)  # they restate the goal
         await tx.threads.save_result(thread)
@@ -196,13 +220,17 @@ async def expire(tx: Store, before: float, rows: int, threads: int) -> int:
 
 async def blank_turn(tx: Store, turn: Turn, answer_too: bool = False, name: re.Pattern[str] | None = None) -> None:
     """Empty a turn's tool calls and output. They keep their shape, which providers and the statistics need."""
-    turn.echo = Retracted.DELETED if answer_too else turn.echo
+    turn.retracted = Retracted.DELETED if answer_too else turn.retracted
 
     def blanked(step: Step) -> Iterator[Block]:
         for block in step.content:
             if isinstance(block, Text):
                 yield Text(
-                    ERASED if turn.echo == Retracted.DELETED else name.sub(ERASED, block.text) if name else block.text
+                    ERASED
+                    if turn.retracted == Retracted.DELETED
+                    else name.sub(ERASED, block.text)
+                    if name
+                    else block.text
                 )
             elif isinstance(block, ToolCall):
                 yield replace(block, arguments={})
@@ -211,44 +239,59 @@ async def blank_turn(tx: Store, turn: Turn, answer_too: bool = False, name: re.P
 
     turn.steps = [Step(step.role, list(blanked(step)) or [Text(ERASED)]) for step in turn.steps]
     await tx.turns.save(turn)
-    if thread := await tx.threads.get(turn.thread_id):
-        await tx.erasure.drop_output(thread.place, turn.id)
+    thread = await tx.threads.get(turn.thread_id)
+    if thread:
+        await tx.subtasks.remove_of_turn(turn.id)
+        await tx.approvals.void(turn.id)
+        await tx.blobs.remove_output(thread.place, turn.id)
 
 
-async def _before_edit(tx: Store, said: StoredMessage, lost_files: list[int]) -> None:
-    """Answers to the old wording stay, and are noted in case the message is deleted later. A lost file is deleted."""
+async def _repeats_of_old_wordings(store: Store, messages: Sequence[StoredMessage]) -> list[Trace]:
+    return await store.sources.traces([Source("message", message.id) for message in messages], *PARTS_OF_THREADS)
+
+
+async def _before_edit(tx: Store, message: StoredMessage, lost_files: list[int]) -> None:
+    """Take back a message's wording before an edit.
+
+    Answers to the old wording stay, and are noted in case the message is deleted later. A lost file is deleted.
+    """
     old = Wording(
-        workspace=said.workspace,
-        texts=[said.text],
-        homes=[said.place],
-        sources={Source("message", said.id)},
-        since=said.time - CLOCK_SKEW,
+        workspace=message.workspace,
+        texts=[message.text],
+        homes=[message.place],
+        sources={Source("message", message.id)},
+        since=message.time - CLOCK_SKEW,
         by_word=tuple(TraceKind),
     )
     traces = await find_traces(tx, old)
-    await tx.derivations.add_echoes(said.id, [each for each in traces if each.kind != TraceKind.PROMPT])
+    await tx.sources.record(
+        (Source("message", message.id), trace) for trace in traces if trace.kind in PARTS_OF_THREADS
+    )
     await _outdate(tx, traces, old.since, is_forgotten=False)
     if lost_files:
         files = replace(
             old,
             texts=await _texts_of(tx, lost_files),
             sources={Source("file", number) for number in lost_files},
-            attached_to=[said.id],
+            attached_to=[message.id],
         )
         await clear(tx, await find_traces(tx, files), old.since)
 
 
 async def _outdate(tx: Store, traces: Iterable[Trace], since: float, is_forgotten: bool) -> None:
-    """What sums the text up is made again. If it `is_forgotten`, what repeats it stays but is never recalled."""
+    """Treat a text as out of date.
+
+    What sums the text up is made again. If it `is_forgotten`, what repeats it stays but is never recalled.
+    """
     for trace in traces:
         kind, number = trace
         if kind in (TraceKind.SUMMARIES, TraceKind.RESULT):
             await clear(tx, [trace], since)
-        elif kind == TraceKind.POST and (said := await tx.messages.get(number)):
-            if is_forgotten or said.from_summary:
-                await tx.messages.save(replace(said, withheld=Withheld.FORGOTTEN))
+        elif kind == TraceKind.POST and (message := await tx.messages.get(number)):
+            if is_forgotten or message.from_summary:
+                await tx.messages.save(replace(message, withheld=Withheld.FORGOTTEN))
         elif kind == TraceKind.ANSWER and is_forgotten and (turn := await tx.turns.get(number)):
-            await tx.turns.save(replace(turn, echo=Retracted.FORGOTTEN))
+            await tx.turns.save(replace(turn, retracted=Retracted.FORGOTTEN))
 
 
 async def _drop_written_result(tx: Store, thread: Thread) -> None:
@@ -266,7 +309,7 @@ async def _any_deleted(tx: Store, sources: Collection[Source]) -> bool:
     def numbers(kind: str) -> list[int]:
         return [source.number for source in sources if source.kind == kind]
 
-    texts = [said.text for said in (await tx.messages.many(numbers("message"))).values()]
+    texts = [message.text for message in (await tx.messages.many(numbers("message"))).values()]
     texts += [entry.text for entry in (await tx.entries.many(numbers("entry"))).values()]
     texts += [thread.result for thread in (await tx.threads.many(numbers("result"))).values()]
     files = numbers("file")
@@ -277,18 +320,19 @@ async def _texts_of(store: Store, files: Iterable[int]) -> list[str]:
     return [file.text[:MAX_LOOKED_FOR] for number in files if (file := await store.blobs.get(number))]
 
 
-def _is_removed(file: StoredFile, said: StoredMessage, text: str) -> bool:
-    """Of two files with one name, both go."""
+def _is_removed(file: StoredFile, message: StoredMessage, text: str) -> bool:
+    """Whether an edit took a file out of a message. Of two files with one name, both go."""
     name = f"[file: {file.name.removesuffix('…')}"
-    return " ".join(text.split()).count(name) < " ".join(said.text.split()).count(name)
+    return " ".join(text.split()).count(name) < " ".join(message.text.split()).count(name)
 
 
-async def _renew_goals(tx: Store, said: StoredMessage) -> None:
-    """Saving a thread also makes an answer in progress start again."""
-    if first := await tx.threads.at(said.place):
+async def _renew_goals(tx: Store, message: StoredMessage) -> None:
+    """Restate the goals that come from a message. Saving a thread also makes an answer in progress start again."""
+    first = await tx.threads.at(message.place)
+    if first:
         for thread in await tx.threads.of_chain(first):
-            if thread.opener == said.id:
-                set_goal(thread, said)
+            if thread.opener == message.id:
+                set_goal(thread, message)
                 await tx.summaries.void(thread.chain, 0)  # they restate the goal
-            if thread.opener == said.id or (thread.id == first.id and not said.withheld):
+            if thread.opener == message.id or (thread.id == first.id and not message.withheld):
                 await tx.threads.save_result(thread)

@@ -8,11 +8,11 @@ from typing import Any
 from bot.text.times import HOUR
 from bot.transcript.exchanges import answer_of
 from bot.transcript.repeats import RepeatFinder
-from storage.conversation.derivations import Source, Trace, TraceKind
 from storage.conversation.steps import Text
 from storage.conversation.threads import Thread
 from storage.conversation.turns import Retracted, Turn
 from storage.places import Place
+from storage.sources import Source, Trace, TraceKind
 from storage.store import Store
 
 MAX_LOOKED_FOR = 100_000  # characters of one message or file
@@ -45,25 +45,27 @@ class Wording:
         if not text or self._finder.is_in(text):
             return bool(text)
         words = self._finder.long_words_in(text) if kind in self.by_word else set()
-        if unknown := words - self._is_rare.keys():
-            common = await store.derivations.said_by_others(self.workspace, unknown, but=self._messages)
+        unknown = words - self._is_rare.keys()
+        if unknown:
+            common = await store.history.said_by_others(self.workspace, unknown, but=self._messages)
             self._is_rare |= {word: word not in common for word in unknown}
         return any(self._is_rare[word] for word in words)
 
 
 async def find_traces(store: Store, wording: Wording) -> list[Trace]:
-    """In the threads where it was said, and in every thread that drew on it or on a repeat of it."""
+    """Find a wording in the threads where it was said, and in every thread that drew on it or on a repeat of it."""
     search = _Search(store, wording, set(wording.sources), set(wording.sources))
     for home in wording.homes:
-        if thread := await store.threads.at(home):
+        thread = await store.threads.at(home)
+        if thread:
             search.found[Trace(TraceKind.SUMMARIES, thread.chain)] = None
             await search.chain(thread)
     while unfollowed := search.unfollowed:
         search.unfollowed = set()
-        for thread in (await store.threads.many(await store.derivations.threads(unfollowed))).values():
+        for thread in (await store.threads.many(await store.sources.threads(unfollowed))).values():
             await search.chain(thread)
-    for chain, turn, drawn in search.drawn:
-        if not drawn.isdisjoint(search.sources):
+    for chain, turn, drawn_on in search.turn_sources:
+        if not drawn_on.isdisjoint(search.sources):
             search.found |= dict.fromkeys([Trace(TraceKind.TOOLS, turn), Trace(TraceKind.SUMMARIES, chain)])
     return list(search.found)
 
@@ -75,7 +77,9 @@ class _Search:
     sources: set[Source]  # grows with each post and result that repeats the text
     unfollowed: set[Source]
     found: dict[Trace, None] = field(default_factory=dict)
-    drawn: list[tuple[int, int, set[Source]]] = field(default_factory=list)  # a chain, a turn, and what it drew on
+    turn_sources: list[tuple[int, int, set[Source]]] = field(
+        default_factory=list
+    )  # a chain, a turn, and what it drew on
     _searched: set[int] = field(default_factory=set)  # chains
 
     async def chain(self, first: Thread) -> None:
@@ -85,27 +89,28 @@ class _Search:
                 await self._thread(thread)
 
     async def _thread(self, thread: Thread) -> None:
-        store, wording = self.store, self.wording
+        store = self.store
+        wording = self.wording
         self.found[Trace(TraceKind.PROMPT, thread.id)] = None
         delegated: dict[int, str] = {}
         for subtask in await store.subtasks.latest(thread.id, MAX_SUBTASKS):
             delegated[subtask.turn_id] = "\n".join([delegated.get(subtask.turn_id, ""), *_texts(asdict(subtask))])
         for turn in await store.turns.since(thread.id, wording.since - HOUR):  # it may have been at work for long
-            self.drawn.append((thread.chain, turn.id, turn.drawn.all))
-            if turn.time >= wording.since and turn.echo != Retracted.DELETED:
+            self.turn_sources.append((thread.chain, turn.id, turn.sources.all))
+            if turn.time >= wording.since and turn.retracted != Retracted.DELETED:
                 if self._is_about_a_file(turn):
                     self._note(thread, TraceKind.ANSWER, turn.id)
                 await self._check(thread, TraceKind.ANSWER, turn.id, answer_of(turn))
                 await self._check(thread, TraceKind.TOOLS, turn.id, _working(turn) + delegated.get(turn.id, ""))
-        for said in await store.derivations.posts(thread.place, wording.since):
-            if said.text and Trace(TraceKind.ANSWER, said.from_turn) in self.found:
-                self._note(thread, TraceKind.POST, said.id)
+        for message in await store.history.by_baton(thread.place, wording.since):
+            if message.text and Trace(TraceKind.ANSWER, message.from_turn) in self.found:
+                self._note(thread, TraceKind.POST, message.id)
             else:
-                await self._check(thread, TraceKind.POST, said.id, said.text)
+                await self._check(thread, TraceKind.POST, message.id, message.text)
         await self._check(thread, TraceKind.RESULT, thread.id, f"{thread.title}\n{thread.result}")
 
     def _is_about_a_file(self, turn: Turn) -> bool:
-        has_read = any(Source("file", number) in self.wording.sources for number in turn.drawn.files)
+        has_read = any(Source("file", number) in self.wording.sources for number in turn.sources.files)
         return has_read or any(number in self.wording.attached_to for number in turn.messages)
 
     async def _check(self, thread: Thread, kind: TraceKind, number: int, text: str) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from storage.sql import Json, NumberedRepository, columns, numbered
+from storage.upkeep import OF_TURN, Upkeep, owned_by
 
 
 class ApprovalState(StrEnum):
@@ -42,6 +43,7 @@ class Approvals(NumberedRepository[Approval]):
     record = Approval
     table = numbered(
         "approvals",
+        Upkeep(erase=(owned_by("person"),), move=(), belongs_to=OF_TURN),
         *columns(sa.BigInteger, "thread_id turn_id budget"),
         *columns(sa.Text, "call_id person tool stage"),
         *columns(Json(dict[str, Any]), "arguments"),
@@ -51,3 +53,9 @@ class Approvals(NumberedRepository[Approval]):
 
     async def started(self, thread_id: int) -> Approval | None:
         return await self._first(self.table.c.thread_id == thread_id, self.table.c.stage == ApprovalState.STARTED)
+
+    async def void(self, turn_id: int) -> None:
+        """Empty the arguments of a turn's requests. One that still waits can then no longer be approved."""
+        of_turn = self.table.update().where(self.table.c.turn_id == turn_id)
+        await self._sql.run(of_turn.values(arguments={}))
+        await self._sql.run(of_turn.where(self.table.c.stage == ApprovalState.WAITING).values(stage=ApprovalState.VOID))

@@ -6,6 +6,7 @@ import sqlalchemy as sa
 
 from storage.conversation.threads import ThreadContext
 from storage.sql import Json, NumberedRepository, columns, numbered
+from storage.upkeep import OF_THREAD, Upkeep, owned_by
 
 
 @dataclass(slots=True)
@@ -13,7 +14,7 @@ class ContextSnapshot:
     """A thread's context as it stood at a checkpoint."""
 
     context: ThreadContext
-    heard: int
+    last_seen_id: int
     last: int  # the latest message that had been stored
     hidden: list[int]  # messages that were rolled back already
     entries: list[int]  # what the model had written to memory from this thread
@@ -38,6 +39,7 @@ class Checkpoints(NumberedRepository[Checkpoint]):
     record = Checkpoint
     table = numbered(
         "checkpoints",
+        Upkeep(erase=(owned_by("person"),), move=(), belongs_to=OF_THREAD, expires=True),
         *columns(sa.BigInteger, "thread_id"),
         *columns(sa.Text, "name person effect"),
         *columns(sa.Double, "time"),

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from storage.prepared import Prepared
 from storage.sql import NumberedRepository, columns, given, numbered
+from storage.upkeep import OF_TURN, Upkeep, owned_by
 
 
 class SignalKind(StrEnum):
@@ -36,6 +37,7 @@ class Signals(NumberedRepository[Signal]):
     record = Signal
     table = numbered(
         "signals",
+        Upkeep(erase=(owned_by("person"),), move=(), belongs_to=OF_TURN),
         *columns(sa.BigInteger, "thread_id turn_id"),
         *columns(sa.Text, "kind person"),
         *columns(sa.Double, "time"),
@@ -45,7 +47,7 @@ class Signals(NumberedRepository[Signal]):
     _SINCE = Prepared(table.select().where(*given(table, "thread_id"), table.c.turn_id >= sa.bindparam("first")))
 
     async def since(self, thread_id: int, turn_id: int) -> list[Signal]:
-        """Those on this turn and on later ones, rolled back or not."""
+        """The signals on this turn and on later ones, rolled back or not."""
         return await self._prepared(self._SINCE, thread_id=thread_id, first=turn_id)
 
     async def of(self, thread_ids: Collection[int]) -> list[Signal]:

@@ -1,34 +1,12 @@
 """What passes between Baton and a model, in a form that belongs to no provider. Turns and subtasks store these."""
 
 from collections.abc import Iterable
-from contextlib import suppress
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import Field
 
-_OLD_KEYS = {"input": "arguments", "tool_use_id": "call_id"}
-_OLD_TYPES = {"call": "tool_use", "result": "tool_result"}
-
-
-class _ReadsAsDictionary:
-    """Tools that were written for 0.1 read `scene.turn.steps` by key. The type checker keeps Baton from doing so."""
-
-    __slots__ = ()
-
-    if not TYPE_CHECKING:
-
-        def __getitem__(self, key):
-            if key == "type":
-                return _OLD_TYPES.get(self.kind, self.kind)
-            return getattr(
-                self, "text" if key == "content" and isinstance(self, ToolResult) else _OLD_KEYS.get(key, key)
-            )
-
-        def get(self, key, default=None):
-            with suppress(AttributeError):
-                return self[key]
-            return default
+from storage.credentials import masked
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +27,7 @@ class Citation:
 
 
 @dataclass(frozen=True, slots=True)
-class Text(_ReadsAsDictionary):
+class Text:
     """Words, by a person or by the model."""
 
     text: str
@@ -59,7 +37,7 @@ class Text(_ReadsAsDictionary):
 
 
 @dataclass(frozen=True, slots=True)
-class Media(_ReadsAsDictionary):
+class Media:
     """An image or a PDF in a request."""
 
     media_type: str
@@ -71,7 +49,7 @@ class Media(_ReadsAsDictionary):
 
 
 @dataclass(frozen=True, slots=True)
-class Thinking(_ReadsAsDictionary):
+class Thinking:
     """The model's hidden reasoning. It is valid only while everything before it stays the same."""
 
     opaque: Opaque
@@ -79,7 +57,7 @@ class Thinking(_ReadsAsDictionary):
 
 
 @dataclass(frozen=True, slots=True)
-class ToolCall(_ReadsAsDictionary):
+class ToolCall:
     """The model asks Baton to run a tool."""
 
     id: str
@@ -90,7 +68,7 @@ class ToolCall(_ReadsAsDictionary):
 
 
 @dataclass(frozen=True, slots=True)
-class ToolResult(_ReadsAsDictionary):
+class ToolResult:
     """Baton's answer to a `ToolCall`."""
 
     call_id: str
@@ -99,9 +77,12 @@ class ToolResult(_ReadsAsDictionary):
     interrupted: bool = False  # its turn broke off, which is no fault of the tool
     kind: Literal["result"] = "result"
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "text", masked(self.text))
+
 
 @dataclass(frozen=True, slots=True)
-class HostedCall(_ReadsAsDictionary):
+class HostedCall:
     """The model used a tool that its provider runs, such as web search."""
 
     name: str
@@ -111,7 +92,7 @@ class HostedCall(_ReadsAsDictionary):
 
 
 @dataclass(frozen=True, slots=True)
-class HostedResult(_ReadsAsDictionary):
+class HostedResult:
     """What came of a `HostedCall`."""
 
     gist: str  # for a person who reads the trail
@@ -126,7 +107,7 @@ B = TypeVar("B", bound=Block)
 
 
 @dataclass(slots=True)
-class Step(_ReadsAsDictionary):
+class Step:
     """One message of a request: the model's, or what it was told."""
 
     role: Literal["user", "assistant"]
@@ -152,3 +133,19 @@ def unanswered(steps: list[Step]) -> list[ToolCall]:
 def without_thinking(steps: Iterable[Step]) -> list[Step]:
     kept = (Step(step.role, [block for block in step.content if not isinstance(block, Thinking)]) for step in steps)
     return [step for step in kept if step.content]
+
+
+def without_credentials(steps: Iterable[Step]) -> list[Step]:
+    """The steps with credentials masked in the model's words. An earlier release let it read and repeat them."""
+    return [Step(step.role, [_masked_block(block) for block in step.content]) for step in steps]
+
+
+def _masked_block(block: Block) -> Block:
+    if isinstance(block, Text) and masked(block.text) != block.text:
+        return Text(masked(block.text))
+    if isinstance(block, ToolCall):
+        arguments = {
+            name: masked(value) if isinstance(value, str) else value for name, value in block.arguments.items()
+        }
+        return replace(block, arguments=arguments)
+    return block

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from storage.conversation.steps import Step
 from storage.conversation.turns import TurnOutcome, Turns
 from storage.sql import Json, NumberedRepository, columns, numbered
+from storage.upkeep import OF_TURN, Upkeep
 
 
 @dataclass(slots=True)
@@ -35,6 +36,7 @@ class Subtasks(NumberedRepository[Subtask]):
     record = Subtask
     table = numbered(
         "subtasks",
+        Upkeep(erase=(), move=(), belongs_to=OF_TURN),
         *columns(sa.BigInteger, "thread_id turn_id"),
         *columns(sa.Text, "call_id root kind task binding container ending result"),
         *columns(sa.Double, "time dollars"),
@@ -46,12 +48,16 @@ class Subtasks(NumberedRepository[Subtask]):
     async def of_call(self, turn_id: int, call_id: str) -> Subtask | None:
         return await self._first(self.table.c.turn_id == turn_id, self.table.c.call_id == call_id)
 
+    async def remove_of_turn(self, turn_id: int) -> None:
+        await self._delete(self.table.c.turn_id == turn_id)
+
     async def latest(self, thread_id: int, limit: int) -> list[Subtask]:
         return await self._where(self.table.c.thread_id == thread_id, order=[self.table.c.id.desc()], limit=limit)
 
     async def unfinished(self, thread_id: int) -> list[Subtask]:
-        """Those at work. One with no result whose turn has ended was stopped, and is not among them."""
-        c, turns = self.table.c, Turns.table
+        """The subtasks at work. One with no result whose turn has ended was stopped, and is not among them."""
+        c = self.table.c
+        turns = Turns.table
         is_open = sa.exists().where(turns.c.id == c.turn_id, turns.c.outcome == TurnOutcome.OPEN)
         return await self._where(c.thread_id == thread_id, c.ending == "", is_open, order=[c.id])
 

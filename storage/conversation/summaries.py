@@ -5,8 +5,10 @@ from enum import StrEnum
 
 import sqlalchemy as sa
 
+from storage.credentials import masked
 from storage.prepared import Prepared
 from storage.sql import Json, NumberedRepository, columns, given, numbered
+from storage.upkeep import OF_THREAD, Upkeep
 
 
 class SummaryKind(StrEnum):
@@ -23,6 +25,10 @@ class Fact:
     keys: tuple[str, ...]  # identifiers that must appear exactly; none where the whole sentence matters
     quote: str
     rank: int  # lower is kept first
+
+    @property
+    def holds_credential(self) -> bool:
+        return masked(self.quote) != self.quote or any(masked(key) != key for key in self.keys)
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +56,11 @@ class Summary:
     findings: list[Finding] = field(default_factory=list)  # to promote when it is put to use
     id: int = 0
 
+    def __post_init__(self) -> None:
+        self.text = masked(self.text)
+        self.carried = masked(self.carried)
+        self.facts = [fact for fact in self.facts if not fact.holds_credential]
+
     @property
     def whole(self) -> str:
         return "\n".join(filter(None, [self.text, self.carried]))
@@ -61,6 +72,7 @@ class Summaries(NumberedRepository[Summary]):
     record = Summary
     table = numbered(
         "summaries",
+        Upkeep(erase=(), move=(), belongs_to=OF_THREAD, expires=True),
         *columns(sa.BigInteger, "thread_id chain"),
         *columns(sa.Text, "kind text carried source"),
         *columns(Json(list[Fact]), "facts"),
@@ -74,7 +86,9 @@ class Summaries(NumberedRepository[Summary]):
     async def whole(self, number: int) -> str:
         """Its wording, without the lists that take longer to read. Nothing, if it is void."""
         rows = await self._sql.rows(self._WORDING, {"id": number})
-        return "\n".join(filter(None, rows[0].values())) if rows and rows[0]["text"] else ""
+        if rows and rows[0]["text"]:
+            return masked("\n".join(filter(None, rows[0].values())))
+        return ""
 
     async def void(self, chain: int, since: float) -> None:
         c = self.table.c
@@ -101,6 +115,7 @@ class ContextReductions(NumberedRepository[ContextReduction]):
     record = ContextReduction
     table = numbered(
         "shrinkings",
+        Upkeep(erase=(), move=(), belongs_to=OF_THREAD, expires=True),
         *columns(sa.BigInteger, "thread_id tokens_before tokens_after"),
         *columns(sa.Text, "kind"),
         *columns(sa.Double, "time retained"),

@@ -1,15 +1,17 @@
 """Threads that Baton has joined, and what the model sees of each."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 import sqlalchemy as sa
 
+from storage.credentials import masked
 from storage.errors import Superseded
 from storage.index.notes import IndexedNote, NoteIndex
 from storage.places import Place, Placed
 from storage.prepared import Prepared
 from storage.sql import Json, NumberedRepository, by_id, columns, given, numbered, only_where, where_is
+from storage.upkeep import Move, Upkeep
 
 
 @dataclass(slots=True)
@@ -28,7 +30,7 @@ class RefreshState:
     offered_in: int = 0  # the last session in which a handoff was offered
 
     def carried_over(self) -> "RefreshState":
-        """For a new thread that continues this one."""
+        """The state for a new thread that continues this one."""
         return RefreshState(self.goal, self.rules, self.corrections)
 
 
@@ -56,7 +58,7 @@ class ThreadContext:
     length: int = 0  # messages in the last request
     cleared: tuple[int, int] = (0, 0)  # turn and step; tool output from before then is only a reference
     media_from: int = 0  # a turn; the provider could not read an image or a PDF from before it
-    squeeze: int = 1  # every share of the budget is divided by this, while one turn alone is too large
+    budget_divisor: int = 1  # every share of the budget is divided by this, while one turn alone is too large
     tokens: int = 0  # of the last request and its answer, as the API counted them
     estimate: int = 0  # our estimate of the last request
     scale: float = 1.0  # the API's count over that estimate
@@ -65,6 +67,21 @@ class ThreadContext:
     preparing: bool = False  # a summary is being written in another lane
     refresh: RefreshState = field(default_factory=RefreshState)
     enrolment: Enrolment | None = None
+
+    def handed_off(self, kept: list[int]) -> "ThreadContext":
+        """The context that follows a handoff, with only these turns."""
+        return replace(self, turns=kept, digest="", messages=0, compressions=0, preparing=False)
+
+    def compressed(self, dropped: int, cleared: tuple[int, int]) -> "ThreadContext":
+        """The context without its oldest turns, and with tool output cleared up to a turn and a step."""
+        return replace(
+            self,
+            turns=self.turns[dropped:],
+            cleared=cleared,
+            digest="",
+            compressions=self.compressions + 1,
+            preparing=False,
+        )
 
 
 class ThreadState(StrEnum):
@@ -86,17 +103,23 @@ class Thread(Placed):
     state: str = ThreadState.OPEN
     result: str = ""
     session: int = 1
-    heard: int = 0  # the last message that a turn has taken in
+    last_seen_id: int = 0  # the last message that a turn has taken in
     writers: list[str] = field(default_factory=list)  # the first two people who wrote
-    floor: str = ""  # the last asker, until someone else writes
+    last_asker: str = ""  # the last asker, until someone else writes
     context: ThreadContext = field(default_factory=ThreadContext)
     continues: int = 0  # the first thread of the handoffs that led here
     continued: int = 0  # the handoff that it began from
     muted: bool = False
-    claim: int = 0
+    version: int = 0
     id: int = 0
     result_by: str = ""  # the person who last wrote a result themselves
     result_from: str = ""  # and the platform's id of the message in which they did
+    is_hidden: bool = False  # on no platform: a scheduled run works here until it has something to say
+
+    def __post_init__(self) -> None:
+        self.title = masked(self.title)
+        self.goal = masked(self.goal)
+        self.result = masked(self.result)
 
     @property
     def chain(self) -> int:
@@ -109,13 +132,15 @@ class Threads(NumberedRepository[Thread]):
     record = Thread
     table = numbered(
         "threads",
-        *columns(sa.Text, "workspace channel thread title goal state result floor"),
-        *columns(sa.BigInteger, "opener heard session continues continued claim"),
+        Upkeep(erase=(), move=(Move(unique=("thread",)),)),
+        *columns(sa.Text, "workspace channel thread title goal state result last_asker"),
+        *columns(sa.BigInteger, "opener last_seen_id session continues continued version"),
         *columns(sa.Double, "active"),
         *columns(sa.Boolean, "muted"),
         *columns(Json(list[str]), "writers"),
         *columns(Json(ThreadContext), "context"),
         *(sa.Column(name, sa.Text, nullable=False, server_default="") for name in ("result_by", "result_from")),
+        sa.Column("is_hidden", sa.Boolean, nullable=False, server_default=sa.false()),
         sa.Index("threads_place", "workspace", "channel", "thread", unique=True),
         sa.Index("threads_recent", "workspace", "channel", "active"),
         sa.Index("threads_quiet", "state", "active"),
@@ -123,7 +148,7 @@ class Threads(NumberedRepository[Thread]):
     )
 
     _AT = Prepared(table.select().where(*given(table, "workspace channel thread")))
-    _SAVE = Prepared(by_id(table).update.where(table.c.claim == sa.bindparam("held")).returning(table.c.id))
+    _SAVE = Prepared(by_id(table).update.where(table.c.version == sa.bindparam("held")).returning(table.c.id))
     _latest = table.select().where(*given(table, "workspace channel")).order_by(table.c.active.desc())
     _RECENT = Prepared(_latest.limit(sa.bindparam("limit")))
     # With a parameter in place of the literal, SQLite would pass over the partial index.
@@ -134,13 +159,13 @@ class Threads(NumberedRepository[Thread]):
 
     async def save(self, record: Thread) -> None:
         """Save it, unless someone else has since it was read."""
-        claims = {"number": record.id, "held": record.claim, "claim": record.claim + 1}
-        if not await self._sql.rows(self._SAVE, self._values(record, but="id") | claims):
+        versions = {"number": record.id, "held": record.version, "version": record.version + 1}
+        if not await self._sql.rows(self._SAVE, self._values(record, but="id") | versions):
             raise Superseded
-        record.claim += 1
+        record.version += 1
 
     async def save_result(self, thread: Thread) -> None:
-        """Like `save`, when the title or the result has changed."""
+        """Save a thread whose title or result has changed, and index them."""
         await self.save(thread)
         text = f"{thread.title}\n{thread.result}" if thread.result else ""
         await NoteIndex(self._sql).put("result", [IndexedNote(thread.id, thread.workspace, thread.channel, text)])

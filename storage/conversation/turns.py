@@ -5,9 +5,10 @@ from enum import StrEnum
 
 import sqlalchemy as sa
 
-from storage.conversation.derivations import Source
 from storage.conversation.steps import Step
+from storage.sources import Source
 from storage.sql import Json, NumberedRepository, columns, numbered
+from storage.upkeep import OF_THREAD, Upkeep
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +24,40 @@ class Restated:
         return [self.goal, *self.rules, *self.corrections]
 
 
+class CallOutcome(StrEnum):
+    """What came of a tool call that may change something."""
+
+    RUNNING = "running"
+    DONE = "done"
+    WAITING = "waiting"  # for the asker's button
+    SHOWN = "shown"  # it changed nothing, and the asker was shown its reply
+    READ = "read"  # it was never meant to change anything
+    UNCHANGED = "unchanged"  # all was as asked already, or the call did not say which one it means
+    MISTAKEN = "mistaken"  # the model got the call wrong, so any change that it makes afterwards is its second try
+    FAILED = "failed"
+
+
+class CheckKind(StrEnum):
+    """The ways in which the checks change an answer."""
+
+    ASKED_TO_ACT = "asked to act"
+    SENT_BACK = "sent back"
+    QUOTED = "quoted"
+    ATTACHED = "attached"
+    NO_SOURCE = "no source"
+    PROMISE_REMOVED = "promise removed"
+    CLAIM_WITHHELD = "claim withheld"
+    REPEAT_LEFT_OUT = "repeat left out"
+
+
+@dataclass(frozen=True, slots=True)
+class CheckNote:
+    """One thing that the checks did to an answer. It holds no words, so a deletion need not look here."""
+
+    kind: str
+    messages: tuple[int, ...] = ()
+
+
 @dataclass(slots=True)
 class TurnNotes:
     """What rides along with a turn, so that the prompt before it need not change."""
@@ -33,7 +68,6 @@ class TurnNotes:
     references: list[str] = field(default_factory=list)  # such as "handoff:12"; these outlast a reset
     unshown: int = 0  # earlier messages that did not fit
     recalled: list[int] = field(default_factory=list)  # stored messages from outside the context that bear on it
-    corrects: bool = False  # someone corrects the answer before
     restated: Restated | None = None
     offers_handoff: bool = False
     without_media: bool = False  # the provider refused this turn's request, so it is tried without images and PDFs
@@ -44,6 +78,10 @@ class TurnNotes:
     schedule: int = 0  # the scheduled task that it is a run of
     zone: str = ""  # the asker's time zone, in which the turn's messages are dated
     above: list[int] = field(default_factory=list)  # the channel's messages before a mention that points at them
+    intent: str = ""  # what the helper took the message to ask for, as in `bot.prompt.intents`
+    outcomes: dict[str, str] = field(default_factory=dict)  # each a `CallOutcome`, by the call's id
+    receipts: list[str] = field(default_factory=list)  # posts as JSON, held here until the turn ends
+    checks: list[CheckNote] = field(default_factory=list)
 
 
 @dataclass(slots=True)
@@ -92,8 +130,8 @@ class Turn:
     notes: TurnNotes = field(default_factory=TurnNotes)
     steps: list[Step] = field(default_factory=list)
     outcome: str = TurnOutcome.OPEN
-    drawn: TurnSources = field(default_factory=TurnSources)
-    echo: str = ""
+    sources: TurnSources = field(default_factory=TurnSources)
+    retracted: str = ""
     id: int = 0
 
 
@@ -103,13 +141,14 @@ class Turns(NumberedRepository[Turn]):
     record = Turn
     table = numbered(
         "turns",
+        Upkeep(erase=(), move=(), belongs_to=OF_THREAD),
         *columns(sa.BigInteger, "thread_id session"),
-        *columns(sa.Text, "key outcome echo"),
+        *columns(sa.Text, "key outcome retracted"),
         *columns(sa.Double, "time"),
         *columns(Json(list[str]), "askers"),
         *columns(Json(list[int]), "asked messages"),
         *columns(Json(TurnNotes), "notes"),
-        *columns(Json(TurnSources), "drawn"),
+        *columns(Json(TurnSources), "sources"),
         *columns(Json(list[Step]), "steps"),
         sa.Index("turns_thread", "thread_id"),
     )

@@ -9,10 +9,12 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
+from storage.conversation.messages import Messages
 from storage.conversation.turns import Turns
+from storage.credentials import masked
 from storage.engines.passwords import without_password
 from storage.errors import StorageTrouble
-from storage.queues.lanes import Inbox, Outbox
+from storage.queues import Inbox, Outbox
 from storage.usage import ModelCalls
 
 MAX_CALLS = 50_000  # summed in one reading; the next takes up the rest
@@ -60,12 +62,16 @@ class DatabaseHealth:
         return self._connection.exec_driver_sql("PRAGMA quick_check(1)").scalar() == "ok"
 
     def backlogs(self, now: float) -> list[QueueDepth]:
-        found = []
+        depths = []
         for table in (Inbox.table, Outbox.table):
             query = sa.select(sa.func.count(), sa.func.min(table.c.time)).where(table.c.payload.is_not(None))
             depth, oldest = self._connection.execute(query).one()
-            found.append(QueueDepth(table.name, depth, max(0.0, now - oldest) if depth else 0.0))
-        return found
+            depths.append(QueueDepth(table.name, depth, max(0.0, now - oldest) if depth else 0.0))
+        return depths
+
+    def messages_with_credentials(self) -> int:
+        texts = self._connection.execute(sa.select(Messages.table.c.text).execution_options(yield_per=1_000)).scalars()
+        return sum(masked(text) != text for text in texts)
 
     def last_call(self) -> int:
         return self._connection.scalar(sa.select(sa.func.max(ModelCalls.table.c.id))) or 0
@@ -76,7 +82,14 @@ class DatabaseHealth:
         sums = (sa.func.sum(c[name]) for name in ("dollars", *TOKEN_KINDS))
         query = sa.select(c.model, c.purpose, sa.func.max(c.id), sa.func.count(), *sums).group_by(c.model, c.purpose)
         return [
-            ModelUsage(model, purpose, last, calls, dollars, dict(zip(TOKEN_KINDS, map(int, tokens), strict=True)))
+            ModelUsage(
+                model=model,
+                purpose=purpose,
+                last_call=last,
+                calls=calls,
+                dollars=dollars,
+                tokens=dict(zip(TOKEN_KINDS, map(int, tokens), strict=True)),
+            )
             for model, purpose, last, calls, dollars, *tokens in self._connection.execute(query)
         ]
 
@@ -88,8 +101,13 @@ class DatabaseHealth:
 
 
 def health_of(where: Path | str, seconds: float) -> AbstractContextManager[DatabaseHealth]:
-    """It blocks, creates nothing and migrates nothing. After `seconds`, a query ends in `TookTooLong`."""
-    return _of_sqlite(where, seconds) if isinstance(where, Path) else _of_postgres(where, seconds)
+    """Open a database for the doctor's checks.
+
+    It blocks, creates nothing and migrates nothing. After `seconds`, a query ends in `TookTooLong`.
+    """
+    if isinstance(where, Path):
+        return _of_sqlite(where, seconds)
+    return _of_postgres(where, seconds)
 
 
 @contextmanager

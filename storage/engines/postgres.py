@@ -19,10 +19,12 @@ from storage.engines.passwords import without_password
 from storage.errors import StorageTrouble
 from storage.migrations import migrate
 from storage.prepared import Prepared, Row
-from storage.queues.lanes import Lane
+from storage.queues import Lane
 from storage.store import Store
 
-READERS, WRITERS = 4, 6  # connections of one process
+# Connections of one process.
+READERS = 4
+WRITERS = 6
 # A process that is paused inside a transaction must not keep its locks, and one that is cut off must notice.
 IDLE_IN_TRANSACTION = "SET idle_in_transaction_session_timeout = '15s'"
 CONNECTION = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval": 5, "tcp_user_timeout": 20_000}
@@ -41,7 +43,8 @@ def _do_nothing(clause: Any, compiler: SQLCompiler, **options: Any) -> str:
 
 @compiles(sqlite.dml.OnConflictDoUpdate, "postgresql")
 def _do_update(clause: Any, compiler: SQLCompiler, **options: Any) -> str:
-    target, changes = clause.inferred_target_elements, clause.update_values_to_set
+    target = clause.inferred_target_elements
+    changes = clause.update_values_to_set
     return compiler.process(postgresql.dml.OnConflictDoUpdate(index_elements=target, set_=changes), **options)
 
 
@@ -56,7 +59,8 @@ class _Connection:
     is_postgres = True
 
     def __init__(self, connection: AsyncConnection, driver: Driver) -> None:
-        self.connection, self.driver = connection, driver
+        self.connection = connection
+        self.driver = driver
 
     async def run(self, statement: sa.Executable, values: Any = None) -> sa.CursorResult[Any]:
         return await self.connection.execute(statement, values)
@@ -64,7 +68,9 @@ class _Connection:
     async def rows(self, prepared: Prepared, values: Row) -> list[Row]:
         compiled = prepared.compiled_for(self.connection.dialect)
         cursor = await self.driver.execute(*compiled.bound(values))
-        return compiled.read(await cursor.fetchall()) if cursor.pgresult and cursor.pgresult.nfields else []
+        if cursor.pgresult and cursor.pgresult.nfields:
+            return compiled.read(await cursor.fetchall())
+        return []
 
     async def repeat(self, prepared: Prepared, rows: Sequence[Row]) -> None:
         if rows:
@@ -85,7 +91,8 @@ async def _borrowed(engine: AsyncEngine) -> AsyncIterator[_Connection]:
                     if driver.broken:  # after a restart, so are all the others
                         await engine.dispose()
     except (sa.exc.SQLAlchemyError, psycopg.Error) as error:
-        if not isinstance(cause := getattr(error, "orig", error), _PASSING + _PASSING_TOO):
+        cause = getattr(error, "orig", error)
+        if not isinstance(cause, _PASSING + _PASSING_TOO):
             raise
         raise StorageTrouble(" ".join(str(cause).split())) from error
 
@@ -114,12 +121,14 @@ class Postgres:
     is_shared = True
 
     def __init__(self, url: str, readers: AsyncEngine, writers: AsyncEngine) -> None:
-        self.url, self.read, self._writers = url, Store(_Readers(readers)), writers
+        self.url = url
+        self.read = Store(_Readers(readers))
+        self._writers = writers
         # Called inside each transaction that adds to the inbox, so that the work and its job commit together.
         self.on_queued: Callable[[set[Lane], Driver], Awaitable[None]] | None = None
 
-    async def scrub(self, thoroughly: bool = False) -> bool:
-        """The server's files are its own to look after."""
+    async def scrub(self, rewrite: bool = False) -> bool:
+        """Do nothing, since the server's files are its own to look after."""
         return True
 
     @asynccontextmanager
@@ -151,7 +160,7 @@ def _engine(url: str, size: int) -> AsyncEngine:
 
 
 async def _bring_up_to_date(connection: _Connection) -> None:
-    """Processes that start together on an empty database take turns."""
+    """Create or migrate the tables. Processes that start together on an empty database take turns."""
     await connection.driver.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
     try:
         await connection.connection.run_sync(migrate)
@@ -163,7 +172,8 @@ async def _bring_up_to_date(connection: _Connection) -> None:
 
 @asynccontextmanager
 async def open_postgres(url: str) -> AsyncIterator[Postgres]:
-    readers, writers = _engine(url, READERS), _engine(url, WRITERS)
+    readers = _engine(url, READERS)
+    writers = _engine(url, WRITERS)
     try:
         try:
             async with _borrowed(writers) as connection:

@@ -4,7 +4,7 @@ import asyncio
 import sqlite3
 import time
 from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, closing, contextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +12,8 @@ import aiosqlite
 import sqlalchemy as sa
 from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 
-from storage.engines.sqlite_direct import DirectReader
 from storage.errors import StorageTrouble
-from storage.files.sqlite_file import is_small
+from storage.files.sqlite_file import MERGE_INDEX
 from storage.migrations import migrate
 from storage.prepared import Prepared, Row
 from storage.store import Store
@@ -23,7 +22,8 @@ READERS = 3
 MAX_SHARED = 50  # transactions in one commit, so that the first of them is not kept waiting
 LOCK_SECONDS = 2  # for another process's transaction, of the three that Slack waits
 PRAGMAS = (f"busy_timeout = {LOCK_SECONDS * 1000}", "journal_mode = WAL", "synchronous = FULL", "secure_delete = ON")
-ONE_LOOK, BRIEFLY_BUSY = "busy_timeout = 8", "busy_timeout = 100"
+ONE_LOOK = "busy_timeout = 8"
+BRIEFLY_BUSY = "busy_timeout = 100"
 
 
 @contextmanager
@@ -39,7 +39,9 @@ def _trouble_named() -> Iterator[None]:
 
 class _Connection:
     def __init__(self, connection: AsyncConnection, driver: aiosqlite.Connection) -> None:
-        self.connection, self.driver, self._dialect = connection, driver, connection.dialect
+        self.connection = connection
+        self.driver = driver
+        self._dialect = connection.dialect
 
     async def run(self, statement: sa.Executable, values: Any = None) -> sa.CursorResult[Any]:
         """A statement finishes even if its task is cancelled: SQLAlchemy would drop the connection, which is shared."""
@@ -66,8 +68,9 @@ class _Readers:
 
     is_postgres = False
 
-    def __init__(self, direct: DirectReader, quick: _Connection, others: list[_Connection]) -> None:
-        self._direct, self._quick, self.repeat = direct, quick, quick.repeat
+    def __init__(self, quick: _Connection, others: list[_Connection]) -> None:
+        self._quick = quick
+        self.repeat = quick.repeat
         self._idle = others
         self._free = asyncio.Semaphore(len(others))
 
@@ -77,8 +80,7 @@ class _Readers:
 
     async def rows(self, prepared: Prepared, values: Row) -> list[Row]:
         if not prepared.is_search:
-            found = await self._direct.rows(prepared, values)
-            return await self._quick.rows(prepared, values) if found is None else found
+            return await self._quick.rows(prepared, values)
         async with self._other() as connection:
             return await connection.rows(prepared, values)
 
@@ -98,7 +100,9 @@ class _Writer:
     is_postgres = False
 
     def __init__(self, connection: _Connection) -> None:
-        self.run, self.rows, self.repeat = connection.run, connection.rows, connection.repeat
+        self.run = connection.run
+        self.rows = connection.rows
+        self.repeat = connection.repeat
         self._driver = connection.driver
         self._lock = asyncio.Lock()
         self._uncommitted: list[asyncio.Future[None]] = []
@@ -134,6 +138,7 @@ class _Writer:
             await self._control(f"PRAGMA {BRIEFLY_BUSY}")  # a backup may read for minutes
             try:
                 if rewrite:
+                    await self._control(MERGE_INDEX)
                     await self._control("VACUUM")
                 with _trouble_named():
                     [(is_busy, *_)] = await self._driver.execute_fetchall("PRAGMA wal_checkpoint(TRUNCATE)")
@@ -142,7 +147,10 @@ class _Writer:
         return not is_busy
 
     async def _begin(self) -> None:
-        """SQLite's own wait soon looks only every 100 ms, and would miss the short gaps that an erasure leaves."""
+        """Begin a write, and wait for other processes.
+
+        SQLite's own wait soon looks only every 100 ms, and would miss the short gaps that an erasure leaves.
+        """
         deadline = time.monotonic() + LOCK_SECONDS
         while True:
             try:
@@ -175,7 +183,8 @@ class _Writer:
             self._report(None)
 
     def _report(self, error: Exception | None) -> None:
-        waiting, self._uncommitted = self._uncommitted, []
+        waiting = self._uncommitted
+        self._uncommitted = []
         for future in waiting:
             if future.done():
                 continue
@@ -198,16 +207,16 @@ class Sqlite:
 
     is_shared = False
 
-    def __init__(self, readers: _Readers, writer: _Writer, path: Path) -> None:
+    def __init__(self, readers: _Readers, writer: _Writer) -> None:
         self.read = Store(readers)
-        self._writer, self._path = writer, path
+        self._writer = writer
 
-    async def scrub(self, thoroughly: bool = False) -> bool:
-        """`secure_delete` zeroes a row, but not its copies in the log, nor one left on a page that it was moved from.
+    async def scrub(self, rewrite: bool = False) -> bool:
+        """Remove deleted text from the files.
 
-        Only rewriting the file reaches the second kind, so that is done `thoroughly` and while the file is small.
+        `secure_delete` zeroes a row, but not its copies in the log, nor one left on a page that it was moved from.
         """
-        return await self._writer.scrub(rewrite=thoroughly and is_small(self._path))
+        return await self._writer.scrub(rewrite)
 
     @asynccontextmanager
     async def write(self) -> AsyncIterator[Store]:
@@ -241,5 +250,4 @@ async def open_sqlite(path: Path) -> AsyncIterator[Sqlite]:
         writer = _Writer(writing)
         stack.push_async_callback(writer.settle)
         quick, *others = [await connect("query_only = ON") for _ in range(READERS)]
-        direct = stack.enter_context(closing(DirectReader(path, engine.dialect)))
-        yield Sqlite(_Readers(direct, quick, others), writer, path)
+        yield Sqlite(_Readers(quick, others), writer)

@@ -2,16 +2,21 @@
 
 import chardet
 
+# A short table gives the detector little to go by, so each further encoding takes some from Windows-1252.
+# With Windows-1250, £ is read as Ł. With Big5, CP949 or Thai, °C is read as one character of those scripts.
+ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
+    *("cp1252", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256"),
+    *("cp932", "euc_jp", "euc_kr", "gb18030"),
+)
+
 
 def encoding_of(data: bytes) -> str:
-    """Not charset-normalizer, which takes some valid UTF-8 for a legacy encoding. More may follow what looks ASCII."""
-    found = chardet.detect(
-        data,
-        max_bytes=len(data) + 1,
-        encoding_era=chardet.EncodingEra.MODERN_WEB,
-        prefer_superset=True,
-        exclude_encodings=["ascii"],
-    )
+    """Guess the encoding of some bytes.
+
+    Not charset-normalizer, which takes some valid UTF-8 for a legacy encoding. More may follow what looks ASCII.
+    """
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS)
     return found["encoding"] or "utf-8"
 
 

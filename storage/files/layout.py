@@ -9,7 +9,8 @@ from storage.memory.entries import EntryKind, MemoryScope
 
 MAX_BYTES = 20_000_000
 GUIDES = "guides"
-SKILLS, SKILL = "skills", "SKILL.md"
+SKILLS = "skills"
+SKILL = "SKILL.md"
 SKILL_FOLDERS = SKILLS, f"*/{SKILLS}", f"*/channels/*/{SKILLS}"  # of the installation, a workspace and a channel
 _WHOLE = "/**"  # ends a pattern that stands for every file under a folder
 SKILL_FILES = tuple(f"{pattern}/*{_WHOLE}" for pattern in SKILL_FOLDERS)
@@ -18,7 +19,9 @@ MEMORY_FILES = ("*/MEMORY.md", "*/channels/*/MEMORY.md", "*/users/*/USER.md")
 
 
 def folder(home: Path, workspace: str, channel: str = "") -> Path:
-    return home / _name(workspace) / "channels" / _name(channel) if channel else home / _name(workspace)
+    if channel:
+        return home / _name(workspace) / "channels" / _name(channel)
+    return home / _name(workspace)
 
 
 def skills_folder(home: Path, workspace: str, channel: str = "") -> Path:
@@ -49,7 +52,8 @@ def stamp(path: Path) -> str:
 
 
 def read_stamped(path: Path) -> tuple[str, bytes | None]:
-    if not (version := stamp(path)):
+    version = stamp(path)
+    if not version:
         return "", None
     if path.stat().st_size > MAX_BYTES:
         raise OSError(f"it is larger than {MAX_BYTES:,} bytes")
@@ -57,22 +61,22 @@ def read_stamped(path: Path) -> tuple[str, bytes | None]:
 
 
 def files_in(home: Path, patterns: tuple[str, ...]) -> list[Path]:
-    found: set[Path] = set()
+    paths: set[Path] = set()
     for pattern in patterns:
         for path in home.glob(pattern.removesuffix(_WHOLE)):
-            found.update(files_under(path) if pattern.endswith(_WHOLE) else [path] * path.is_file())
-    return sorted(found)
+            paths.update(files_under(path) if pattern.endswith(_WHOLE) else ([path] if path.is_file() else []))
+    return sorted(paths)
 
 
 def files_under(top: Path) -> list[Path]:
-    """At any depth, without hidden ones such as .git and .env, and without links that lead out of the folder."""
-    found = []
+    """The files at any depth, but not hidden ones such as .git and .env, nor links that lead out of the folder."""
+    paths = []
     for parent, folders, names in [] if top.name.startswith(".") else os.walk(top):
         folders[:] = [name for name in folders if not name.startswith(".")]
         for path in (Path(parent, name) for name in names if not name.startswith(".")):
             if path.is_file() and (not path.is_symlink() or path.resolve().is_relative_to(top.resolve())):
-                found.append(path)
-    return sorted(found)
+                paths.append(path)
+    return sorted(paths)
 
 
 def is_among(name: str, patterns: tuple[str, ...]) -> bool:

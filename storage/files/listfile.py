@@ -54,7 +54,7 @@ class ListItem:
 
     @property
     def whole(self) -> str:
-        """Such as "Never do these: Deploy on Fridays"."""
+        """The line with its heading, such as "Never do these: Deploy on Fridays"."""
         return f"{self.heading}: {self.text}" if self.heading else self.text
 
 
@@ -81,7 +81,8 @@ class ListFile:
         text = decode(data).lstrip("\ufeff")  # some editors add a second mark
         ends = Counter(re.findall(r"\r\n?|\n", text))
         self._end: str = max(ends, key=ends.__getitem__, default="\n")
-        self._blocks = list((parser := _Parser(text)).blocks())
+        parser = _Parser(text)
+        self._blocks = list(parser.blocks())
         self._ends_under_heading = parser.ends_under_heading
         self._entries = [block for block in self._blocks if block.line]
         self._lines = [block.line for block in self._blocks if block.line]
@@ -99,18 +100,14 @@ class ListFile:
 
     @property
     def revision(self) -> int | None:
-        return next((int(found[1]) for block in self._blocks if (found := _REVISION.match(block.raw))), None)
-
-    @property
-    def predates_headings(self) -> bool:
-        """Baton last wrote it when it read no headings, and added its lines under whichever came last."""
-        return any(_REVISION.match(block.raw) and ": keep this line, and" in block.raw for block in self._blocks)
+        return next((int(match[1]) for block in self._blocks if (match := _REVISION.match(block.raw))), None)
 
     def set_revision(self, revision: int) -> None:
         comment = f"<!-- revision {revision}: keep this line, so that what Baton saves while you edit is not lost -->"
         for block in self._blocks:
             if _REVISION.match(block.raw):
-                block.raw, block.edited = _REVISION.sub(comment, block.raw), True
+                block.raw = _REVISION.sub(comment, block.raw)
+                block.edited = True
                 return
         first = next((at for at, block in enumerate(self._blocks) if block.line), len(self._blocks))
         self._blocks.insert(first, _Block(comment + self._end * 2, edited=True))
@@ -123,7 +120,8 @@ class ListFile:
             self._empty = False
         if self._ends_under_heading:
             self._blocks.append(_Block(f"{self._end}# {OWN_HEADING}{self._end}", edited=True))
-            self._ends_under_heading, self._bullet = False, self._bullet.lstrip()
+            self._ends_under_heading = False
+            self._bullet = self._bullet.lstrip()
         last = self._blocks[-1]
         if last.raw.strip() and not last.bullet:
             self._blocks.append(_Block(self._end))
@@ -131,20 +129,27 @@ class ListFile:
         self._blocks.append(_Block(_render(line, self._bullet, self._end) + self._end, self._bullet, line, True))
 
     def replace(self, index: int, line: ListItem) -> None:
-        """`line.text` is all that it says, so a line that no longer says its heading moves out from under it."""
-        lead = f"{heading}: " if (heading := self._lines[index].heading) else ""
+        """Replace a line.
+
+        `line.text` is all that it says, so a line that no longer says its heading moves out from under it.
+        """
+        heading = self._lines[index].heading
+        lead = f"{heading}: " if heading else ""
         if not line.text.startswith(lead) or not normalise(text := line.text.removeprefix(lead)):
             self.remove(index)
             self.append(line)
             return
-        block, line = self._entries[index], replace(line, text=text)
+        block = self._entries[index]
+        line = replace(line, text=text)
         end = block.raw[len(block.raw.rstrip("\r\n")) :]
         block.bullet = block.bullet or self._bullet
-        block.raw, block.edited = _render(line, block.bullet, end or self._end) + end, True
+        block.raw = _render(line, block.bullet, end or self._end) + end
+        block.edited = True
 
     def remove(self, index: int) -> None:
         block = self._entries[index]
-        block.raw, block.edited = "", True
+        block.raw = ""
+        block.edited = True
 
     def to_bytes(self) -> bytes:
         """An edited file becomes UTF-8, which can hold any entry and is never mistaken for another encoding."""
@@ -167,8 +172,10 @@ class ListFile:
                         yield "<!-- -->" + self._end
                     elif not spaced and not block.bullet:
                         yield self._end
-                above, seam = block, block.edited
-            spaced, unfinished = block is not above, not block.raw.endswith(("\r", "\n"))
+                above = block
+                seam = block.edited
+            spaced = block is not above
+            unfinished = not block.raw.endswith(("\r", "\n"))
             yield block.raw
 
 
@@ -189,11 +196,14 @@ class _Parser:
         at = front[0].count("\n") + 1 if front and not _MARKER.search(front[0]) else 0
         yield _Block("".join(self._raw[:at]))
         while at < len(self._rows):
-            bullet, rows = "", []
-            if end := self._skip(at):
+            bullet = ""
+            rows = []
+            end = self._skip(at)
+            if end:
                 self._note_heading(at)
             elif match := _BULLET.match(self._rows[at]):
-                bullet, end = match[0].rstrip() + " ", self._item_end(at, match[0])
+                bullet = match[0].rstrip() + " "
+                end = self._item_end(at, match[0])
                 width = len(match[0].expandtabs(4))
                 rows = [self._rows[at][match.end() :], *(_dedent(row, width) for row in self._rows[at + 1 : end])]
             else:
@@ -211,13 +221,14 @@ class _Parser:
             at = end
 
     def _note_heading(self, at: int) -> None:
-        if found := _HEADING.match(row := self._rows[at]):
-            self._enter(found[0].count("#"), row[found.end() :].removesuffix(" " + "#" * found[0].count("#")))
+        match = _HEADING.match(row := self._rows[at])
+        if match:
+            self._enter(match[0].count("#"), row[match.end() :].removesuffix(" " + "#" * match[0].count("#")))
         elif row and not _RULE.match(row) and self._is_underlined(at):
             self._enter(1 if self._rows[at + 1].startswith("=") else 2, row)
 
     def _enter(self, level: int, text: str) -> None:
-        """The file's title and Baton's own heading say nothing about the lines under them."""
+        """Note a heading. The file's title and Baton's own heading say nothing about the lines under them."""
         text = " ".join(normalise(text.partition("<!--")[0][: 2 * HEADING_LENGTH]).split()).strip("*_: ")[
             :HEADING_LENGTH
         ]
@@ -244,10 +255,13 @@ class _Parser:
         if "-->" in row:
             return at + 1 if row.endswith("-->") else 0
         index = bisect_left(self._comment_ends, at)
-        return self._comment_ends[index] + 1 if index < len(self._comment_ends) else at + 1
+        if index < len(self._comment_ends):
+            return self._comment_ends[index] + 1
+        return at + 1
 
     def _is_underlined(self, at: int) -> bool:
-        row, below = self._rows[at], "".join(self._rows[at + 1 : at + 2])
+        row = self._rows[at]
+        below = "".join(self._rows[at + 1 : at + 2])
         if not below.startswith(("===", "---")) or not _RULE.match(below):
             return False
         above = self._rows[at - 1] if at else ""
@@ -259,9 +273,11 @@ class _Parser:
         return bool(self._skip(at) or _BULLET.match(self._rows[at]))
 
     def _item_end(self, start: int, bullet: str) -> int:
-        end, marked = start + 1, False
+        end = start + 1
+        marked = False
         for at in range(end, len(self._rows)):
-            if not (row := self._rows[at]):
+            row = self._rows[at]
+            if not row:
                 continue
             # Unindented text is a wrapped line, except after a marker: there, someone added a line to the file.
             marked = marked or bool(_MARKER.search(self._rows[end - 1]))
@@ -303,7 +319,10 @@ def _is_marked_bullet(row: str) -> bool:
 
 
 def _is_under(row: str, bullet: str) -> bool:
-    """Baton's entries stay its own when a person nests them under a bullet of theirs."""
+    """Whether a row is nested under a bullet.
+
+    Baton's entries stay its own when a person nests them under a bullet of theirs.
+    """
     return _indent(row) >= _indent(bullet) + 2 and not _is_marked_bullet(row)
 
 
@@ -316,11 +335,12 @@ def _read(body: str) -> ListItem:
     else:
         places = [len(body.partition("\n")[0]), len(body)]
     for place in places:
-        if found := _SOURCE.search(body[:place].rstrip()):
-            label = found["label"] or found["bare"] or ""
+        match = _SOURCE.search(body[:place].rstrip())
+        if match:
+            label = match["label"] or match["bare"] or ""
             if _DATED.search(label) or (marker and marker[2]):
-                source, link = (normalise(re.sub(r"\\(.)", r"\1", part)) for part in (label, found["link"] or ""))
-                body = body[: found.start()].rstrip() + body[place:]
+                source, link = (normalise(re.sub(r"\\(.)", r"\1", part)) for part in (label, match["link"] or ""))
+                body = body[: match.start()].rstrip() + body[place:]
                 break
     if marker:
         first, *rest = _MARKER.split(body)[::3]
@@ -330,7 +350,8 @@ def _read(body: str) -> ListItem:
 
 def _render(line: ListItem, bullet: str, end: str) -> str:
     first, *rest = _HIDE.sub(r"\\", normalise(line.text)).split("\n")
-    source, link = " ".join(normalise(line.source).split()), "%20".join(normalise(line.link).split())
+    source = " ".join(normalise(line.source).split())
+    link = "%20".join(normalise(line.link).split())
     if source or link:
         hint = "" if _DATED.search(source) else "source"
         source, link = (re.sub(r"[][()<>\\]", r"\\\g<0>", part) for part in (source, link))
@@ -338,7 +359,8 @@ def _render(line: ListItem, bullet: str, end: str) -> str:
     else:
         misread = _read("\n".join([first, *rest])).source or _RULE.match(bullet + first)
         hint = "no source" if misread else ""
-    if marker := f"{'' if line.id is None else line.id} {hint}".strip():
+    marker = f"{'' if line.id is None else line.id} {hint}".strip()
+    if marker:
         first += f" <!-- {marker} -->"
     indent = " " * len(bullet.expandtabs(4))
     return end.join([bullet + first, *(row and indent + row for row in rest)])

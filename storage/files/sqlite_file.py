@@ -1,5 +1,7 @@
 """Work on a SQLite file as a whole. Each call has a connection of its own, so Baton may be running."""
 
+import math
+import shutil
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -11,6 +13,8 @@ from storage.errors import StorageTrouble
 SET_ASIDE = "set-aside"  # the folder beside the database for what an upgrade or a restore replaced
 WAIT_SECONDS = 20
 SMALL = 50 << 20  # bytes
+# The search index only marks a deleted message, and keeps the checksums of its words until it is merged.
+MERGE_INDEX = "INSERT INTO message_index (message_index) VALUES ('optimize')"
 
 
 @contextmanager
@@ -39,7 +43,8 @@ def sound_format(database: Path) -> str:
     with _opened(database, "the database cannot be read") as connection:
         if connection.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
             raise sqlite3.DatabaseError("it is damaged")
-        if not (row := connection.execute("SELECT version_num FROM alembic_version").fetchone()):
+        row = connection.execute("SELECT version_num FROM alembic_version").fetchone()
+        if not row:
             raise sqlite3.DatabaseError("it names no format")
         return str(row[0])
 
@@ -63,6 +68,7 @@ def scrub(database: Path, rewrite: bool) -> None:
     """Leave no deleted bytes in the write-ahead log and, with `rewrite`, none in the file's slack."""
     with _opened(database, f"The rows are erased, but traces may remain in {database}") as connection:
         if rewrite:
+            connection.execute(MERGE_INDEX)
             connection.execute("VACUUM")
         deadline = time.monotonic() + WAIT_SECONDS
         # SQLite waits for readers and writers, but not for a checkpoint, which a running Baton starts after a rewrite.
@@ -70,3 +76,14 @@ def scrub(database: Path, rewrite: bool) -> None:
             if time.monotonic() > deadline:
                 raise sqlite3.OperationalError("another program is reading it")
             time.sleep(0.05)
+
+
+def drop_set_aside(folder: Path, before: float = math.inf) -> None:
+    """Delete the copies in a folder's `set-aside` that were made before a time. They may hold text that is deleted."""
+    for path in (folder / SET_ASIDE).glob("*"):
+        if path.lstat().st_mtime >= before:
+            continue
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        else:
+            path.unlink()

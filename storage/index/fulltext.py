@@ -36,31 +36,35 @@ _DROP = Prepared(_index.delete().where(_index.c.rowid == sa.bindparam("number"))
 Clauses = Sequence[Sequence[str]]  # a message matches if it holds a term of every clause
 
 
+class NoneOf(tuple[str, ...]):
+    """A clause that matches the messages which hold none of its terms. It needs an ordinary clause beside it."""
+
+
 @lru_cache(maxsize=8_000)
 def _token(term: str) -> str:
     """A digest, so that no term is query syntax, and deleted words are not legible in pages that await a merge."""
     return f"{zlib.crc32(term.encode(errors='replace')):x}"
 
 
-def _held(sql: Sql, terms: Iterable[str]) -> str:
-    return " ".join(map(_token, islice(terms, MAX_POSTGRES_TOKENS if sql.is_postgres else None)))
+def tokens_of(terms: Iterable[str], is_postgres: bool) -> str:
+    """A message's row in the index."""
+    return " ".join(map(_token, islice(terms, MAX_POSTGRES_TOKENS if is_postgres else None)))
 
 
 async def put(sql: Sql, number: int, terms: Iterable[str]) -> None:
-    await sql.rows(_PUT[sql.is_postgres], {"number": number, "held": _held(sql, terms)})
+    await sql.rows(_PUT[sql.is_postgres], {"number": number, "held": tokens_of(terms, sql.is_postgres)})
 
 
 async def add_many(sql: Sql, messages: Iterable[tuple[int, Iterable[str]]]) -> None:
-    await sql.repeat(
-        _PUT[sql.is_postgres], [{"number": number, "held": _held(sql, terms)} for number, terms in messages]
-    )
+    rows = [{"number": number, "held": tokens_of(terms, sql.is_postgres)} for number, terms in messages]
+    await sql.repeat(_PUT[sql.is_postgres], rows)
 
 
 async def drop(sql: Sql, number: int) -> None:
     await sql.rows(_DROP, {"number": number})
 
 
-async def holders(sql: Sql, wanted: Sequence[Clauses], last: int, limit: int) -> list[list[int]]:
+async def postings(sql: Sql, wanted: Sequence[Clauses], last: int, limit: int) -> list[list[int]]:
     """For each set of clauses, the ids of the last stored messages that match. No message is read."""
     if not wanted:
         return []
@@ -73,7 +77,8 @@ def matching(
     sql: Sql, query: sa.Select[Any], number: sa.ColumnElement[int], clauses: Clauses, last: int
 ) -> sa.Select[Any]:
     """The query narrowed to matching messages, last stored first. With a limit, it stops early."""
-    wanted, query = _expression(sql, clauses), query.where(_index.c.rowid <= sa.literal(last, sa.BigInteger))
+    wanted = _expression(sql, clauses)
+    query = query.where(_index.c.rowid <= sa.literal(last, sa.BigInteger))
     if sql.is_postgres:
         matches = _index.c.tokens.bool_op("@@")(sa.text("CAST(:wanted AS tsquery)").bindparams(wanted=wanted))
         return query.where(number == _index.c.rowid, matches).order_by(_index.c.rowid.desc())
@@ -83,16 +88,26 @@ def matching(
 
 
 def _expression(sql: Sql, clauses: Clauses) -> str:
-    both, either = (" & ", " | ") if sql.is_postgres else (" AND ", " OR ")
-    return both.join(f"({either.join(map(_token, clause))})" for clause in clauses)
+    both, either, but_not = (" & ", " | ", " & !") if sql.is_postgres else (" AND ", " OR ", " NOT ")
+    held = []
+    lacked = []
+    for clause in clauses:
+        group = f"({either.join(map(_token, clause))})"
+        if isinstance(clause, NoneOf):
+            lacked.append(group)
+        else:
+            held.append(group)
+    return but_not.join([f"({both.join(held)})", *lacked])
 
 
 @cache
 def _holders(count: int, is_postgres: bool) -> Prepared:
     if is_postgres:
-        source, joined = "message_index WHERE tokens @@ CAST(:match{} AS tsquery) AND", "string_agg(rowid::text, ' ')"
+        source = "message_index WHERE tokens @@ CAST(:match{} AS tsquery) AND"
+        joined = "string_agg(rowid::text, ' ')"
     else:
-        source, joined = "message_index(:match{}) WHERE", "group_concat(rowid, ' ')"
+        source = "message_index(:match{}) WHERE"
+        joined = "group_concat(rowid, ' ')"
     newest = f"SELECT rowid FROM {source} rowid <= :last ORDER BY rowid DESC LIMIT :limit"
     lists = (f"(SELECT {joined} FROM ({newest.format(n)}) AS newest)" for n in range(count))
     query = sa.text(f"SELECT {', '.join(lists)}").columns(*(sa.column(f"list{n}") for n in range(count)))

@@ -9,17 +9,20 @@ from typing import Any, Literal, NamedTuple
 
 import sqlalchemy as sa
 
-from storage.index.terms import terms
-from storage.prepared import Prepared
-from storage.sql import Sql, batches, columns, given, metadata
+from storage.index import vectors
+from storage.index.terms import index_terms
+from storage.index.vectors import TextKind
+from storage.prepared import Prepared, Row
+from storage.sql import Sql, batches, columns, given, new_table
+from storage.upkeep import Upkeep
 
 PER_TERM = 64  # the newest entries that are read for one term; a term with more says little
 KEYS_AT_ONCE = 8  # statements are prepared for multiples of this
 ANYWHERE = "*"  # in place of an owner, for searches that span channels
 
-note_terms = sa.Table(
+note_terms = new_table(
     "note_terms",
-    metadata,
+    Upkeep(erase=(), move=()),
     *columns(sa.BigInteger, "key number"),
     *columns(sa.Text, "kind"),
     sa.PrimaryKeyConstraint("key", "number"),
@@ -48,6 +51,17 @@ def key(kind: str, workspace: str, owner: str, term: str) -> int:
     return int.from_bytes(hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest(), signed=True)
 
 
+def note_keys(kind: str, notes: Iterable[IndexedNote]) -> list[Row]:
+    """The rows of `note_terms` for these notes."""
+    pairs = {
+        (key(kind, note.workspace, owner, term), note.number)
+        for note in notes
+        for term in index_terms(note.text)
+        for owner in (note.owner, ANYWHERE)
+    }
+    return [{"key": digest, "number": number, "kind": kind} for digest, number in sorted(pairs)]
+
+
 def rarity(holders: int) -> float:
     """The weight of a term that this many entries or results hold."""
     return math.log(1 + PER_TERM / max(holders, 1))
@@ -67,8 +81,8 @@ def best_held(holders: Iterable[Sequence[int]], limit: int) -> list[int]:
 def _holders(count: int) -> Prepared:
     def of(name: str) -> sa.Label[str]:
         c = note_terms.c
-        found = sa.select(c.number).where(c.key == sa.bindparam(name)).order_by(c.number.desc())
-        newest = found.limit(sa.literal_column(str(PER_TERM))).subquery()
+        select = sa.select(c.number).where(c.key == sa.bindparam(name)).order_by(c.number.desc())
+        newest = select.limit(sa.literal_column(str(PER_TERM))).subquery()
         joined = sa.func.aggregate_strings(sa.cast(newest.c.number, sa.Text), " ")
         return sa.select(joined).scalar_subquery().label(name)
 
@@ -85,15 +99,11 @@ class NoteIndex:
     async def put(self, kind: Literal["entry", "result"], notes: Sequence[IndexedNote]) -> None:
         for batch in batches([note.number for note in notes]):
             await self._sql.rows(_DROP, {"kind": kind, "numbers": batch})
-        rows = {
-            (key(kind, note.workspace, owner, term), note.number)
-            for note in notes
-            for term in set(terms(note.text))
-            for owner in (note.owner, ANYWHERE)
-        }
-        await self._sql.repeat(_ADD, [{"key": k, "number": n, "kind": kind} for k, n in sorted(rows)])
+        await self._sql.repeat(_ADD, note_keys(kind, notes))
+        await vectors.forget(self._sql, TextKind(kind), [note.number for note in notes])
+        await vectors.enqueue(self._sql, TextKind(kind), ((note.number, 0) for note in notes if note.text))
 
-    async def holders(self, keys: Sequence[int]) -> list[list[int]]:
+    async def postings(self, keys: Sequence[int]) -> list[list[int]]:
         """For each key, the newest notes that have it."""
         padded = [*keys, *[0] * (-len(keys) % KEYS_AT_ONCE)]
         [row] = await self._sql.rows(_holders(len(padded)), {f"key{n}": one for n, one in enumerate(padded)})

@@ -44,6 +44,11 @@ class SearchScope:
     period: Period = ALWAYS
     last: int = 2**63 - 1  # no message in it has a higher id
     thread: str | None = None  # only this thread of its one channel
+    not_by: frozenset[str] = frozenset()  # authors' ids; Baton's is empty
+    not_shaped: frozenset[int] = frozenset()  # see `terms.shape`
 
     def admits(self, user: str, name: str, time: float) -> bool:
-        return time in self.period and (not self.author or self.author.is_(user, name))
+        return time in self.period and self.admits_author(user, name)
+
+    def admits_author(self, user: str, name: str) -> bool:
+        return user not in self.not_by and (not self.author or self.author.is_(user, name))

@@ -13,7 +13,8 @@ from storage.conversation.threads import Threads
 from storage.conversation.turns import Turns
 from storage.directory import Channels
 from storage.insights.transcripts import Transcripts, TranscriptStep
-from storage.sql import Condition, Json, Sql, batches
+from storage.sql import Json, Sql, batches
+from storage.upkeep import Condition
 from storage.usage import ModelCalls
 
 ChannelFilter = Collection[tuple[str, str]] | None  # (workspace, channel id) pairs, or everything
@@ -75,7 +76,9 @@ class ThreadSpending(NamedTuple):
 
 
 def _within(table: sa.Table, channels: ChannelFilter) -> Condition:
-    return sa.true() if channels is None else sa.tuple_(table.c.workspace, table.c.channel).in_(list(channels))
+    if channels is None:
+        return sa.true()
+    return sa.tuple_(table.c.workspace, table.c.channel).in_(list(channels))
 
 
 class Analysis:
@@ -112,8 +115,9 @@ class Analysis:
 
     async def words(self, message_ids: list[int], length: int) -> dict[int, str]:
         """By id, the start of a person's own words, and "?" for anyone else's question. Neighbours may come along."""
-        c, found = Messages.table.c, dict[int, str]()
-        is_person = c.voice == AuthorKind.PERSON
+        c = Messages.table.c
+        found = dict[int, str]()
+        is_person = c.author_kind == AuthorKind.PERSON
         # As one JSON object, which costs a fraction of a row for each message.
         gather = sa.func.json_object_agg if self._sql.is_postgres else sa.func.json_group_object
         words = gather(sa.cast(c.id, sa.Text), sa.case((is_person, sa.func.substr(c.text, 1, length)), else_="?"))
@@ -128,7 +132,8 @@ class Analysis:
         return found
 
     async def turn_times(self, thread_ids: Collection[int]) -> dict[int, list[float]]:
-        c, times = Turns.table.c, defaultdict(list)
+        c = Turns.table.c
+        times = defaultdict(list)
         query = sa.select(c.thread_id, c.time).where(c.thread_id.in_(thread_ids)).order_by(c.time)
         for thread_id, time in await self._all(query):
             times[thread_id].append(time)
@@ -136,7 +141,8 @@ class Analysis:
 
     async def requests(self, thread_ids: Collection[int]) -> Sequence[tuple[int, float, int]]:
         """The thread, time and input tokens of each request for an answer."""
-        thread, call = Threads.table.c, ModelCalls.table.c
+        thread = Threads.table.c
+        call = ModelCalls.table.c
         same = (call[name] == thread[name] for name in ("workspace", "channel", "thread"))
         query = sa.select(thread.id, call.time, _INPUT).where(*same, thread.id.in_(thread_ids), call.purpose == "turn")
         return await self._all(query)
@@ -147,7 +153,9 @@ class Analysis:
         return [ReductionOutline(*row) for row in await self._all(query)]
 
     async def spending(self, channels: ChannelFilter) -> list[ThreadSpending]:
-        call, channel, total = ModelCalls.table.c, Channels.table.c, sa.func.sum
+        call = ModelCalls.table.c
+        channel = Channels.table.c
+        total = sa.func.sum
         known = (channel.workspace == call.workspace) & (channel.id == call.channel)
         where = call.workspace, call.channel, channel.name, channel.partner
         query = sa.select(*where, sa.func.count(), total(_INPUT), total(call.cache_reads), total(call.dollars))

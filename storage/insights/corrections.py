@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 from enum import StrEnum
+from typing import NamedTuple
 
 import sqlalchemy as sa
 from sqlalchemy.dialects import sqlite
 
-from storage.sql import Sql, batches, columns, metadata
+from storage.sql import Sql, batches, columns, new_table
+from storage.upkeep import Parent, Upkeep
 
 
 class CorrectionKind(StrEnum):
@@ -18,12 +20,19 @@ class CorrectionKind(StrEnum):
     BARE_NO = "bare no"
 
 
-# An empty kind means that the message was read and is no correction.
-labels = sa.Table(
+class MessageLabel(NamedTuple):
+    """What the helper model made of a message that follows an answer."""
+
+    kind: str  # a `CorrectionKind`, or empty if it is no correction
+    sets_rule: bool = False
+
+
+labels = new_table(
     "correction_labels",
-    metadata,
+    Upkeep(erase=(), move=(), belongs_to=(Parent("message", "message"),)),
     sa.Column("message", sa.BigInteger, primary_key=True, autoincrement=False),
     *columns(sa.Text, "kind"),
+    sa.Column("sets_rule", sa.Boolean, nullable=False, server_default=sa.false()),
 )
 
 
@@ -33,9 +42,18 @@ class CorrectionLabels:
     def __init__(self, sql: Sql) -> None:
         self._sql = sql
 
-    async def add(self, kinds: Mapping[int, str]) -> None:
-        if rows := [{"message": number, "kind": kind} for number, kind in sorted(kinds.items())]:
+    async def add(self, by_message: Mapping[int, MessageLabel]) -> None:
+        rows = [{"message": number, **label._asdict()} for number, label in sorted(by_message.items())]
+        if rows:
             await self._sql.run(sqlite.insert(labels).on_conflict_do_nothing(), rows)
+
+    async def with_rules(self, messages: list[int]) -> dict[int, MessageLabel]:
+        """The whole labels of these messages."""
+        by_message = {}
+        for batch in batches(messages):
+            for row in await self._sql.run(labels.select().where(labels.c.message.in_(batch))):
+                by_message[row.message] = MessageLabel(row.kind, row.sets_rule)
+        return by_message
 
     async def of(self, messages: list[int]) -> dict[int, str]:
         found: dict[int, str] = {}

@@ -6,7 +6,8 @@ import sqlalchemy as sa
 
 from storage.conversation.threads import Threads
 from storage.prepared import Prepared
-from storage.sql import Json, NumberedRepository, batches, columns, metadata, numbered
+from storage.sql import Json, NumberedRepository, batches, columns, new_table, numbered
+from storage.upkeep import Upkeep
 
 Tally = tuple[str, int, int]  # of one thread: its arm, its turns that went wrong, and all its turns that count
 
@@ -52,9 +53,9 @@ class Assignment:
     time: float
 
 
-assignments = sa.Table(
+assignments = new_table(
     "assignments",
-    metadata,
+    Upkeep(erase=(), move=()),
     sa.Column("thread_id", sa.BigInteger, primary_key=True, autoincrement=False),
     *columns(sa.BigInteger, "experiment_id"),
     *columns(sa.Text, "arm"),
@@ -68,6 +69,7 @@ class Experiments(NumberedRepository[Experiment]):
     record = Experiment
     table = numbered(
         "experiments",
+        Upkeep(erase=(), move=()),
         *columns(sa.Text, "kind salt"),
         *columns(Json(ExperimentPlan), "plan"),
         *columns(Json(list[Tally]), "final"),
@@ -93,7 +95,8 @@ class Experiments(NumberedRepository[Experiment]):
 
     async def continuations(self, thread_ids: list[int]) -> dict[int, list[int]]:
         """For each of these threads, those that continue it after a handoff."""
-        c, found = Threads.table.c, {number: list[int]() for number in thread_ids}
+        c = Threads.table.c
+        found = {number: list[int]() for number in thread_ids}
         for batch in batches(thread_ids):
             for row in await self._sql.run(sa.select(c.id, c.continues).where(c.continues.in_(batch))):
                 found[row.continues].append(row.id)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from storage.sql import Json, NumberedRepository, columns, numbered
+from storage.upkeep import Move, Upkeep, in_their_dm
 
 # Plain tuples, since an analysis reads millions of them.
 ToolOutcome = tuple[str, bool]  # the tool's name, and whether it is an error
@@ -35,6 +36,7 @@ class Transcripts(NumberedRepository[Transcript]):
     record = Transcript
     table = numbered(
         "transcripts",
+        Upkeep(erase=(in_their_dm(),), move=(Move(),)),
         *columns(sa.Text, "workspace channel thread session opening digests"),
         *columns(sa.Double, "time"),
         *columns(Json(list[TranscriptStep]), "steps"),
@@ -46,4 +48,4 @@ class Transcripts(NumberedRepository[Transcript]):
 
     async def add_many(self, batch: list[Transcript]) -> None:
         if batch:
-            await self._sql.run(self.table.insert(), [self._values(each, but="id") for each in batch])
+            await self._sql.run(self.table.insert(), [self._values(transcript, but="id") for transcript in batch])

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 import sqlalchemy as sa
 
-from storage.sql import Repository, columns, metadata
+from storage.sql import Repository, columns, new_table
+from storage.upkeep import Upkeep
 
 
 def digest_of(data: bytes | None) -> str:
@@ -26,9 +27,9 @@ class Documents(Repository[Document]):
     """The stored documents."""
 
     record = Document
-    table = sa.Table(
+    table = new_table(
         "documents",
-        metadata,
+        Upkeep(erase=(), move=()),
         *columns(sa.Text, "path digest"),
         *columns(sa.LargeBinary, "data"),
         sa.PrimaryKeyConstraint("path"),
@@ -42,8 +43,11 @@ class Documents(Repository[Document]):
         return document.data if document else None
 
     async def write(self, path: str, data: bytes | None) -> None:
-        """None deletes it."""
+        """Store a document. None deletes it."""
         if data is None:
             await self._sql.run(self.table.delete().where(self.table.c.path == path))
         else:
             await self.put(Document(path, digest_of(data), data))
+
+    async def remove_folder(self, folder: str) -> None:
+        await self._delete(self.table.c.path.startswith(f"{folder}/", autoescape=True))

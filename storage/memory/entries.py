@@ -11,19 +11,21 @@ from storage.index.notes import IndexedNote, NoteIndex
 from storage.memory.fingerprints import fingerprint
 from storage.places import Place, Placed
 from storage.prepared import Prepared
+from storage.sources import Sources, Trace, TraceKind, address
 from storage.sql import (
-    Condition,
     NumberedRepository,
     Repository,
     Sql,
     at,
     batches,
     columns,
+    delete_children,
     given,
     lock,
-    metadata,
+    new_table,
     numbered,
 )
+from storage.upkeep import OF_ENTRY, Condition, Move, Stage, Upkeep, in_their_dm, named_in, owned_by
 
 
 class EntryKind(StrEnum):
@@ -64,7 +66,7 @@ class Entry(Placed):
     kind: str
     owner: str
     text: str  # empty once its source has been deleted
-    how: str
+    origin: str
     time: float  # when it was said
     message: str = ""
     link: str = ""
@@ -80,15 +82,27 @@ class Entry(Placed):
     is_instruction: bool = False  # a member's own words, which a member saved, unless they were found to be a fact
     last_day: str = ""  # such as "2027-01-08", if its text names an end
     ends: float = 0.0  # when that day is over for its author
+    reworded: float = 0.0  # when its wording last changed, if it has
+
+    @property
+    def dated(self) -> float:
+        """Since when it has said what it says now."""
+        return max(self.time, self.reworded)
 
     @property
     def scope(self) -> MemoryScope:
         return MemoryScope(self.workspace, self.kind, self.owner)
 
     def reword(self, text: str) -> None:
-        """What was read from its earlier text no longer holds."""
+        """Give it another text. What was read from the earlier one no longer holds."""
         if text != self.text:
-            self.text, self.is_instruction, self.last_day, self.ends = text, False, "", 0.0
+            self.text = text
+            self.is_instruction = False
+            self.clear_end()
+
+    def clear_end(self) -> None:
+        self.last_day = ""
+        self.ends = 0.0
 
 
 @dataclass(slots=True)
@@ -111,6 +125,7 @@ class EntryChanges(NumberedRepository[EntryChange]):
     record = EntryChange
     table = numbered(
         "entry_changes",
+        Upkeep(erase=(named_in("actor"),), move=(), belongs_to=OF_ENTRY),
         *columns(sa.BigInteger, "entry_id"),
         *columns(sa.Text, "action actor text original"),
         *columns(sa.Boolean, "active"),
@@ -134,14 +149,15 @@ class EntryChanges(NumberedRepository[EntryChange]):
         return await self._first(self._on(scopes), c.action.not_in(list(but)), c.text != "", order=[c.id.desc()])
 
     async def made_with(self, change: EntryChange, scopes: Collection[MemoryScope]) -> list[EntryChange]:
-        """Those that did the same to these scopes in the same moment, this one included."""
+        """The changes that did the same to these scopes in the same moment, this one included."""
         c = self.table.c
         same = c.time == change.time, c.actor == change.actor, c.action == change.action
         return await self._where(self._on(scopes), *same, order=[c.id])
 
     async def wipe(self, entry: Entry) -> None:
         """Blank every wording in an entry's history but the one that it has now."""
-        c, update = self.table.c, self.table.update().where(self.table.c.entry_id == entry.id)
+        c = self.table.c
+        update = self.table.update().where(self.table.c.entry_id == entry.id)
         other = (c.text != entry.text) | (c.original != entry.original)
         await self._sql.run(update.where(other).values(text="", original=""))
 
@@ -175,9 +191,9 @@ class ScopeVersions(Repository[ScopeVersion]):
     """Tracks which revision of its entries each Markdown file shows."""
 
     record = ScopeVersion
-    table = sa.Table(
+    table = new_table(
         "shelf_files",
-        metadata,
+        Upkeep(erase=(owned_by("owner", Stage.FINAL), in_their_dm("owner", Stage.FINAL)), move=()),
         *columns(sa.Text, "workspace kind owner stamp"),
         sa.PrimaryKeyConstraint("workspace", "kind", "owner"),
     )
@@ -198,7 +214,8 @@ class Entries(NumberedRepository[Entry]):
     record = Entry
     table = numbered(
         "entries",
-        *columns(sa.Text, "workspace channel thread kind owner text how message link author_name added_by original"),
+        Upkeep(erase=(named_in("added_by"), named_in("author", "author_name")), move=(Move(),)),
+        *columns(sa.Text, "workspace channel thread kind owner text origin message link author_name added_by original"),
         *columns(sa.Text, "author fingerprint"),
         *columns(sa.Double, "time changed"),
         *columns(sa.Boolean, "active"),
@@ -206,6 +223,7 @@ class Entries(NumberedRepository[Entry]):
         sa.Column("is_instruction", sa.Boolean, nullable=False, server_default=sa.false()),
         sa.Column("last_day", sa.Text, nullable=False, server_default=""),
         sa.Column("ends", sa.Double, nullable=False, server_default="0"),
+        sa.Column("reworded", sa.Double, nullable=False, server_default="0"),
         sa.Index("entries_ending", "active", "ends"),
         sa.Index("entries_shelf", "workspace", "kind", "owner", "active", "changed"),
         sa.Index("entries_wording", "fingerprint"),
@@ -223,7 +241,10 @@ class Entries(NumberedRepository[Entry]):
         self.touched: set[MemoryScope] = set()  # whose files this transaction has put behind
 
     async def lock(self, scope: MemoryScope) -> None:
-        """Writers take turns, so revisions rise in the order of commits. All of memory shares one lock."""
+        """Lock a scope for this transaction.
+
+        Writers take turns, so revisions rise in the order of commits. All of memory shares one lock.
+        """
         await lock(self._sql, scope.kind, scope.workspace, *([scope.owner] if scope.kind == EntryKind.PROFILE else []))
 
     async def write(self, entry: Entry, action: str, actor: str, now: float) -> None:
@@ -236,19 +257,45 @@ class Entries(NumberedRepository[Entry]):
             await self._touch(scope)
         await self.add_all([entry for entry in entries if not entry.id])
         changes = [
-            EntryChange(entry.id, action, actor, entry.text, entry.active, now, entry.original) for entry in entries
+            EntryChange(
+                entry_id=entry.id,
+                action=action,
+                actor=actor,
+                text=entry.text,
+                active=entry.active,
+                time=now,
+                original=entry.original,
+            )
+            for entry in entries
         ]
         await EntryChanges(self._sql).add_all(changes)
         for entry, change in zip(entries, changes, strict=True):
-            entry.fingerprint = fingerprint(entry.original or entry.text) if entry.text else ""
-            entry.changed, entry.revision = now, 0 if is_shown else change.id
+            wording = fingerprint(entry.original or entry.text) if entry.text else ""
+            if entry.fingerprint and wording != entry.fingerprint:
+                entry.reworded = now
+            entry.fingerprint = wording
+            entry.changed = now
+            entry.revision = 0 if is_shown else change.id
         await self.save_all(entries)
+        await self._record_sources(entries)
         notes = [
             IndexedNote(e.id, e.workspace, e.owner, e.text if e.active else "")
             for e in entries
             if e.kind == EntryKind.MEMORY
         ]
         await NoteIndex(self._sql).put("entry", notes)
+
+    async def save(self, record: Entry) -> None:
+        """Store a change that leaves the text as it is, and so needs no line in the history."""
+        await super().save(record)
+        await self._record_sources([record])
+
+    async def _record_sources(self, entries: Sequence[Entry]) -> None:
+        await Sources(self._sql).record(
+            (address(entry.place, entry.message), Trace(TraceKind.ENTRY, entry.id))
+            for entry in entries
+            if entry.message
+        )
 
     async def move(self, entry: Entry, owner: str, actor: str, now: float) -> None:
         await self._touch(entry.scope)
@@ -260,7 +307,7 @@ class Entries(NumberedRepository[Entry]):
         if self._sql.is_postgres:  # other homes have copies
             await self._touch(scope)
         numbers = sa.select(self.table.c.id).where(_on(self.table, scope))
-        await self._sql.run(EntryChanges.table.delete().where(EntryChanges.table.c.entry_id.in_(numbers)))
+        await delete_children(self._sql, "entry", numbers)
         await self._sql.run(self.table.delete().where(_on(self.table, scope)))
 
     async def on(self, scope: MemoryScope, removed_too: bool = False) -> list[Entry]:
@@ -274,7 +321,7 @@ class Entries(NumberedRepository[Entry]):
         return await self._where(c.id.in_(numbers.correlate(None)), order=[c.id])
 
     async def unchanged_since(self, scopes: Collection[MemoryScope], time: float, limit: int) -> list[Entry]:
-        """Longest unchanged first, without those that will end by themselves."""
+        """The entries that are longest unchanged, without those that will end by themselves."""
         c = self.table.c
         old = c.active == sa.true(), c.changed < time, c.ends == 0
         return await self._where(_on_any(self.table, scopes), *old, order=[c.changed, c.id], limit=limit)
@@ -288,7 +335,7 @@ class Entries(NumberedRepository[Entry]):
         return await self._prepared(self._LATEST, limit=limit, since=since, active=True, **on)
 
     async def page(self, scopes: Collection[MemoryScope], skip: int, limit: int) -> list[Entry]:
-        """Newest first."""
+        """A page of active entries, newest first."""
         c = self.table.c
         numbers = sa.select(c.id).where(_on_any(self.table, scopes), c.active == sa.true())
         numbers = numbers.order_by(c.id.desc()).offset(skip).limit(limit).correlate(None)
@@ -300,8 +347,8 @@ class Entries(NumberedRepository[Entry]):
 
     async def saying(self, text: str, scopes: Collection[MemoryScope]) -> list[Entry]:
         """Active entries that differ from the text only in case, spacing or punctuation."""
-        found = await self._where(self.table.c.fingerprint == fingerprint(text), order=[self.table.c.id])
-        return [entry for entry in found if entry.active and entry.scope in scopes]
+        entries = await self._where(self.table.c.fingerprint == fingerprint(text), order=[self.table.c.id])
+        return [entry for entry in entries if entry.active and entry.scope in scopes]
 
     async def from_message(self, place: Place, message: str) -> list[Entry]:
         c = self.table.c
@@ -309,6 +356,12 @@ class Entries(NumberedRepository[Entry]):
 
     async def from_thread(self, place: Place) -> list[Entry]:
         return await self._where(at(self.table, place), self.table.c.kind == EntryKind.MEMORY)
+
+    async def from_channel(self, channel: Place) -> list[Entry]:
+        """The entries of MEMORY.md that were said in a channel, or are in its own file."""
+        c = self.table.c
+        is_from_there = (c.channel == channel.channel) | (c.owner == channel.channel)
+        return await self._where(c.workspace == channel.workspace, c.kind == EntryKind.MEMORY, is_from_there)
 
     async def shared_from(self, workspace: str, channel: str) -> list[Entry]:
         """What a channel has put in the workspace's MEMORY.md, removed entries included."""

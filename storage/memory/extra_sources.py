@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from storage.places import Place, Placed
+from storage.sources import Sources, Trace, TraceKind, address
 from storage.sql import NumberedRepository, columns, numbered
+from storage.upkeep import OF_ENTRY, Move, Stage, Upkeep, named_in, owned_by
 
 
 @dataclass(slots=True)
@@ -18,7 +20,7 @@ class ExtraSource(Placed):
     author: str
     author_name: str
     added_by: str
-    how: str
+    origin: str
     time: float
     id: int = 0
 
@@ -29,12 +31,31 @@ class ExtraSources(NumberedRepository[ExtraSource]):
     record = ExtraSource
     table = numbered(
         "entry_backers",
-        *columns(sa.Text, "workspace channel thread message link author author_name added_by how"),
+        Upkeep(erase=(owned_by("author", Stage.WAITING), named_in("added_by")), move=(Move(),), belongs_to=OF_ENTRY),
+        *columns(sa.Text, "workspace channel thread message link author author_name added_by origin"),
         *columns(sa.BigInteger, "entry_id"),
         *columns(sa.Double, "time"),
         sa.Index("entry_backers_entry", "entry_id"),
         sa.Index("entry_backers_source", "workspace", "channel", "message"),
     )
+
+    async def add(self, record: ExtraSource) -> ExtraSource:
+        await super().add(record)
+        await self._record_source(record)
+        return record
+
+    async def save(self, record: ExtraSource) -> None:
+        await super().save(record)
+        await self._record_source(record)
+
+    async def remove(self, number: int) -> None:
+        await super().remove(number)
+        await Sources(self._sql).forget(Trace(TraceKind.EXTRA_SOURCE, number))
+
+    async def _record_source(self, extra: ExtraSource) -> None:
+        if extra.message:
+            trace = Trace(TraceKind.EXTRA_SOURCE, extra.id)
+            await Sources(self._sql).record([(address(extra.place, extra.message), trace)])
 
     async def of(self, entry_id: int) -> list[ExtraSource]:
         return await self._where(self.table.c.entry_id == entry_id, order=[self.table.c.id])
@@ -51,9 +72,9 @@ class PendingChange:
     entry_id: int
     seen: str  # the fingerprint of what was shown as the entries' text, since either may change meanwhile
     successor: int = 0  # the entry that would supersede it
-    text: str = ""  # what would stay of it; with no successor or message, what its source says now
+    text: str = ""  # what would stay of it; with no successor, what it would say
     id: int = 0
-    message: int = 0  # a stored message that would become its successor
+    message: int = 0  # a stored message that would be the source of that text
 
 
 class PendingChanges(NumberedRepository[PendingChange]):
@@ -62,12 +83,16 @@ class PendingChanges(NumberedRepository[PendingChange]):
     record = PendingChange
     table = numbered(
         "entry_amendments",
+        Upkeep(erase=(), move=(), belongs_to=OF_ENTRY),
         *columns(sa.BigInteger, "entry_id successor"),
         *columns(sa.Text, "seen text"),
         sa.Column("message", sa.BigInteger, nullable=False, server_default="0"),
         sa.Index("entry_amendments_entry", "entry_id"),
     )
 
+    async def drop_offers_from(self, message: int) -> None:
+        await self._delete(self.table.c.message == message)
+
     async def drop_edits(self, entry_id: int) -> None:
-        """Those that hold text, which must not outlast the wording or the source that it came from."""
+        """Drop the waiting changes that hold text, which must not outlast its wording or its source."""
         await self._sql.run(self.table.delete().where(self.table.c.entry_id == entry_id, self.table.c.text != ""))

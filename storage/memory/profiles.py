@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 import sqlalchemy as sa
 
 from storage.memory.entries import Entries, EntryKind, MemoryScope
-from storage.sql import Json, Repository, columns, metadata
+from storage.sql import Json, Repository, columns, new_table
+from storage.upkeep import Stage, Upkeep, owned_by
 
 
 @dataclass(slots=True)
@@ -31,9 +32,9 @@ class Profiles(Repository[Profile]):
     """The stored profiles."""
 
     record = Profile
-    table = sa.Table(
+    table = new_table(
         "profiles",
-        metadata,
+        Upkeep(erase=(owned_by("person", Stage.FINAL),), move=()),
         *columns(sa.Text, "workspace person"),
         *columns(sa.Double, "reviewed erased reviewed_before due remind wake opened"),
         *columns(sa.Boolean, "learning told"),
@@ -48,12 +49,12 @@ class Profiles(Repository[Profile]):
         return await self._first(c.workspace == workspace, c.person == person) or Profile(workspace, person)
 
     async def waking(self, now: float, workspaces: list[str], limit: int) -> list[Profile]:
-        """Those that have waited longest in these workspaces."""
+        """The profiles that have waited longest in these workspaces."""
         c = self.table.c
         return await self._where(c.wake > 0, c.wake <= now, c.workspace.in_(workspaces), order=[c.wake], limit=limit)
 
     async def held(self, workspace: str, person: str) -> Profile:
-        """Like `of`, and nobody else changes this profile until the transaction ends."""
+        """A person's profile, which nobody else changes until the transaction ends."""
         await Entries(self._sql).lock(MemoryScope(workspace, EntryKind.PROFILE, person))
         return await self.of(workspace, person)
 

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from storage.conversation.messages import StoredMessage
 from storage.memory.entries import LEARNT, Entries
+from storage.sources import Source, Sources, Trace, TraceKind
 from storage.sql import NumberedRepository, columns, numbered
+from storage.upkeep import Parent, Stage, Upkeep, owned_by
 
 
 @dataclass(slots=True)
@@ -29,6 +30,7 @@ class Traits(NumberedRepository[Trait]):
     record = Trait
     table = numbered(
         "traits",
+        Upkeep(erase=(owned_by("person", Stage.FINAL),), move=()),
         *columns(sa.BigInteger, "entry_id"),
         *columns(sa.Text, "workspace person topic value"),
         *columns(sa.Boolean, "is_phase"),
@@ -37,14 +39,15 @@ class Traits(NumberedRepository[Trait]):
     )
 
     async def of(self, workspace: str, person: str) -> dict[int, Trait]:
-        """By entry."""
-        found = await self._where(self.table.c.workspace == workspace, self.table.c.person == person)
-        return {trait.entry_id: trait for trait in found}
+        """A person's traits, by entry."""
+        traits = await self._where(self.table.c.workspace == workspace, self.table.c.person == person)
+        return {trait.entry_id: trait for trait in traits}
 
     async def phases_before(self, time: float, workspaces: list[str], limit: int) -> list[Trait]:
-        """Those of learnt entries in use that were last seen before then."""
-        c, entry = self.table.c, Entries.table.c
-        in_use = sa.exists().where(entry.id == c.entry_id, entry.active, entry.how.in_(LEARNT))
+        """The phases of learnt entries in use that were last seen before a time."""
+        c = self.table.c
+        entry = Entries.table.c
+        in_use = sa.exists().where(entry.id == c.entry_id, entry.active, entry.origin.in_(LEARNT))
         return await self._where(
             c.is_phase == sa.true(), c.last_seen < time, c.workspace.in_(workspaces), in_use, limit=limit
         )
@@ -64,7 +67,7 @@ class Evidence:
     value: str
     text: str  # the entry that it suggests
     kind: str
-    said: int  # the message that shows it
+    message_id: int  # the message that shows it
     session: str
     time: float
     entry_id: int = 0  # the entry that rests on it, if there is one yet
@@ -80,8 +83,9 @@ class EvidenceRecords(NumberedRepository[Evidence]):
     record = Evidence
     table = numbered(
         "sightings",
+        Upkeep(erase=(owned_by("person", Stage.FINAL),), move=(), belongs_to=(Parent("message", "message_id"),)),
         *columns(sa.Text, "workspace person topic value text kind session"),
-        *columns(sa.BigInteger, "said entry_id"),
+        *columns(sa.BigInteger, "message_id entry_id"),
         *columns(sa.Double, "time"),
         *(sa.Column(name, sa.Text, nullable=False, server_default="") for name in ("quote", "agrees", "contradicts")),
         sa.Index("sightings_person", "workspace", "person"),
@@ -91,6 +95,11 @@ class EvidenceRecords(NumberedRepository[Evidence]):
         c = self.table.c
         return await self._where(c.workspace == workspace, c.person == person, order=[c.time, c.id])
 
-    async def in_message(self, said: StoredMessage) -> list[Evidence]:
-        c = self.table.c
-        return await self._where(c.workspace == said.workspace, c.person == said.author, c.said == said.id)
+    async def add(self, record: Evidence) -> Evidence:
+        await super().add(record)
+        await Sources(self._sql).record([(Source("message", record.message_id), Trace(TraceKind.EVIDENCE, record.id))])
+        return record
+
+    async def remove(self, number: int) -> None:
+        await super().remove(number)
+        await Sources(self._sql).forget(Trace(TraceKind.EVIDENCE, number))

@@ -9,7 +9,7 @@ from storage.errors import StorageTrouble
 from storage.files import sqlite_file
 from storage.sql import metadata
 
-HEAD = "0003"
+HEAD = "0010"
 _version = sa.Table("alembic_version", sa.MetaData(), sa.Column("version_num", sa.String(32), primary_key=True))
 
 
@@ -47,7 +47,7 @@ def _format(connection: sa.Connection) -> str | None:
 
 
 def _set_aside(url: sa.URL, found: str) -> None:
-    """If the copy fails, so does the upgrade."""
+    """Copy a SQLite file before its upgrade. If the copy fails, so does the upgrade."""
     if url.get_backend_name() == "sqlite" and url.database:
         folder = Path(url.database).parent / sqlite_file.SET_ASIDE
         try:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from storage.conversation.messages import Messages, StoredMessage
+from storage.conversation.messages import AuthorKind, Messages, StoredMessage
 from storage.conversation.threads import Thread, Threads
 from storage.directory import Channels
 from storage.index import fulltext, labels
@@ -17,7 +17,9 @@ from storage.index.fulltext import Clauses
 from storage.index.notes import ANYWHERE, NoteIndex, best_held, key, note_terms
 from storage.index.scope import ALWAYS, Period, SearchScope
 from storage.memory.entries import MemoryScope
-from storage.sql import Condition, Repository
+from storage.prepared import Prepared
+from storage.sql import Repository
+from storage.upkeep import Condition
 
 NOTE_POSTINGS = 4_000
 LITERAL_SCAN = 10_000  # the latest messages that are read for text that the index leaves out
@@ -46,11 +48,15 @@ def in_scope(scope: SearchScope) -> list[Condition]:
 @cache
 def _around(reach: int) -> sa.Select[Any]:
     """A reply sits among its thread's messages. Any other message sits among the channel's, until it gets replies."""
-    this, other = _messages.alias(), _messages.alias()
-    a, b = this.c, other.c
+    this = _messages.alias()
+    other = _messages.alias()
+    a = this.c
+    b = other.c
     beside = sa.select(b.id).where(b.workspace == a.workspace, b.channel == a.channel).limit(1).correlate(this)
     threaded = beside.where(b.thread == a.thread, a.thread != "")
-    flowing = beside.where((a.thread == "") | (a.thread == a.message), (b.thread == "") | (b.thread == b.message))
+    flowing = beside.where(
+        (a.thread == "") | (a.thread == a.platform_id), (b.thread == "") | (b.thread == b.platform_id)
+    )
     ways = (
         (
             threaded.where(b.id < a.id).order_by(b.id.desc()),
@@ -68,6 +74,23 @@ def _around(reach: int) -> sa.Select[Any]:
     return sa.select(*reversed(before), a.id, *after).where(a.id.in_(sa.bindparam("numbers", expanding=True)))
 
 
+def _thread_ends() -> Prepared:
+    this = _messages.c
+    other = _messages.alias().c
+    standing = sa.select(other.id).where(
+        other.workspace == this.workspace, other.channel == this.channel, other.text != "", other.withheld == ""
+    )
+    opener = standing.where(other.platform_id == this.thread)
+    replies = standing.where(other.thread == this.thread, other.platform_id != this.thread)
+    # Replies may be stored out of order, as when older ones are fetched. With "+ 0" the planner keeps to the thread.
+    latest = replies.where(other.author_kind != AuthorKind.BATON.value).order_by((other.time + 0).desc()).limit(1)
+    ends = sa.select(this.id, opener.scalar_subquery().label("opener"), latest.scalar_subquery().label("latest"))
+    return Prepared(ends.where(this.id.in_(sa.bindparam("numbers", expanding=True)), this.thread != ""))
+
+
+_THREAD_ENDS = _thread_ends()
+
+
 class SearchIndex(Repository[StoredMessage]):
     """Reads candidate messages from the full-text index."""
 
@@ -76,28 +99,32 @@ class SearchIndex(Repository[StoredMessage]):
 
     async def bounded(self, scope: SearchScope) -> SearchScope:
         """The scope with its last message, so that a search skips an import of other channels that came later."""
-        c, known = self.table.c, Channels.table.c
+        c = self.table.c
+        known = Channels.table.c
         last = sa.select(sa.func.max(c.id)).where(c.workspace == known.workspace, c.channel == known.id)
         lasts = sa.select(sa.func.max(last.scalar_subquery()), sa.func.count()).select_from(Channels.table)
         row = (await self._sql.run(lasts.where(known.workspace == scope.workspace, known.id.in_(scope.channels)))).one()
-        return replace(scope, last=row[0] or 0) if row[-1] == len(scope.channels) else scope
+        if row[-1] == len(scope.channels):
+            return replace(scope, last=row[0] or 0)
+        return scope
 
-    async def holders(self, scope: SearchScope, wanted: Sequence[Clauses], limit: int, exact: bool) -> list[list[int]]:
+    async def postings(self, scope: SearchScope, wanted: Sequence[Clauses], limit: int, exact: bool) -> list[list[int]]:
         """For each set of clauses, the last stored messages that match it.
 
         Unless `exact`, the index alone answers. That is many times quicker, but takes in some from outside the scope.
         """
         if exact:
-            return [[each.number for each in postings] for postings in await self.postings(scope, wanted, limit)]
+            return [[hit.number for hit in hits] for hits in await self.hits(scope, wanted, limit)]
         narrowing = await self._labels(scope)
         # The workspace's list is the longest of all, and seldom narrows anything.
         useful = [clause for clause in narrowing if clause != [labels.of_workspace(scope.workspace)]]
-        narrowed = [[*clauses, *useful] or narrowing for clauses in wanted]
-        return await fulltext.holders(self._sql, narrowed, scope.last, limit)
+        narrowed = [[*clauses, *useful] if clauses else narrowing for clauses in wanted]
+        return await fulltext.postings(self._sql, narrowed, scope.last, limit)
 
-    async def postings(self, scope: SearchScope, wanted: Sequence[Clauses], limit: int) -> list[list[IndexHit]]:
+    async def hits(self, scope: SearchScope, wanted: Sequence[Clauses], limit: int) -> list[list[IndexHit]]:
         """For each set of clauses, the last stored messages in the scope that match it."""
-        c, narrowing = self.table.c, await self._labels(scope)
+        c = self.table.c
+        narrowing = await self._labels(scope)
         base = sa.select(c.id, c.author_name, c.time).where(*in_scope(scope)).limit(limit)
         queries = (fulltext.matching(self._sql, base, c.id, [*clauses, *narrowing], scope.last) for clauses in wanted)
         return [list(map(IndexHit._make, (await self._sql.run(query)).all())) for query in queries]
@@ -105,8 +132,8 @@ class SearchIndex(Repository[StoredMessage]):
     async def admitted(self, scope: SearchScope, numbers: Collection[int]) -> list[IndexHit]:
         """Those of these messages that may be hits in the scope."""
         c = self.table.c
-        found = sa.select(c.id, c.author_name, c.time, c.workspace, c.channel)
-        rows = await self._sql.run(found.where(c.id.in_(numbers), c.withheld == ""))
+        select = sa.select(c.id, c.author_name, c.time, c.workspace, c.channel)
+        rows = await self._sql.run(select.where(c.id.in_(numbers), c.withheld == ""))
         return [
             IndexHit._make(row[:3])
             for row in rows.all()
@@ -127,17 +154,24 @@ class SearchIndex(Repository[StoredMessage]):
         """For each message, the ids of the `reach` before it, its own, and those after it; 0 where there is none."""
         return [tuple(row) for row in await self._sql.run(_around(reach), {"numbers": list(numbers)})]
 
+    async def thread_ends(self, numbers: Collection[int]) -> dict[int, tuple[int, int]]:
+        """For each message in a thread, the ids of its thread's first message and last reply; 0 where there is none."""
+        rows = await self._sql.rows(_THREAD_ENDS, {"numbers": list(numbers)}) if numbers else []
+        return {row["id"]: (row["opener"] or 0, row["latest"] or 0) for row in rows}
+
     async def entry_holders(self, wanted: list[str], scopes: Sequence[MemoryScope]) -> dict[str, list[int]]:
         """For each term, the newest entries of these MEMORY.md files that hold it."""
         holders: dict[str, list[int]] = {term: [] for term in wanted}
-        if keys := [key("entry", scope.workspace, scope.owner, term) for scope in scopes for term in wanted]:
-            for term, numbers in zip(wanted * len(scopes), await NoteIndex(self._sql).holders(keys), strict=True):
+        keys = [key("entry", scope.workspace, scope.owner, term) for scope in scopes for term in wanted]
+        if keys:
+            for term, numbers in zip(wanted * len(scopes), await NoteIndex(self._sql).postings(keys), strict=True):
                 holders[term] += numbers
         return holders
 
     async def results(self, scope: SearchScope, wanted: Sequence[str], limit: int) -> list[Thread]:
         only = next(iter(scope.channels)) if len(scope.channels) == 1 else ANYWHERE
-        if not (keys := await self._known("result", scope.workspace, only, wanted)):
+        keys = await self._known("result", scope.workspace, only, wanted)
+        if not keys:
             return []
         c = Threads.table.c
         conditions = c.workspace == scope.workspace, c.channel.in_(scope.channels), c.result != ""
@@ -147,7 +181,7 @@ class SearchIndex(Repository[StoredMessage]):
     async def _known(self, kind: str, workspace: str, owner: str, wanted: Sequence[str]) -> list[int]:
         """The keys of those terms that any note holds."""
         keys = [key(kind, workspace, owner, term) for term in wanted]
-        return list(compress(keys, await NoteIndex(self._sql).holders(keys)))
+        return list(compress(keys, await NoteIndex(self._sql).postings(keys)))
 
     async def _notes(
         self, keys: list[int], number: sa.ColumnElement[int], conditions: Sequence[Condition], limit: int

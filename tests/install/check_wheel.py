@@ -18,11 +18,12 @@ from aiohttp.test_utils import TestServer
 
 from bot.settings import variable
 from tests.standins.discord import BATON, discord_standin
-from tests.standins.scripted import scripted_model
+from tests.standins.scripted import Calls, scripted_model
 from tests.standins.slack import APP_TOKEN, BOT_TOKEN, Slack
 
 ROOT = Path(__file__).parents[2]
 PACKAGES = ("adapters", "bot", "storage")
+PLUGIN = Path(__file__).with_name("on_call_plugin")
 FOREIGN = ("BATON_", "SLACK_", "DISCORD_", "ANTHROPIC_", "PYTHONPATH")
 
 pytestmark = pytest.mark.timeout(300)
@@ -50,10 +51,10 @@ def program(dist, tmp_path_factory):
     folder = tmp_path_factory.mktemp("tool")
     if source := os.environ.get("INSTALL_FROM"):
         uv("venv", "--python", sys.executable, folder)
-        uv("pip", "install", "--python", folder, source)
+        uv("pip", "install", "--python", folder, source, PLUGIN)
         return folder / "bin" / "baton"
     places = {"UV_TOOL_DIR": str(folder / "tools"), "UV_TOOL_BIN_DIR": str(folder)}
-    uv("tool", "install", "--python", sys.executable, next(dist.glob("*.whl")), **places)
+    uv("tool", "install", "--python", sys.executable, "--with", PLUGIN, next(dist.glob("*.whl")), **places)
     return folder / "baton"
 
 
@@ -88,7 +89,7 @@ def test_the_wheel_holds_every_file_of_the_packages(dist):
     wanted = {path.relative_to(ROOT).as_posix() for path in files if path.is_file()}
     with zipfile.ZipFile(next(dist.glob("*.whl"))) as wheel:
         held = {name for name in wheel.namelist() if ".dist-info/" not in name}
-    assert held == wanted | {"adapters/slack/manifest.yml"}
+    assert held == wanted | {"manifest.yml"}
 
 
 def test_the_source_distribution_holds_no_environment_cache_or_secret(dist):
@@ -102,6 +103,13 @@ async def test_the_command_line_and_the_terminal_chat(baton, model):
     said = await baton(stdin="/remember the port is 6543\nwhich port?\n/guide\n")
     assert "Answer 1." in said and "/guide task" in said and "the port is 6543" in model.prompt
     assert "prefers-color-scheme" in await baton("insights", "--html")
+
+
+async def test_an_installed_plugin_adds_its_tools_and_its_command(baton, model):
+    model.script = [Calls("on_call", {"team": "search"})]
+    output = await baton(stdin="/rota\nwho is on call for search?\n")
+    assert "payments: Marta" in output
+    assert model.asked[-1]["messages"][-1]["content"][0]["content"] == "Ivo"
 
 
 async def test_a_missing_extra_gives_the_command_that_adds_it(baton, options, tmp_path):

@@ -40,6 +40,8 @@ def test_the_readme_lists_every_page():
 
 
 def test_the_program_that_adds_a_tool_runs(tmp_path):
-    [program] = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "api.md").read_text(), re.DOTALL)
+    program, *fragments = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "extending.md").read_text(), re.DOTALL)
+    for fragment in fragments:
+        exec(fragment, {"__name__": "example"})
     done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True)
     assert done.stdout.splitlines()[-1:] == ["Marta"], done.stderr

@@ -1,20 +1,17 @@
-"""A program that was written against the first release still runs."""
+"""A program that follows the last release's docs still runs."""
 
 import dataclasses
 from importlib import import_module
 
 import pytest
 
-from adapters.cli.wiring import assemble
-from adapters.testing.chat import Chat
-from adapters.testing.platform import MemoryPlatform
-from bot.clock import Clock
-from bot.errors import Mistake
-from bot.model.endpoint import Endpoint
+from adapters.testing.chat import open_chat
+from adapters.testing.model import ScriptedProvider, calls
+from bot.commands.registry import ChatCommand
+from bot.errors import UsageError
 from bot.platform import Post
 from bot.settings import Settings
-from bot.tools.tool import Scene, Tool, strings
-from tests.standins.scripted import Calls, scripted_model
+from bot.tools.tool import Tool, strings
 
 # A record's fields are listed in their order, since programs pass them by position.
 RELEASED = {
@@ -35,7 +32,7 @@ RELEASED = {
         "Platform": "",
     },
     "bot.tools.tool": {
-        "Scene": "job thread turn channel asker budget progress depth call_id",
+        "ToolContext": "job thread turn channel asker budget progress depth call_id",
         "Tool": "name description schema run seconds switch read_only",
         "strings": "",
     },
@@ -51,7 +48,7 @@ RELEASED = {
         "ChannelChange": "place id joined kind",
         "Event": "",
     },
-    "bot.errors": {"SetupError": "", "Mistake": ""},
+    "bot.errors": {"SetupError": "", "UsageError": ""},
     "storage.places": {
         "IMPORTED": "",
         "Place": "workspace channel thread",
@@ -60,7 +57,12 @@ RELEASED = {
         "Person": "workspace id name timezone is_admin is_outsider roles",
         "Placed": "workspace channel thread",
     },
-    "bot.model.endpoint": {"Endpoint": "base_url api_key model helper_model window capable"},
+    "bot.model.provider": {
+        "Model": "provider name window capable provider_name cannot is_local",
+        "Models": "main helper fallback choices channels",
+    },
+    "bot.commands.registry": {"ChatCommand": "name usage summary run form jumps_queue"},
+    "bot.commands.call": {"CommandCall": "job command text person channel typed"},
     "bot.clock": {"Clock": ""},
 }
 
@@ -76,29 +78,23 @@ def test_every_released_name_is_there_with_its_fields_in_order(module):
             assert all((field.default, field.default_factory) != (dataclasses.MISSING,) * 2 for field in added), name
 
 
-async def test_assemble_runs_a_platform_of_ones_own(tmp_path):
-    platform, settings = MemoryPlatform(), Settings(home=tmp_path, semantic=False)
-    async with (
-        scripted_model() as model,
-        assemble(settings, [platform], Endpoint(model.url, "key", "big", "small"), Clock()) as baton,
-    ):
-        await baton.hearing.settled()
-        await baton.scheduler.tick()
-        await (chat := Chat(baton, platform)).ask("Hello")
-    assert chat.last.text == "Answer 1."
+async def test_a_tool_and_a_command_that_are_built_from_their_fields(tmp_path):
+    async def run(ctx, arguments):
+        async with ctx.job.commit(last=False) as commit:
+            commit.post(Post(ctx.thread.place, f"{ctx.asker.name} asked in {ctx.channel.name}, turn {ctx.turn.id}"))
+        raise UsageError("Name a city.")
 
+    async def ping(call):
+        await call.answer(f"pong {call.text}")
 
-async def test_a_tool_uses_its_scene(slack):
-    async def run(scene: Scene, arguments):
-        call = scene.turn.steps[-1]["content"][-1]
-        async with scene.job.commit(last=False) as commit:
-            commit.post(Post(scene.thread.place, f"{scene.asker.name} called {call['name']} in {scene.channel.name}"))
-        scene.turn.drawn.channels.add(scene.channel.id)
-        raise Mistake("Name a city.")
-
-    slack.tools = [tool := Tool("weather", "The forecast.", strings("city", city="A city"), run, 5, "", True)]
-    await slack.restart()
-    slack.model.script = [Calls("weather", {"city": ""})]
-    await slack.ask("Will it rain?")
-    assert slack.posts("called weather in general") and "Name a city." in slack.model.prompt
-    assert tool.definition in slack.model.asked[-1]["tools"]
+    tool = Tool("weather", "The forecast.", strings("city", city="A city"), run, 5, "", True)
+    command = ChatCommand("ping", "WORD", "Answers", ping)
+    model = ScriptedProvider([calls("weather", city="")])
+    async with open_chat(
+        Settings(home=tmp_path, semantic=False), model.models, tools=[tool], commands=[command]
+    ) as chat:
+        await chat.ask("Will it rain?")
+        assert any(post.text == "alice asked in general, turn 1" for post in chat.platform.posts.values())
+        assert "Name a city." in model.shown
+        await chat.ask("!ping back")
+        assert chat.last.text == "pong back"

@@ -7,6 +7,12 @@ from contextlib import asynccontextmanager
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
+CUT = object()  # as the last chunk: the stream just ends
+
+
+def events(chunks):
+    return "".join(f"data: {json.dumps(each)}\n\n" for each in chunks)
+
 
 def fault(body):
     waiting, last = set(), None
@@ -52,6 +58,7 @@ class ChatCompletions:
         self.script, self.bodies, self.headers = [], [], []
         self.usage = {"prompt_tokens": 100, "completion_tokens": 7, "prompt_tokens_details": {"cached_tokens": 60}}
         self.models = [{"id": "vendor/big:8b", "context_length": 32_000}, {"id": "small"}]
+        self.gate = lambda body: None  # or a line, in place of the script's
 
     def routes(self):
         return [web.post("/v1/chat/completions", self._complete), web.get("/v1/models", self._list)]
@@ -64,16 +71,19 @@ class ChatCompletions:
         self.headers.append(request.headers)
         if why := fault(body):
             return refusal(400, why)
-        line = self.script.pop(0) if self.script else saying("OK")
+        line = self.gate(body)
+        if line is None:
+            line = self.script.pop(0) if self.script else saying("OK")
         if isinstance(line, asyncio.Event):
             await line.wait()
             line = saying("Late")
         if isinstance(line, web.Response):
             return line
+        if line[-1] is CUT:
+            return web.Response(text=events(line[:-1]), content_type="text/event-stream")
         if self.usage and body.get("stream_options", {}).get("include_usage"):
             line = [*line, {"choices": [], "usage": self.usage}]
-        text = "".join(f"data: {json.dumps(each)}\n\n" for each in line) + "data: [DONE]\n\n"
-        return web.Response(text=text, content_type="text/event-stream")
+        return web.Response(text=events(line) + "data: [DONE]\n\n", content_type="text/event-stream")
 
 
 @asynccontextmanager

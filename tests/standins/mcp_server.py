@@ -1,9 +1,10 @@
-"""A real MCP server: `mcp_server.py NOTES` on stdio, or with `http` after that on a free port, which it prints."""
+"""A real MCP server: `mcp_server.py NOTES` on stdio, or with `http` or `sse` on a free port, which it prints."""
 
 import asyncio
 import os
 import socket
 import sys
+import time
 from pathlib import Path
 
 import uvicorn
@@ -50,6 +51,8 @@ async def write(text: str) -> str:
     append(text)
     if text == "slow":
         await asyncio.Event().wait()
+    while text == "wait" and "go" not in Path(sys.argv[1]).read_text():
+        time.sleep(0.02)  # noqa: ASYNC251 (the whole server waits, as one that takes a request at a time)
     return "stored as note 41"
 
 
@@ -57,6 +60,7 @@ if __name__ == "__main__":
     if sys.argv[2:]:
         listener = socket.create_server(("127.0.0.1", 0))
         print(listener.getsockname()[1], flush=True)
-        uvicorn.Server(uvicorn.Config(server.streamable_http_app(), log_level="critical")).run([listener])
+        app = server.sse_app() if sys.argv[2] == "sse" else server.streamable_http_app()
+        uvicorn.Server(uvicorn.Config(app, log_level="critical")).run([listener])
     else:
         server.run()

@@ -62,6 +62,9 @@ class ScriptedModel(Model):
     def prompt(self):
         return flat(self.asked[-1])
 
+    def side_calls_for(self, *shapes):
+        return [body for body in self.side_calls if body["output_config"]["format"]["schema"]["title"] in shapes]
+
     async def _messages(self, request):
         if isinstance(refusal := self.refuses(request), web.Response):
             return refusal

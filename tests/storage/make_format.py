@@ -10,12 +10,20 @@ from tempfile import TemporaryDirectory
 
 from adapters.imports.destination import Destination, ImportRequest
 from adapters.imports.sources import import_path
-from bot.insights.experiments import lifecycle
+from bot.features.insights.experiments import lifecycle
 from bot.runtime.outbox import OUTGOING, React
+from storage.audiences import AllowedRole, ServedServer
+from storage.connections import ProgramToken
+from storage.help_channels import HelpChannel
+from storage.index.vectors import TextKind
 from storage.insights.experiments import ExperimentPlan
+from storage.items import ItemChange, OutdatedEntry, StoredItem
 from storage.migrations import HEAD
-from storage.queues.lanes import QueueItem
+from storage.queues import QueueItem
+from storage.schedules import GivenZone, Recipient
+from storage.search.vectors import PieceVector
 from storage.skills import SkillVersion
+from storage.tracking import TrackedChannel, TrackingDebt
 from tests.standins.scripted import Calls, Fails
 from tests.team import team_on
 
@@ -47,14 +55,16 @@ async def populate(team):
     await team.edit(asked, "Confirm the harbour's hours")
     await team.slash('watch "zqwatched"', by="bob")
     await _bob_alone(team)
+    await _items_and_permissions(team, shared)
     await team.tick()
-    waiting = await team.db.read.vectors.waiting(2)
+    waiting = await team.db.read.index_queue.latest(TextKind.MESSAGE, 2)
     async with team.db.write() as tx:
         skill = "---\nname: release\ndescription: Cut a release\n---\n\n1. Tag it\n"
         await tx.skills.add(
             SkillVersion(*closed.place.parts, "release", skill, team.world.user("alice"), team.clock.now())
         )
-        await tx.vectors.keep([(said, b"\1\2\3\4") for said in waiting])
+        numbers = await tx.index_queue.finish(waiting)
+        await tx.vectors.keep([PieceVector(kind="message", number=n, model=1, vector=b"\1\2\3\4") for n in numbers])
     return shared
 
 
@@ -91,6 +101,35 @@ async def _bob_alone(team):
     await import_path(Destination(team.db, request))
 
 
+async def _items_and_permissions(team, shared):
+    """Rows that only a helper model, Discord or another program would cause."""
+    workspace, channel, _ = shared.place.parts
+    alice, bob, now = team.world.user("alice"), team.world.user("bob"), team.clock.now()
+    promise = await team.say("I will paint the zqitem tomorrow", by="bob")
+    await team.command("schedule in 900 days: feed the gulls")
+    async with team.db.write() as tx:
+        message = await tx.messages.find(promise.place, promise.id)
+        here = {"workspace": workspace, "channel": channel}
+        item = StoredItem(**here, message_id=message.id, time=now, kind="promise", text="Paint the zqitem", owner=bob)
+        await tx.items.add(item)
+        await tx.item_changes.add(
+            ItemChange(**here, item_id=item.id, item_message_id=message.id, time=now, person=bob, status="done")
+        )
+        await tx.outdated_entries.add(
+            OutdatedEntry(entry_id=1, fingerprint="", message_id=message.id, text="The zqitem is painted")
+        )
+        await tx.tracked_channels.put(TrackedChannel(**here, choice="on", is_by_admin=True))
+        await tx.tracking_debts.put(TrackingDebt(workspace=workspace, tokens=40))
+        [task] = await tx.schedules.set_by(workspace, alice)
+        await tx.schedule_recipients.put(Recipient(schedule=task.id, person=bob, workspace=workspace))
+        await tx.time_zones.put(GivenZone(workspace=workspace, person=bob, zone="Europe/Lisbon"))
+        await tx.connections.put(ProgramToken(workspace=workspace, person=bob, token_hash="0" * 64, time=now))
+        await tx.help_channels.put(HelpChannel(workspace=workspace, channel="CHELP", since=now))
+        await tx.served_servers.put(ServedServer(platform="discord", workspace="100"))
+        await tx.allowed_roles.put(AllowedRole(workspace="100", role="200"))
+        await tx.erased_people.note(workspace, "UGONE", now)
+
+
 def dump(database):
     """Python cannot dump a virtual table in a form that loads again, so the index is written by its own rows."""
     with closing(sqlite3.connect(database)) as connection:
@@ -117,7 +156,7 @@ async def main():
             shared = await populate(team)
             delivery = OUTGOING.dump_json(React(shared.place, shared.id, "eyes", True)).decode()
             async with team.db.write() as tx:  # as a crash would leave it
-                await tx.outbox.add(QueueItem(*shared.place.parts, False, "waiting", delivery, team.clock.now()))
+                await tx.outbox.add(QueueItem(*shared.place.parts, "", "waiting", delivery, team.clock.now()))
         (FORMATS / f"{HEAD}.sql").write_text("\n".join(dump(team.home / "baton.db")) + "\n", encoding="utf-8")
 
 

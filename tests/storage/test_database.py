@@ -11,7 +11,7 @@ from storage.directory import Mark
 from storage.errors import StorageTrouble, Superseded
 from storage.migrations import migrate, upgrade
 from storage.places import Place
-from storage.queues.lanes import Lane, QueueItem
+from storage.queues import Lane, QueueItem
 
 LANE = Lane(Place("T", "ops", "1"))
 
@@ -40,16 +40,16 @@ async def test_cancelled_writers_harm_no_others(db):
     assert int(await db.read.marks.get("n")) >= 50
 
 
-async def enqueue(db, key, side=False):
+async def enqueue(db, key, lane=""):
     async with db.write() as tx:
-        return await tx.inbox.add_new(QueueItem("T", "ops", "1", side, key, "{}", 1.0))
+        return await tx.inbox.add_new(QueueItem("T", "ops", "1", lane, key, "{}", 1.0))
 
 
 async def test_a_transaction_is_seen_whole_or_not_at_all(db):
     with pytest.raises(ValueError):
         async with db.write() as tx:
             await tx.marks.put(Mark("n", "1"))
-            await tx.inbox.add_new(QueueItem("T", "ops", "1", False, "a", "{}", 1.0))
+            await tx.inbox.add_new(QueueItem("T", "ops", "1", "", "a", "{}", 1.0))
             assert await tx.marks.get("n") == "1" and not await db.read.marks.get("n")
             raise ValueError
     assert not await db.read.marks.get("n") and not await db.read.inbox.lanes()
@@ -57,14 +57,14 @@ async def test_a_transaction_is_seen_whole_or_not_at_all(db):
 
 async def test_a_lane_keeps_its_order_and_takes_each_key_once(db):
     assert sum(await asyncio.gather(*(enqueue(db, "c") for _ in range(8)))) == 1
-    for key, side in (("a", False), ("stop", True), ("b", False)):
-        await enqueue(db, key, side)
+    for key, lane in (("a", ""), ("stop", "urgent"), ("b", "")):
+        await enqueue(db, key, lane)
     waiting = await db.read.inbox.waiting(LANE)
     assert [item.key for item in waiting] == ["c", "a", "b"]
     async with db.write() as tx:
         await tx.inbox.rewrite(waiting, None)
     assert not await enqueue(db, "a")
-    assert await db.read.inbox.lanes() == [Lane(LANE.place, side=True)]
+    assert await db.read.inbox.lanes() == [Lane(LANE.place, "urgent")]
 
 
 async def test_of_those_who_finish_one_item_only_one_commits(db):

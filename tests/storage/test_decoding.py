@@ -47,3 +47,10 @@ def test_any_bytes_give_storable_text(mark, data):
 def test_a_large_file_whose_first_accent_comes_late(encoding):
     text = "a plain line of a log\n" * 20_000 + "Die Größe der Straße wurde geändert, für alle Gäste.\n"
     assert decode(text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize("cell", ["£{}", "{}°C", "{} €", "{} µm", "{} m²", "±{}", "¥{}"])
+@pytest.mark.parametrize("rows", [2, 10])
+def test_a_short_windows_table_keeps_its_symbols(cell, rows):
+    table = "item,price\r\n" + "".join(f"P{n},{cell.format(120 + 37 * n)}\r\n" for n in range(rows))
+    assert decode(table.encode("cp1252")) == table

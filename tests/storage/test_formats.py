@@ -7,6 +7,7 @@ from storage.copying import LEFT_OUT, copy_tables
 from storage.database import open_database
 from storage.errors import StorageTrouble
 from storage.sql import metadata
+from storage.upkeep import upkeep_of
 from tests.storage.dumps import DUMPS, load, tables
 
 
@@ -25,11 +26,13 @@ async def test_a_database_of_each_format_is_read_whole(dump, tmp_path, baton):
 def test_the_current_format_has_a_dump_with_rows_in_every_table(tmp_path):
     assert DUMPS[-1].stem == migrations.HEAD
     empty = {name for name, rows in tables(load(DUMPS[-1], tmp_path)).items() if not rows}
-    assert empty <= {"board", "documents"}  # which only a shared database uses
+    # A shared database uses the first. The others hold no more than a few values, and `test_typed_state.py` fills them.
+    state = {"backfill_progress", "bound_names", "channel_states", "model_choices", "marks"}
+    assert empty <= {"documents", *state, *(table.name for table in metadata.sorted_tables if upkeep_of(table).lapses)}
 
 
 async def test_copied_tables_are_the_same_and_can_be_searched(tmp_path, baton, monkeypatch):
-    monkeypatch.setattr("storage.upkeep.tables.PAGE", 7)
+    monkeypatch.setattr("storage.dump.PAGE", 7)
     old, new = load(DUMPS[-1], tmp_path / "old"), tmp_path / "home" / "baton.db"
     async with open_database(old) as source, open_database(new) as target:
         async with target.write() as tx:

@@ -1,7 +1,8 @@
 """What a released Baton stored opens whole, and its work goes on.
 
-The files in `released/` were written by commit 4438262: an entry, a thread with two files, a handoff and a checkpoint,
-a daily schedule, and a turn that was cut off after its first tool call.
+In `released/`, commit 4438262 wrote format 0001: an entry, a thread with two files, a handoff and a checkpoint, a daily
+schedule, and a turn that was cut off after its first tool call. Commit 8c7ac5e wrote format 0003: all that
+`make_format.populate` makes, a muted channel, a daily schedule and a cancelled one.
 """
 
 import time
@@ -11,6 +12,8 @@ from pathlib import Path
 import psycopg
 import pytest
 
+from bot.events import Deletion
+from bot.transcript.exchanges import answer_of
 from storage.database import open_database
 from tests.standins.scripted import Calls, scripted_model
 from tests.team import Team
@@ -18,21 +21,21 @@ from tests.worlds.base import Said
 from tests.worlds.slack import slack_world
 
 RELEASED = Path(__file__).with_name("released")
-BACKUP = RELEASED / "0001-backup.zip"
 
 
 @pytest.fixture(params=["sqlite home", "sqlite backup", "postgres home", "postgres backup"])
-async def url(request, tmp_path, baton, postgres):
+async def url(request, release, tmp_path, baton, postgres):
     """Fills the home, and gives the database's URL if it is PostgreSQL."""
     url = postgres.new_database() if "postgres" in request.param else None
+    archive = RELEASED / f"{release}-backup.zip"
     if "backup" in request.param:
-        restored = await baton("restore", BACKUP, **({"BATON_DATABASE_URL": url} if url else {}))
+        restored = await baton("restore", archive, **({"BATON_DATABASE_URL": url} if url else {}))
         assert "Restored" in restored.stdout, restored.stderr
     elif url:
         with psycopg.connect(url) as connection:
-            connection.execute((RELEASED / "0001-postgres.sql").read_text(encoding="utf-8"))
+            connection.execute((RELEASED / f"{release}-postgres.sql").read_text(encoding="utf-8"))
     else:
-        with zipfile.ZipFile(BACKUP) as backup:
+        with zipfile.ZipFile(archive) as backup:
             backup.extractall(tmp_path / "home")
     return url
 
@@ -52,6 +55,7 @@ async def upgraded(url, tmp_path):
         await team.stop()
 
 
+@pytest.mark.parametrize("release", ["0001"])
 async def test_a_home_of_the_first_release_goes_on_working(upgraded):
     team = upgraded
     await team.settled()
@@ -66,3 +70,36 @@ async def test_a_home_of_the_first_release_goes_on_working(upgraded):
 
     assert "inspect the foghorn" in (await team.slash("schedule")).text
     assert "the staging port is 6543" in team.file()
+
+
+@pytest.mark.parametrize("release", ["0001"])
+async def test_an_answer_of_the_first_release_is_linked_to_its_turn(url, tmp_path):
+    async with open_database(url or tmp_path / "home" / "baton.db") as db:
+        posts = [message async for message in db.read.dump.records(db.read.messages) if message.author_kind == "baton"]
+        turns = await db.read.turns.many([post.from_turn for post in posts])
+    answers = [post for post in posts if "Next step" not in post.text]
+    assert answers and all(post.text in answer_of(turns[post.from_turn]) for post in answers)
+
+
+@pytest.mark.parametrize("release", ["0003"])
+async def test_a_home_of_the_second_release_goes_on_working(upgraded):
+    team = upgraded
+    await team.settled()
+    assert "the staging port is 6543" in team.file() and "I live in Lisbon" in team.file(user="bob")
+    listed = (await team.slash("schedule")).text
+    assert "inspect the foghorn" in listed and "paint the tower" not in listed
+    assert "paint the tower" in (await team.slash("schedule undo 3")).text
+
+    await team.ask("Which database was it?", team.root)
+    await team.say("And which version?", team.root)  # the channel is still muted
+    assert "Which database was it?" in team.model.prompt and "And which version?" not in team.model.prompt
+
+    pinned = await team.db.read.entries.get(4)
+    assert pinned.origin == "pin" and pinned.author_name == "bob"
+    await team.baton.intake.accept(Deletion(pinned.place, pinned.message))
+    await team.settled()
+    assert "zqpinned" not in team.file()
+
+    team.model.side_calls.clear()
+    await team.tick(days=0.1)  # a job that waited for the helper since before the upgrade
+    assert team.model.side_calls_for("Observations") and not team.model.refused

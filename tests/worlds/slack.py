@@ -176,8 +176,14 @@ class SlackWorld:
             text=words(blocks or message).replace("\u2060", ""),  # a word joiner does not show
             buttons=tuple(button["text"]["text"] for _, button in buttons(message)),
             only_for=self.slack.user(reader)["name"] if reader else "",
-            pings=bool(PING.search(words(message))),
+            pings=bool(PING.search(words(without_literal_text(message)))),
         )
+
+
+def without_literal_text(message):
+    """Slack reads no markup in rich text or in a table's cells. Only elements of their own kinds ping there."""
+    blocks = [block for block in message.get("blocks", []) if block["type"] not in ("rich_text", "table")]
+    return message | {"blocks": blocks}
 
 
 def escape(text):

@@ -1,22 +1,22 @@
 """Runs the doctor's checks, one at a time: side by side, importing one SDK would use up another check's time."""
 
 import asyncio
-import difflib
 from collections.abc import Awaitable
+from contextlib import AsyncExitStack, suppress
+from pathlib import Path
 
 from pydantic import ValidationError
 
 from adapters.cli.doctor import home, models, services, tools
-from adapters.cli.doctor.names import names
 from adapters.cli.doctor.result import CheckResult, Verdict, failed, fine, note
+from adapters.cli.ignored import near_misses, unused_model_settings
 from adapters.cli.logs import masked, secrets_of
 from adapters.terminal.text import inert
-from bot.config import given_settings, given_variables, load_settings
+from bot.config import given_settings, load_settings
 from bot.errors import SetupError
-from bot.memory.files.size import size_notices
+from bot.features.memory.files.sync import size_notices
 from bot.runtime.name_binding import has_names
-from bot.search.semantic import uses_semantic
-from bot.settings import TABLES, Settings, variable
+from bot.settings import Settings
 from bot.tools.toolbox import check_switches
 
 PATIENCE_SECONDS = 45  # each check has a shorter limit of its own for what it expects to be slow
@@ -25,12 +25,12 @@ PATIENCE_SECONDS = 45  # each check has a shorter limit of its own for what it e
 async def examine() -> int:
     """How many checks failed."""
     try:
-        check_switches(settings := load_settings())
-        uses_semantic(settings)
-        first = _ignored_variables() or fine(f"They are valid. The home is {settings.home}.")
+        settings = load_settings()
+        check_switches(settings)
+        first = _ignored(settings) or fine(f"They are valid. The home is {settings.home}.")
     except SetupError as error:
         settings = _valid_settings()
-        first = failed(f"{error}\nThe checks below go on without what is not valid.")
+        first = failed("\n".join([str(error), *near_misses(), "The checks below go on without what is not valid."]))
     checks = {
         "Slack": services.slack(settings),
         "Discord": services.discord(settings),
@@ -38,6 +38,8 @@ async def examine() -> int:
         **models.checks(settings),
         **tools.checks(settings),
         "Database": asyncio.to_thread(home.database, settings.database),
+        "Credentials": asyncio.to_thread(home.credentials, settings.database),
+        "Search": home.search(settings),
         "Disk": asyncio.to_thread(home.disk, settings.home),
         "Permissions": asyncio.to_thread(home.permissions, settings.home, settings.database),
     }
@@ -68,14 +70,10 @@ async def _contained(check: Awaitable[CheckResult]) -> CheckResult:
         return failed(f"The answer made no sense ({type(error).__name__}). Check any address setting, and any proxy.")
 
 
-def _ignored_variables() -> CheckResult | None:
-    """Baton itself cannot refuse these, since the environment is shared with other programs."""
-    known = [variable(name) for name in Settings.model_fields if name not in TABLES]
-    lines = [
-        f"{name} is no setting, and is ignored. Did you mean {difflib.get_close_matches(name.upper(), known, 1, 0)[0]}?"
-        for name in sorted(given_variables())
-        if name not in known and (name.upper().startswith("BATON_") or name.upper() in known)
-    ]
+def _ignored(settings: Settings) -> CheckResult | None:
+    lines = near_misses()
+    with suppress(SetupError):  # the check of the model reports it
+        lines += unused_model_settings(settings)
     return note("\n".join(lines)) if lines else None
 
 
@@ -95,3 +93,24 @@ def _valid_settings() -> Settings:
                 name: value for name, value in values.items() if name not in faulty and not name.startswith(dropped)
             }
             values = kept if kept != values else bare
+
+
+async def names(settings: Settings) -> CheckResult:
+    from adapters.cli.serving import platforms_of
+    from bot.runtime.name_binding import NameBinder
+    from storage.database import open_database
+
+    platforms = platforms_of(settings)
+    if not platforms:
+        return note("No platform is set up, so the names in the settings cannot be checked.")
+    async with AsyncExitStack() as stack:
+        for platform in platforms:
+            stack.push_async_callback(platform.close)
+            await platform.connect()
+        is_stored = not isinstance(settings.database, Path) or settings.database.exists()
+        db = await stack.enter_async_context(open_database(settings.database)) if is_stored else None
+        binder = NameBinder(platforms, db)
+        await binder.resolve(settings)
+    if binder.problems:
+        return failed("\n".join(binder.problems))
+    return fine("Each name in the settings has one id.")

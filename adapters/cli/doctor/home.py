@@ -1,5 +1,6 @@
 """The doctor's checks of what is stored. They change nothing, so they may run beside a serving Baton."""
 
+import asyncio
 import os
 import shlex
 import shutil
@@ -8,11 +9,16 @@ import time
 from pathlib import Path
 
 from adapters.cli.doctor.result import CheckResult, failed, fine, note
+from bot.retrieval.meaning.embedders import LocalEmbedder, embedder_of
+from bot.retrieval.meaning.model_files import ModelTrouble, checked_manifest, folder_of
+from bot.settings import Settings
+from storage.database import open_database
 from storage.engines.health import QueueDepth, TookTooLong, health_of
 from storage.errors import StorageTrouble
 from storage.migrations import HEAD
 
 PATIENCE_SECONDS = 10
+SCAN_SECONDS = 30
 STALE_SECONDS = 900  # longer than Baton waits for the model
 MIN_FREE = 100 << 20
 LOW_FREE = 1 << 30
@@ -26,7 +32,8 @@ def database(where: Path | str) -> CheckResult:
 def _postgres(url: str) -> CheckResult:
     try:
         with health_of(url, PATIENCE_SECONDS) as vitals:
-            if not (found := vitals.format()):
+            found = vitals.format()
+            if not found:
                 return fine("PostgreSQL answers, and is empty. The first start makes the tables.")
             if found > HEAD:
                 return failed(f"It has format {found}, and this Baton reads up to {HEAD}. Upgrade Baton.")
@@ -64,9 +71,27 @@ def _sqlite(path: Path) -> CheckResult:
 def _queues(lead: str, backlogs: list[QueueDepth]) -> CheckResult:
     waiting = " and ".join(f"{backlog.depth:,} in the {backlog.queue}" for backlog in backlogs)
     state = f"{lead}, with {waiting}."
-    if (age := max(backlog.age for backlog in backlogs)) > STALE_SECONDS:
+    age = max(backlog.age for backlog in backlogs)
+    if age > STALE_SECONDS:
         return note(f"{state} The oldest has waited {age / 60:,.0f} minutes. Start Baton, or if it runs, read its log.")
     return fine(state)
+
+
+def credentials(where: Path | str) -> CheckResult:
+    """Count the messages in which an earlier release stored a credential."""
+    if isinstance(where, Path) and not where.exists():
+        return fine("None is stored.")
+    try:
+        with health_of(where, SCAN_SECONDS) as vitals:
+            count = vitals.messages_with_credentials() if vitals.format() else 0
+    except StorageTrouble:
+        return note("The messages could not all be read. `baton remove-secrets` removes any credential in them.")
+    if count:
+        return note(
+            f"Stored messages that hold a password, token or key: {count:,}. Baton masks those as it reads them. "
+            "`baton remove-secrets` removes them for good."
+        )
+    return fine("None is stored.")
 
 
 def disk(home: Path) -> CheckResult:
@@ -87,6 +112,42 @@ def permissions(home: Path, where: Path | str) -> CheckResult:
     if os.name != "posix":
         return note(f"They are not checked on this system. Let only Baton's user read {home}.")
     private = [home, home / "config.toml", Path(".env").absolute(), *([where] if isinstance(where, Path) else [])]
-    if exposed := [str(path) for path in private if path.exists() and path.stat().st_mode & 0o077]:
+    exposed = [str(path) for path in private if path.exists() and path.stat().st_mode & 0o077]
+    if exposed:
         return failed(f"Other users have access to stored data or tokens. Run: chmod go-rwx {shlex.join(exposed)}")
     return fine("Only the owner has access to stored data and tokens.")
+
+
+async def search(settings: Settings) -> CheckResult:
+    """Whether search can go by meaning. It downloads nothing."""
+    if not settings.semantic:
+        return fine("By words only, since BATON_SEMANTIC is false.")
+    embedder = embedder_of(settings)
+    try:
+        if not isinstance(embedder, LocalEmbedder):
+            await embedder.embed(["test"])
+        elif not await asyncio.to_thread(checked_manifest, folder_of(embedder.name)):
+            return note(f"By words only, until {embedder.name} has been downloaded. Baton does that when it starts.")
+    except ModelTrouble as trouble:
+        return failed(f"By words only: {trouble}. Baton tries again when it starts.")
+    if not await asyncio.to_thread(_is_current, settings.database):  # opening it would upgrade it
+        return fine(f"By words and meaning, with {embedder.name}.")
+    return await _check_backlog(settings, embedder.name)
+
+
+def _is_current(where: Path | str) -> bool:
+    if isinstance(where, Path) and not where.exists():
+        return False
+    try:
+        with health_of(where, PATIENCE_SECONDS) as vitals:
+            return vitals.format() == HEAD
+    except StorageTrouble:  # the check of the database reports that
+        return False
+
+
+async def _check_backlog(settings: Settings, model: str) -> CheckResult:
+    async with open_database(settings.database) as db:
+        waiting = await db.read.index_queue.without_vectors()
+    if waiting:
+        return note(f"By words and meaning, with {model}. {waiting:,} texts are still found by words only.")
+    return fine(f"By words and meaning, with {model}.")

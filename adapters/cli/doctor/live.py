@@ -14,7 +14,15 @@ from adapters.models.configured import open_models
 from adapters.terminal.text import inert
 from bot.errors import SetupError
 from bot.model.names import named_models
-from bot.model.provider import ModelFailure, ModelUnavailable
+from bot.model.provider import (
+    KeyRefused,
+    Model,
+    ModelFailure,
+    ModelUnavailable,
+    NeedsWorkspace,
+    OutOfCredit,
+    UnknownModel,
+)
 from bot.platform import Refused, Unavailable
 from bot.settings import Settings
 from storage.places import Place
@@ -22,6 +30,8 @@ from storage.places import Place
 PLATFORM_SECONDS = 60
 MODEL_SECONDS = 180
 LOCAL_MODEL_SECONDS = 1_200
+# These stop every call alike, and say nothing about the ability that was being tried.
+_BLOCKING = (KeyRefused, NeedsWorkspace, OutOfCredit, UnknownModel)
 
 Trial = Callable[[], Awaitable[CheckResult]]
 
@@ -43,7 +53,8 @@ def plan_of(settings: Settings, channels: Sequence[str]) -> str:
 
 async def try_live(settings: Settings, channels: Sequence[str]) -> int:
     """How many checks failed."""
-    failures, secrets = 0, secrets_of(settings)
+    failures = 0
+    secrets = secrets_of(settings)
     for results in (_platforms(settings, channels), _models(settings)):
         async for name, result in results:
             text = " ".join(inert(masked(result.text, secrets)).split())
@@ -62,10 +73,12 @@ async def _platforms(settings: Settings, channels: Sequence[str]) -> AsyncIterat
             try:
                 async with asyncio.timeout(PLATFORM_SECONDS):
                     await platform.connect()
-                    for channel in list(unknown):
-                        if place := await live_platform.find_channel(platform, channel):
+                    for channel in channels:  # each platform may have one of this name
+                        place = await live_platform.find_channel(platform, channel)
+                        if place:
+                            unknown.pop(channel, None)
+                        if place and place not in places:
                             places.append(place)
-                            del unknown[channel]
             except Exception as error:
                 yield title, _failure(error, "Mend what the checks above found.")
                 continue
@@ -86,20 +99,39 @@ async def _models(settings: Settings) -> AsyncIterator[tuple[str, CheckResult]]:
         except SetupError as error:
             yield "Model", failed(str(error))
             return
+        refusing: set[str] = set()  # providers that no other model of theirs would get past
         for choice in models.choices.values():
             model = choice.main
-            for name, step, fix in live_model.steps(model):
-                result = await _contained(step, LOCAL_MODEL_SECONDS if model.is_local else MODEL_SECONDS, fix)
-                yield f"Model {name}", CheckResult(result.verdict, f"{model.full_name}: {result.text}")
+            if model.provider_name in refusing:
+                yield "Model", note(f"{model.full_name}: Not tried, since it would fail in the same way.")
+                continue
+            try:
+                async for name, result in _model_steps(model):
+                    yield f"Model {name}", CheckResult(result.verdict, f"{model.full_name}: {result.text}")
+            except _BLOCKING as error:
+                remedy = "`baton init` takes a new key." if isinstance(error, KeyRefused) else ""
+                yield "Model", failed(f"{model.full_name}: {_failure(error, remedy).text}")
+                if not isinstance(error, UnknownModel):
+                    refusing.add(model.provider_name)
+
+
+async def _model_steps(model: Model) -> AsyncIterator[tuple[str, CheckResult]]:
+    seconds = LOCAL_MODEL_SECONDS if model.is_local else MODEL_SECONDS
+    for name, step, fix in live_model.steps(model):
+        yield name, await _contained(step, seconds, fix)
 
 
 async def _contained(step: Trial, seconds: float, fix: str) -> CheckResult:
     try:
         async with asyncio.timeout(seconds):
             result = await step()
+    except _BLOCKING:
+        raise
     except Exception as error:
         return _failure(error, fix)
-    return failed(f"{result.text} {fix}") if result.verdict == Verdict.FAILED else result
+    if result.verdict == Verdict.FAILED:
+        return failed(f"{result.text} {fix}")
+    return result
 
 
 def _failure(error: Exception, fix: str) -> CheckResult:

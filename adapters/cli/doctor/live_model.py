@@ -10,13 +10,13 @@ from pydantic import BaseModel, ValidationError
 
 from adapters.cli.doctor.result import CheckResult, failed, fine, note
 from adapters.models.trial import try_tool_call
-from bot.model.names import LOCAL, ModelName, provider_settings
-from bot.model.prices import cost
-from bot.model.provider import Model, Request, Stream, SystemText
+from bot.model.names import ModelName, provider_settings
+from bot.model.prices import hosted_cost
+from bot.model.profile import is_local
+from bot.model.provider import Model, Request, Stream, SystemText, Usage
 from bot.runtime.outbox import new_key
 from bot.settings import Ability, Settings
 from storage.conversation.steps import Media, Step, Text, user_step
-from storage.usage import ModelCall
 
 CALLS = 5
 _MOST_OUTPUT = 2_000  # tokens in each call, thinking included
@@ -31,11 +31,11 @@ class Sum(BaseModel):
 
 
 def most_dollars(settings: Settings, name: ModelName) -> float:
-    if name.provider == LOCAL or provider_settings(settings, name.provider).is_local:
+    """The most that the live checks of one model can cost."""
+    if is_local(settings, name):
         return 0
-    return cost(
-        ModelCall("", "", "", "", "", str(name), 0, 0, _MOST_INPUT, 0, CALLS * _MOST_OUTPUT), 0, settings.prices
-    )
+    most = Usage(cache_writes=_MOST_INPUT, output=CALLS * _MOST_OUTPUT)
+    return hosted_cost(name, provider_settings(settings, name.provider).url or "", most, settings.prices)
 
 
 def steps(model: Model) -> Iterator[tuple[str, Callable[[], Awaitable[CheckResult]], str]]:
@@ -58,7 +58,9 @@ async def _unable(model: Model) -> CheckResult:
 
 
 async def _tool_call(model: Model) -> CheckResult:
-    return fine("It called a tool.") if await try_tool_call(model) else failed("It called no tool when told to.")
+    if await try_tool_call(model):
+        return fine("It called a tool.")
+    return failed("It called no tool when told to.")
 
 
 async def _schema(model: Model) -> CheckResult:
@@ -88,10 +90,13 @@ async def _image(model: Model) -> CheckResult:
     image = Media("image/png", base64.b64encode(picture.getvalue()).decode(), 100)
     asked = Step("user", [image, Text("What colour is this picture? Reply with one English word.")])
     reply, _ = await _ask(model, Request([SystemText("You describe pictures.")], [asked], cache_seconds=0))
-    return fine("It saw an image.") if "blue" in reply.lower() else failed("It did not name the colour of an image.")
+    if "blue" in reply.lower():
+        return fine("It saw an image.")
+    return failed("It did not name the colour of an image.")
 
 
 async def _ask(model: Model, request: Request) -> tuple[str, Stream]:
     request.max_tokens = _MOST_OUTPUT
-    reply = await model.provider.complete(model.name, request, stream := Stream(lambda _: None))
+    stream = Stream(lambda _: None)
+    reply = await model.provider.complete(model.name, request, stream)
     return Step("assistant", reply.content).text, stream

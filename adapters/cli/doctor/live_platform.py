@@ -19,7 +19,9 @@ T = TypeVar("T")
 WAIT_SECONDS = 15.0  # for what a platform does in its own time: connecting, sending an event, sharing a file
 _POLL_SECONDS = 0.05  # at first
 _FILE = "baton-doctor.txt", b"This file was posted by baton doctor.\n"
-_ANSWER = "**Checked**\n\n| Step | State |\n|---|---|\n| edit | final |\n\n```\nif a < b: pass\n```"
+_ANSWER = (
+    "**Checked**\n\n| Step | State |\n|---|---|\n| edit | **final** |\n\n```\n@channel.listener\nif a < b: pass\n```"
+)
 
 # By step: what to change on Slack, and on Discord.
 _FIXES = {
@@ -88,7 +90,9 @@ class PlatformTrial:
     """One run of the live checks in one channel. Leaving it removes what it posted, also after Ctrl-C."""
 
     def __init__(self, platform: TriedPlatform, channel: Place) -> None:
-        self._platform, self._channel, self._began = platform, channel, time.time()
+        self._platform = platform
+        self._channel = channel
+        self._began = time.time()
         self._is_connected = False
         self._heard: set[str] = set()
         self._posted: list[str] = []
@@ -148,7 +152,8 @@ class PlatformTrial:
         return Post(place or _needed(self._thread), text, new_key(), title="Baton's live check", time=self._began)
 
     async def _send(self, post: Post) -> str:
-        self._posted.append(sent := await self._platform.send(post))
+        sent = await self._platform.send(post)
+        self._posted.append(sent)
         return sent
 
     async def _post(self) -> CheckResult:
@@ -170,12 +175,14 @@ class PlatformTrial:
         await _soon(is_over)
         if self._listening.done():
             self._listening.result()
-        return fine("The post came back as an event.") if root in self._heard else failed("No event came for the post.")
+        if root in self._heard:
+            return fine("The post came back as an event.")
+        return failed("No event came for the post.")
 
     async def _reply(self) -> CheckResult:
         thread = _needed(self._thread)
-        found = await self._platform.message(thread, await self._send(self._new("A reply.")))
-        if not found or found.place != thread or found.reply_to:
+        message = await self._platform.message(thread, await self._send(self._new("A reply.")))
+        if not message or message.place != thread or message.reply_to:
             return failed("The reply is not in a thread under the post.")
         return fine("A reply is in the post's thread.")
 
@@ -184,15 +191,14 @@ class PlatformTrial:
         self._draft = draft, await self._send(draft)
         await asyncio.sleep(self._platform.stream_interval)
         await self._platform.edit(replace(draft, text="A draft that grows"), self._draft[1])
-        return (
-            fine("A draft grew in place.")
-            if await self._shows(self._draft[1], "grows")
-            else failed("The draft did not change.")
-        )
+        if await self._shows(self._draft[1], "grows"):
+            return fine("A draft grew in place.")
+        return failed("The draft did not change.")
 
     async def _edit(self) -> CheckResult:
         draft, sent = _needed(self._draft)
-        await self._platform.edit(final := replace(draft, text=_ANSWER, draft=False), sent)
+        final = replace(draft, text=_ANSWER, draft=False)
+        await self._platform.edit(final, sent)
         if not await self._shows(sent, "final"):
             return failed("The draft did not become the answer.")
         if await self._platform.find(final) != sent:
@@ -201,7 +207,8 @@ class PlatformTrial:
 
     async def _buttons(self) -> CheckResult:
         button = Button("Help", "help")
-        await self._send(replace(self._new("A list"), items=(Item("1. An item", (button,)),), buttons=(button,)))
+        items = (Item("1. An item", (button,)),)
+        await self._send(replace(self._new("A list"), items=items, buttons=(button,), feedback=(button, button)))
         return fine("A list with buttons was taken. Only a person can try pressing one.")
 
     async def _reaction(self) -> CheckResult:
@@ -237,14 +244,13 @@ class PlatformTrial:
 
     async def _download(self) -> CheckResult:
         data = await self._platform.download(self._channel.workspace, _needed(self._file), 10_000)
-        return (
-            fine("The file came back whole.")
-            if data == _FILE[1]
-            else failed("Something else came instead of the file.")
-        )
+        if data == _FILE[1]:
+            return fine("The file came back whole.")
+        return failed("Something else came instead of the file.")
 
     async def _history(self) -> CheckResult:
-        thread, backlog = _needed(self._thread), _needed(self._platform.backlog)
+        thread = _needed(self._thread)
+        backlog = _needed(self._platform.backlog)
         if not {message.id for message in await self._platform.earlier(thread, 20)} >= set(self._posted):
             return failed("The thread's history lacks some of its messages.")
         latest = await backlog.read(self._channel, self._began - 600, 100)
@@ -267,8 +273,8 @@ class PlatformTrial:
         return fine("All that was posted is deleted.")
 
     async def _shows(self, message_id: str, word: str) -> bool:
-        found = await self._platform.message(_needed(self._thread), message_id)
-        return bool(found and word in found.text)
+        message = await self._platform.message(_needed(self._thread), message_id)
+        return bool(message and word in message.text)
 
 
 def _needed(value: T | None) -> T:
@@ -278,9 +284,11 @@ def _needed(value: T | None) -> T:
 
 
 async def _soon(holds: Callable[[], Awaitable[bool]]) -> bool:
-    deadline, pause = time.monotonic() + WAIT_SECONDS, _POLL_SECONDS
+    deadline = time.monotonic() + WAIT_SECONDS
+    pause = _POLL_SECONDS
     while not await holds():
         if time.monotonic() > deadline:
             return False
-        await asyncio.sleep(pause := min(2 * pause, 2))
+        pause = min(2 * pause, 2)
+        await asyncio.sleep(pause)
     return True

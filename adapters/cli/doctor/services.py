@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager, suppress
 
 from adapters.cli.doctor.result import CheckResult, failed, fine, note
 from adapters.discord.invite import PERMISSIONS, invite_link
+from bot.clock import Clock
 from bot.errors import SetupError
 from bot.platform import Platform, Refused, Unavailable
 from bot.settings import Settings
@@ -33,11 +34,27 @@ async def slack(settings: Settings) -> CheckResult:
     from adapters.slack.platform import SlackPlatform
 
     async with _connected(SlackPlatform(settings), "SLACK_API_URL"):
-        if settings.slack_app_token:
-            return fine("Both tokens work, and Slack reports no missing scope.")
-        return fine(
-            "The bot token works, and Slack reports no missing scope. Only an event can test the signing secret."
-        )
+        is_invited = await _is_in_a_channel(settings.slack_bot_token.get_secret_value(), settings.slack_api_url)
+    works = "Both tokens work, and Slack reports no missing scope."
+    if not settings.slack_app_token:
+        works = "The bot token works, and Slack reports no missing scope. Only an event can test the signing secret."
+    if not is_invited:  # no failure, since DMs work
+        return note(f"{works}\nBaton is in no channel, so it hears only DMs. Type /invite @Baton in a channel.")
+    return fine(works)
+
+
+async def _is_in_a_channel(token: str, url: str) -> bool:
+    from adapters.slack.api import SlackApi
+
+    api = SlackApi(token, url, Clock())
+    try:
+        kinds = "public_channel,private_channel"
+        channels = api.pages("users.conversations", "channels", types=kinds, exclude_archived=True)
+        return await anext(channels, None) is not None
+    except Refused as refusal:
+        raise SetupError(f"Baton's channels cannot be listed: {refusal}.") from None
+    finally:
+        await api.close()
 
 
 async def discord(settings: Settings) -> CheckResult:
@@ -46,7 +63,8 @@ async def discord(settings: Settings) -> CheckResult:
     from adapters.discord.api import translated
     from adapters.discord.platform import DiscordPlatform
 
-    platform, servers = DiscordPlatform(settings), None
+    platform = DiscordPlatform(settings)
+    servers = None
     async with _connected(platform, "DISCORD_API_URL"):
         application = platform.client.application
         with suppress(Refused), translated():
@@ -63,7 +81,8 @@ async def discord(settings: Settings) -> CheckResult:
     lacking = []
     for server in servers or ():
         granted = int(server.get("permissions", _ADMINISTRATOR))
-        if missing := [name for name, bit in PERMISSIONS.items() if not granted & (bit | _ADMINISTRATOR)]:
+        missing = [name for name, bit in PERMISSIONS.items() if not granted & (bit | _ADMINISTRATOR)]
+        if missing:
             lacking.append(f"In {server['name']}, Baton's roles lack {', '.join(missing).replace('_', ' ')}.")
     if lacking:  # no failure, since a channel may grant what the server does not
         return note("\n".join([*lacking, f"Grant them in each channel, or add Baton again with {link}"]))

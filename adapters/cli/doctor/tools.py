@@ -8,8 +8,8 @@ from pathlib import Path
 from adapters.cli.doctor.result import CheckResult, failed, fine, note
 from adapters.terminal.text import inert
 from bot.clock import Clock
+from bot.features.skills.library import survey
 from bot.settings import McpServer, Settings
-from bot.skills.library import survey
 from bot.text.strings import shorten
 from storage.files.layout import SKILL_FOLDERS
 
@@ -20,7 +20,9 @@ LAST_LINES = 5
 def checks(settings: Settings) -> dict[str, Awaitable[CheckResult]]:
     servers = {f"MCP {name}": _server(name, settings) for name in settings.mcp}
     has_skills = any(path for pattern in SKILL_FOLDERS for path in settings.home.glob(pattern))
-    return {**servers, "Skills": _skills(settings.home)} if has_skills else {**servers}
+    if has_skills:
+        return {**servers, "Skills": _skills(settings.home)}
+    return {**servers}
 
 
 async def _skills(home: Path) -> CheckResult:
@@ -32,15 +34,16 @@ async def _skills(home: Path) -> CheckResult:
 async def _server(name: str, settings: Settings) -> CheckResult:
     from mcp.client.oauth import AuthorizationRequiredError
 
-    from bot.integrations.mcp import McpConnection, ServerListing, first_cause
+    from bot.features.integrations.mcp import McpConnection, ServerListing, first_cause
 
-    found: list[ServerListing] = []
+    listings: list[ServerListing] = []
     with tempfile.TemporaryFile("w+", errors="replace") as stderr:
         try:
             async with asyncio.timeout(PATIENCE_SECONDS):
-                await McpConnection(name, settings, found.append, Clock()).try_out(stderr)
+                await McpConnection(name, settings, listings.append, Clock()).try_out(stderr)
         except Exception as error:
-            if isinstance(cause := first_cause(error), AuthorizationRequiredError):
+            cause = first_cause(error)
+            if isinstance(cause, AuthorizationRequiredError):
                 return failed(
                     f"It asks Baton to sign in. Run `baton mcp login {name}`, or give it a token in `headers`."
                 )
@@ -48,7 +51,8 @@ async def _server(name: str, settings: Settings) -> CheckResult:
             printed = stderr.read().strip().splitlines()[-LAST_LINES:]
             lines = [_remedy(settings.mcp[name], cause), *(["It printed:", *printed] if printed else [])]
             return failed("\n".join(lines))
-    tools, odd = found[0].tools, found[0].odd
+    tools = listings[0].tools
+    odd = listings[0].odd
     text = f"It answers. Tools: {len(tools)}, of which {sum(not t.read_only for t in tools)} wait for approval."
     lines = [inert(f"{shorten(tool, 80)} was {odd[tool]}.") for tool in sorted(odd)]
     return note("\n".join([text, *lines])) if odd else fine(text)

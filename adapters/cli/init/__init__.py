@@ -1,5 +1,1 @@
 """`baton init`."""
-
-from adapters.cli.init.command import init
-
-__all__ = ["init"]

@@ -1,7 +1,6 @@
 """Changes config.toml, even while it is not valid."""
 
 import os
-import re
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,7 +9,7 @@ import platformdirs
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
-from bot.config import given_variables
+from bot.config import given_variables, without_paste_marks
 from bot.errors import SetupError
 from storage.files.decoding import decode
 
@@ -22,44 +21,64 @@ class ConfigEditor:
         self.outside = given_variables()
         home = self.outside.get("BATON_HOME") or platformdirs.user_data_path("baton")
         self.path = Path(home).expanduser() / "config.toml"
-        self._changed = False
         text = _read(self.path)
         try:
-            self._document, self._unparsed = tomlkit.parse(text), ""
+            self._document = tomlkit.parse(text)
+            self._unparsed = ""
         except TOMLKitError:  # new keys go above it, and the last step says which line to mend
-            self._document, self._unparsed = tomlkit.document(), text
+            self._document = tomlkit.document()
+            self._unparsed = text
+        self._as_found = self._as_saved = self._text()
 
     def get(self, name: str) -> str:
         return self.outside.get(name) or str(self._document.get(self._key(name), ""))
 
     def set(self, name: str, value: str) -> None:
         self._document[self._key(name)] = value
-        self._changed = True
 
     def remove(self, name: str) -> None:
-        self._changed |= self._document.pop(self._key(name), None) is not None
+        self._document.pop(self._key(name), None)
+
+    def restore(self, name: str, value: str) -> None:
+        """Go back to an earlier value, or to none."""
+        if value:
+            self.set(name, value)
+        else:
+            self.remove(name)
+
+    def snapshot(self) -> str:
+        return self._document.as_string()
+
+    def go_back_to(self, snapshot: str) -> None:
+        self._document = tomlkit.parse(snapshot)
 
     def set_provider(self, name: str, values: Mapping[str, str | int | list[str]]) -> None:
         """Adds to a `[providers.NAME]` table."""
         if values:
             self._document.setdefault("providers", tomlkit.table(True)).setdefault(name, tomlkit.table()).update(values)
-            self._changed = True
 
     def providers(self) -> object:
         return self._document.unwrap().get("providers", {})
 
     def save(self) -> bool:
-        if not self._changed:
-            return False
+        """Write any change, and return whether the file now differs from how it was found."""
+        if self._text() != self._as_saved:
+            self._write()
+            self._as_saved = self._text()
+        return self._as_saved != self._as_found
+
+    def _text(self) -> str:
+        return self._document.as_string() + self._unparsed
+
+    def _write(self) -> None:
         target = self.path.resolve()  # a symbolic link stays one
         try:
             target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             with tempfile.NamedTemporaryFile(dir=target.parent, delete=False) as file:  # owner-only from the start
-                file.write((self._document.as_string() + self._unparsed).encode())
+                file.write(self._text().encode())
             os.replace(file.name, target)
         except OSError as error:
             raise SetupError(f"Cannot write {self.path}: {error.strerror}. Set BATON_HOME to another folder.") from None
-        return True
 
     def _key(self, name: str) -> str:
         """The key as the file already spells it."""
@@ -69,7 +88,7 @@ class ConfigEditor:
 
 def _read(path: Path) -> str:
     try:
-        return re.sub(r"\r\n?", "\n", decode(path.read_bytes()))
+        return without_paste_marks(decode(path.read_bytes()))
     except (FileNotFoundError, IsADirectoryError):
         return ""
     except OSError as error:

@@ -7,34 +7,37 @@ from typing import Any
 from pydantic import ValidationError
 
 from adapters.cli.init.config_editor import ConfigEditor
+from adapters.cli.init.ollama import Ollama, find_ollama
 from adapters.cli.init.questions import ask, read_line
-from adapters.models.configured import model_of, open_provider
+from adapters.models.configured import open_provider
 from adapters.models.trial import try_tool_call
 from adapters.terminal.text import inert
 from bot.errors import SetupError
 from bot.model.names import LOCAL, main_model, provider_settings
-from bot.model.provider import ModelFailure, ModelUnavailable, NeedsWorkspace, RequestRejected
+from bot.model.profile import model_of
+from bot.model.provider import KeyRefused, ModelFailure, ModelUnavailable, NeedsWorkspace, RequestRejected
 from bot.settings import Settings, variable
 
-MENU = """
-1. The model.
-   Claude: paste a key from https://console.anthropic.com/settings/keys
-   o  OpenAI, OpenRouter, Ollama or any other Chat Completions server
+MENU = """\
+   A key for Claude, OpenAI or OpenRouter: paste it. Claude's are at https://console.anthropic.com/settings/keys
+   o  Any other Chat Completions server
    b  Claude on Amazon Bedrock
    v  Claude on Google Vertex AI
-   f  Claude on Microsoft Foundry
-   l  A model that Baton runs on this machine. With no choice, the small one is used"""
+   f  Claude on Microsoft Foundry"""
+LOCAL_CHOICE = (
+    "   l  SmolLM3-3B on this machine: free, slow, and wrong more often. It needs 4 GB of memory, and a download of "
+    "1.9 GB (6.2 GB from a mirror that lacks the ready-made file)"
+)
+OPENROUTER = "https://openrouter.ai/api/v1"
+_OTHER_KEY = r"sk-(?!ant-)[\w-]+"
 CLOUDS = {
     "b": ("bedrock", {"region": "AWS region", "key": "Bedrock API key (Enter uses your AWS credentials)"}),
     "v": ("vertex", {"region": "Region, such as global", "project": "Project id"}),
     "f": ("foundry", {"url": "Address, as in https://NAME.services.ai.azure.com/anthropic/", "key": "API key"}),
 }
-LOCAL_MODELS = {
-    "HuggingFaceTB/SmolLM2-360M-Instruct": "0.7 GB to download. It answers within a minute, and calls no tools",
-    "HuggingFaceTB/SmolLM3-3B": "6.2 GB to download, and 3 GB of memory. It calls tools, slowly on a CPU",
-}
 MOST_LISTED = 30
-SECONDS, LOCAL_SECONDS = 20, 300
+SECONDS = 20
+LOCAL_SECONDS = 300
 _USED = (
     "model",
     "anthropic_api_key",
@@ -46,34 +49,101 @@ _USED = (
 _TROUBLE = (ModelFailure, ModelUnavailable, SetupError, TimeoutError)
 
 
-def choose_model(config: ConfigEditor) -> None:
+def choose_model(config: ConfigEditor, default_is_saved: bool = False) -> str:
+    """Ask for a model until one works or the person skips the step. Returns what is still wrong, if anything.
+
+    With `default_is_saved`, Enter chooses the local model for good, so that nobody is asked again.
+    """
+    ollama = None
+    if "ANTHROPIC_API_KEY" not in config.outside:
+        ollama = find_ollama(config.outside.get("OLLAMA_HOST", ""))
+        _print_menu(config, ollama)
+    before = config.snapshot()
+    problem = ""
+    while True:
+        try:
+            _ask_once(config, ollama)
+            if _runs_here(config):
+                break
+            _try(config)
+        except (ModelUnavailable, TimeoutError) as trouble:
+            print(f"It could not be tried: {_cause(trouble)}. The choice is saved all the same.")
+            return f"The model could not be tried: {_cause(trouble)}."
+        except (ModelFailure, SetupError) as trouble:
+            print(f"That did not work: {_cause(trouble)}.")
+            is_hopeless = "ANTHROPIC_API_KEY" in config.outside or (problem and config.snapshot() == before)
+            problem = f"The model did not work: {_cause(trouble)}."
+            if is_hopeless:
+                return problem
+            config.go_back_to(before)
+        else:
+            return ""
+    if problem and config.snapshot() == before and not default_is_saved:
+        return f"{problem} Nothing of it is saved."
+    if default_is_saved and not config.get("BATON_MODEL"):  # which would win over a key that is set later
+        config.set("BATON_LOCAL_MODEL", Settings.model_fields["local_model"].default)
+    print("Baton runs the model on this machine. It is downloaded once, and nobody has to wait for that.")
+    return ""
+
+
+def _print_menu(config: ConfigEditor, ollama: Ollama | None) -> None:
     print(MENU)
+    if ollama:
+        print(inert(f"   m  The Ollama at {ollama.url}, which has {', '.join(ollama.models[:3])}"))
+    print(LOCAL_CHOICE)
+    print("   Enter chooses the last." if _runs_here(config) else "   Enter keeps the model that is set up.")
+
+
+def _ask_once(config: ConfigEditor, ollama: Ollama | None) -> None:
     saved = config.get("ANTHROPIC_API_KEY")
-    choice = ask(config, "ANTHROPIC_API_KEY", "API key, or a letter", ["o", "l", *CLOUDS])
+    choices = ["o", "l", *CLOUDS]
+    if ollama:
+        choices.append("m")
+    if not config.get("ANTHROPIC_BASE_URL"):  # a gateway's keys may look like anyone's
+        choices.append(_OTHER_KEY)
+    choice = ask(config, "ANTHROPIC_API_KEY", "API key, or a letter", "|".join(choices))
     if choice == "l":
-        return _local(config)
-    if choice == "o":
+        _set_model(config, LOCAL)
+    elif choice == "o":
         _server(config)
     elif choice in CLOUDS:
         _cloud(config, *CLOUDS[choice])
-    elif not choice:
-        return None
+    elif ollama and choice == "m":
+        config.set_provider("ollama", {"url": ollama.url})
+        _set_model(config, f"ollama/{_pick(dict.fromkeys(ollama.models, '')) or ollama.models[0]}")
+    elif choice != config.get("ANTHROPIC_API_KEY"):
+        config.set("OPENAI_API_KEY", choice)
+        config.restore("OPENAI_BASE_URL", OPENROUTER if choice.startswith("sk-or-") else "")
+        _pick_from_server(config)
     elif choice != saved and not config.get("ANTHROPIC_BASE_URL") and "claude" not in config.get("BATON_MODEL")[:6]:
         config.remove("BATON_MODEL")  # another provider's
-    return _try(config)
+
+
+def _runs_here(config: ConfigEditor) -> bool:
+    try:
+        return main_model(_settings(config)).provider == LOCAL
+    except SetupError:
+        return False
 
 
 def _server(config: ConfigEditor) -> None:
-    print("OpenRouter is at https://openrouter.ai/api/v1, and Ollama at http://localhost:11434/v1.")
+    print(f"OpenRouter is at {OPENROUTER}, and Ollama at http://localhost:11434/v1.")
     ask(config, "OPENAI_BASE_URL", "Address, unless it is OpenAI's")
     ask(config, "OPENAI_API_KEY", "API key, if it needs one")
+    _pick_from_server(config)
+
+
+def _pick_from_server(config: ConfigEditor) -> None:
     try:
         offered = asyncio.run(_offered(_settings(config)))
+    except KeyRefused:
+        raise
     except _TROUBLE as trouble:
         offered = {}
         print(f"Its models could not be listed: {_cause(trouble)}.")
-    if not (name := _pick(dict.fromkeys(offered, "")).removeprefix("" if offered else "openai/")):
-        return
+    name = _pick(dict.fromkeys(offered, "")).removeprefix("" if offered else "openai/")
+    if not name:
+        raise SetupError("no model was named")
     _set_model(config, f"openai/{name}")
     window = offered.get(name)
     with suppress(SetupError, ValueError):
@@ -90,21 +160,16 @@ def _cloud(config: ConfigEditor, kind: str, questions: dict[str, str]) -> None:
     _set_model(config, f"{kind}/{read_line(f'Model (Enter for {usual}): ') or usual}")
 
 
-def _local(config: ConfigEditor) -> None:
-    if name := _pick(LOCAL_MODELS):
-        config.set("BATON_LOCAL_MODEL", name)
-    _set_model(config, LOCAL)
-    print("It is fetched when Baton first starts.")
-
-
 def _pick(models: dict[str, str]) -> str:
-    """`models` gives each name a remark."""
+    """Ask which model to use. `models` gives each name a remark."""
     listed = {str(number): name for number, name in enumerate(list(models)[:MOST_LISTED], 1)}
     for number, name in listed.items():
         print(inert(f"  {number:>2}  {name}  {models[name]}").rstrip())
     if len(models) > len(listed):
         print(f"  and {len(models) - len(listed)} more")
-    while (answer := read_line(f"Model, by {'number or ' * bool(listed)}name: ")).isdecimal() and answer not in listed:
+    while (
+        answer := read_line(f"Model, by {('number or ' if listed else '')}name: ")
+    ).isdecimal() and answer not in listed:
         print("No model has that number.")
     return listed.get(answer, answer)
 
@@ -116,18 +181,18 @@ def _set_model(config: ConfigEditor, name: str) -> None:
 
 
 def _try(config: ConfigEditor) -> None:
+    """Make one tool call. Raises whatever stands in its way."""
+    settings = _settings(config)
+    name = main_model(settings)
+    print(f"Trying {name} with one tool call.", flush=True)
     try:
-        if (name := main_model(settings := _settings(config))).provider == LOCAL:
-            return
-        print(f"Trying {name} with one tool call.", flush=True)
         calls_tools = asyncio.run(_calls_tools(settings))
     except NeedsWorkspace:
         print("This key needs the id of a workspace. It is in the Console, under Settings, Workspaces.")
         before = config.get("ANTHROPIC_WORKSPACE_ID")
-        if ask(config, "ANTHROPIC_WORKSPACE_ID", "Workspace id") != before:
-            _try(config)
-    except _TROUBLE as trouble:
-        print(f"That did not work: {_cause(trouble)}. The choice is saved, and `baton doctor` checks it again.")
+        if ask(config, "ANTHROPIC_WORKSPACE_ID", "Workspace id") == before:
+            raise
+        _try(config)
     else:
         without = f'It called no tool. Pick another model, or set cannot = ["tools"] in [providers.{name.provider}].'
         print("It works." if calls_tools else without)
@@ -152,7 +217,7 @@ async def _calls_tools(settings: Settings) -> bool:
 
 
 def _settings(config: ConfigEditor) -> Settings:
-    """Only those of the model, since the rest may not be valid yet."""
+    """The settings of the model alone, since the rest may not be valid yet."""
     given: dict[str, Any] = {name: value for name in _USED if (value := config.get(variable(name)))}
     try:
         return Settings.model_validate({**given, "providers": config.providers()})
@@ -162,8 +227,6 @@ def _settings(config: ConfigEditor) -> Settings:
 
 def _cause(trouble: Exception) -> str:
     is_away = isinstance(trouble, ModelUnavailable | TimeoutError)
-    return (
-        f"the server is busy or out of reach ({str(trouble) or 'no answer'})"
-        if is_away
-        else inert(str(trouble)).rstrip(".")
-    )
+    if is_away:
+        return f"the server is busy or out of reach ({str(trouble) or 'no answer'})"
+    return inert(str(trouble)).rstrip(".")

@@ -3,10 +3,10 @@
 import getpass
 import re
 import sys
-from collections.abc import Collection
 
 from adapters.cli.init.config_editor import ConfigEditor
 from adapters.discord.invite import invite_link
+from bot.config import CODE_FENCE, without_paste_marks
 
 _SHAPES = {
     "ANTHROPIC_API_KEY": (r"sk-ant-[\w-]+", "starts with sk-ant-"),
@@ -20,18 +20,21 @@ _SHAPES = {
 }
 
 
-def ask(config: ConfigEditor, name: str, label: str, choices: Collection[str] = ()) -> str:
-    """The value in force afterwards, or an empty string, or one of `choices`."""
-    if value := config.outside.get(name):
+def ask(config: ConfigEditor, name: str, label: str, choices: str = "") -> str:
+    """The value in force afterwards, or an empty string, or an answer that fits the pattern `choices`."""
+    value = config.outside.get(name)
+    if value:
         print(f"{name} is set in the environment or .env, which wins over config.toml. Change it there.")
         return value
-    current, is_secret = config.get(name), not name.endswith(("_URL", "_ID"))
+    current = config.get(name)
+    is_secret = not name.endswith(("_URL", "_ID"))
     while answer := read_line(f"{label}{' (Enter keeps the saved one)' if current else ''}: ", is_secret):
-        if answer in choices:
+        if re.fullmatch(choices, answer):
             return answer
         pattern, hint = _SHAPES[name]
         if name == "ANTHROPIC_API_KEY" and config.get("ANTHROPIC_BASE_URL"):  # a gateway has keys of its own
-            pattern, hint = r"[!-~]+", "has no spaces"
+            pattern = r"[!-~]+"
+            hint = "has no spaces"
         if re.fullmatch(pattern, answer, re.ASCII) and (name != "DISCORD_TOKEN" or invite_link(answer)):
             config.set(name, answer)
             return answer
@@ -39,16 +42,27 @@ def ask(config: ConfigEditor, name: str, label: str, choices: Collection[str] = 
     return current
 
 
-def read_line(prompt: str, is_secret: bool = False) -> str:
+def is_attended() -> bool:
+    return bool(sys.stdin) and sys.stdin.isatty()
+
+
+def read_line(prompt: str, is_secret: bool = False, at_end: str = "") -> str:
+    """One answer, without what pasting put around it. `at_end` stands for it once the input has ended."""
     try:
-        if sys.stdin and sys.stdin.isatty():
-            answer = getpass.getpass(prompt) if is_secret else input(prompt)
-        else:
-            print(prompt)
-            answer = sys.stdin.buffer.readline().decode("utf-8-sig") if sys.stdin else ""
+        answer = _raw_line(prompt, is_secret)
+        while CODE_FENCE.fullmatch(answer.strip()):
+            answer = _raw_line(prompt, is_secret)
     except UnicodeDecodeError:
         return "\ufffd"  # fits no shape
     except (EOFError, OSError):
         print()
-        return ""
-    return answer.strip().strip("'\"")
+        return at_end
+    answer = without_paste_marks(answer).strip().strip("`")
+    return re.sub(r"\A(?:export )?[A-Z_]+ ?= ?", "", answer).strip("'\"“”‘’ ")  # a whole line of a .env file
+
+
+def _raw_line(prompt: str, is_secret: bool) -> str:
+    if is_attended():
+        return getpass.getpass(prompt) if is_secret else input(prompt)
+    print(prompt)
+    return sys.stdin.buffer.readline().decode("utf-8-sig") if sys.stdin else ""

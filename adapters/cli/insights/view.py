@@ -9,8 +9,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from bot.insights.output.cells import HOW_TO_READ, counted, printable, shown, text_columns
-from bot.insights.report import Estimate, Report, Section
+from bot.features.insights.output.tables import HOW_TO_READ, counted, printable, shown, text_columns
+from bot.features.insights.report import Estimate, Report, Section
 
 MAX_WIDTH = 110
 MAX_NAME = 30  # columns; a longer name goes on below
@@ -46,9 +46,13 @@ def show(report: Report) -> None:
 
 
 def _tables(section: Section, width: int) -> list[Table]:
-    """A figure is never cut. Intervals move below their values, and then columns move on to another table."""
+    """Lay out a section to fit the terminal.
+
+    A figure is never cut. Intervals move below their values, and then columns move on to another table.
+    """
     cells = [[shown(cell) for cell in row] for row in section.rows]
-    headings, is_text = [printable(column).replace("-", "-\n") for column in section.columns], text_columns(section)
+    headings = [printable(column).replace("-", "-\n") for column in section.columns]
+    is_text = text_columns(section)
     for joint in (" ", "\n"):
         columns = [[joint.join(filter(None, cell)) for cell in column] for column in zip(*cells, strict=True)]
         needs = [_need(section, index, headings[index], column) for index, column in enumerate(columns)]
@@ -71,7 +75,8 @@ def _tables(section: Section, width: int) -> list[Table]:
 def _groups(section: Section, needs: list[int], width: int) -> list[list[int]]:
     """The columns of each table. All start with the first, and counts stay with the rate after them if they fit."""
     rates = {index for row in section.rows for index, cell in enumerate(row) if isinstance(cell, Estimate)}
-    groups, left = [], list(range(1, len(needs)))
+    groups = []
+    left = list(range(1, len(needs)))
     while left:
         fitting = [each for each in left if needs[0] + sum(needs[n] + GAP for n in range(left[0], each + 1)) <= width]
         last = left[-1] if fitting == left else max(rates.intersection(fitting) or fitting or left[:1])

@@ -11,7 +11,9 @@ import discord
 from adapters.discord.outgoing.rendering import shorten
 from bot.platform import Form, Post
 
-RUN, OPEN_FORM, PICK_SERVER = "r", "f", "s"
+RUN = "r"
+OPEN_FORM = "f"
+PICK_SERVER = "s"
 _CUSTOM_ID = re.compile(r"(?P<kind>[rfs])\d+:(?P<workspace>[\w-]{11}):(?P<command>.*)", re.DOTALL)
 _ROWS = _ROW_LENGTH = 5
 
@@ -25,13 +27,14 @@ class Action:
     command: str = ""
 
     def custom_id(self, position: int = 0) -> str:
-        """At most 100 characters. The position is there because ids must differ within a message."""
+        """A button's id, of at most 100 characters. The position is there because ids must differ within a message."""
         packed = base64.urlsafe_b64encode(int(self.workspace).to_bytes(8)).decode().rstrip("=")
         return f"{self.kind}{position}:{packed}:{self.command}"
 
     @classmethod
     def parse(cls, custom_id: str) -> Self | None:
-        if not (match := _CUSTOM_ID.fullmatch(custom_id)):
+        match = _CUSTOM_ID.fullmatch(custom_id)
+        if not match:
             return None
         workspace = int.from_bytes(base64.urlsafe_b64decode(match["workspace"] + "="))
         return cls(match["kind"], str(workspace), match["command"])

@@ -40,7 +40,8 @@ class InteractionReplies:
             del self._deferring[interaction.token]
 
     async def deferred(self, token: str) -> None:
-        if deferring := self._deferring.get(token):
+        deferring = self._deferring.get(token)
+        if deferring:
             await asyncio.shield(deferring)
 
     async def whisper(self, post: Post) -> bool:
@@ -66,7 +67,8 @@ class InteractionReplies:
             return
         try:
             with translated():
-                if (channel_id := await self._thinking_in(token)) is None:
+                channel_id = await self._thinking_in(token)
+                if channel_id is None:
                     return
                 if channel_id == unless_in or not note:
                     await self._request("DELETE", token, _ORIGINAL)
@@ -85,7 +87,9 @@ class InteractionReplies:
             if error.code == UNKNOWN_MESSAGE:
                 return None
             raise
-        return int(original["channel_id"]) if original.get("flags", 0) & _LOADING else None
+        if original.get("flags", 0) & _LOADING:
+            return int(original["channel_id"])
+        return None
 
     async def _request(self, method: str, token: str, path: str = "", **options: Any) -> Any:
         # discord.py offers these calls only on a live Interaction object.

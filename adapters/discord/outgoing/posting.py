@@ -13,6 +13,7 @@ from adapters.discord.api import ALREADY_HAS_THREAD, THREAD_ARCHIVED, is_refusal
 from adapters.discord.directory import DiscordDirectory
 from adapters.discord.outgoing import components, rendering
 from adapters.discord.outgoing.interaction_replies import InteractionReplies
+from adapters.discord.outgoing.server_clock import ServerClock
 from adapters.discord.translation import is_written
 from bot.platform import Post, Refused
 from bot.text.splitting import first_piece
@@ -31,7 +32,10 @@ class _Sent(NamedTuple):
 class DiscordPosting:
     """Sends and edits Baton's posts on Discord."""
 
-    def __init__(self, client: discord.Client, directory: DiscordDirectory, replies: InteractionReplies) -> None:
+    def __init__(
+        self, client: discord.Client, directory: DiscordDirectory, replies: InteractionReplies, clock: ServerClock
+    ) -> None:
+        self._clock = clock
         self._client = client
         self._directory = directory
         self._replies = replies
@@ -40,12 +44,16 @@ class DiscordPosting:
     async def send(self, post: Post) -> str:
         if await self._is_ephemeral(post) and await self._replies.whisper(post):
             return ""
-        if forum := await self._forum_for(post):
+        forum = await self._forum_for(post)
+        if forum:
             return (await self._open_in_forum(forum, post, again=False)).thread
         return await self._publish(post)
 
     async def _forum_for(self, post: Post) -> discord.ForumChannel | None:
-        """A forum takes no messages of its own, so a post that is in none of its threads becomes one."""
+        """The forum in which this post must open a thread, if any.
+
+        A forum takes no messages of its own, so a post that is in none of its threads becomes one.
+        """
         if post.place.thread or post.only_for:
             return None
         channel = await self._directory.channel(int(post.place.channel))
@@ -59,9 +67,12 @@ class DiscordPosting:
         await self._publish(post, discord.File(io.BytesIO(data), name))
 
     async def _has_file(self, post: Post, channel_id: int, size: int) -> bool:
-        """Discord rewrites a file's name, so it is known by its size and its comment."""
+        """Whether a message has this file attached.
+
+        Discord rewrites a file's name, so it is known by its size and its comment.
+        """
         async for message in self._client.get_partial_messageable(channel_id).history(limit=_SEARCHED):
-            if not _is_since(message.id, post.time):
+            if not self._may_be_attempt(message.id, post):
                 break
             known = self._sent.get(message.id)
             same = known.key == post.key if known else message.content == rendering.content(post)
@@ -83,18 +94,22 @@ class DiscordPosting:
 
     async def find(self, post: Post) -> str | None:
         with suppress(discord.Forbidden):  # an ephemeral post can still go where Baton cannot read
-            if forum := await self._forum_for(post):
+            forum = await self._forum_for(post)
+            if forum:
                 thread = await self._find_in_forum(forum, post)
                 return str(thread.id) if thread else None
             for channel_id, root in await self._earlier_destinations(post):
-                if message := await self._search(post, channel_id, root, drafts=not post.only_for):
+                message = await self._search(post, channel_id, root, drafts=not post.only_for)
+                if message:
                     await self._point_to(post, channel_id)
                     return str(message.id)
         return None
 
     async def edit(self, post: Post, message_id: str) -> None:
         place = Place(post.place.workspace, str(await self._dm(post.only_for))) if post.only_for else post.place
-        text, view, allowed = rendering.content(post), components.buttons(post), _allowed(post)
+        text = rendering.content(post)
+        view = components.buttons(post)
+        allowed = _allowed(post)
         await self.change(
             place, message_id, lambda message: message.edit(content=text, view=view, allowed_mentions=allowed)
         )
@@ -150,7 +165,8 @@ class DiscordPosting:
         return place
 
     async def _open_in_forum(self, forum: discord.ForumChannel, post: Post, again: bool) -> Place:
-        if not (thread := await self._find_in_forum(forum, post) if again else None):
+        thread = await self._find_in_forum(forum, post) if again else None
+        if not thread:
             thread, opener = await forum.create_thread(
                 name=_thread_name(post),
                 content=rendering.content(post),
@@ -166,7 +182,7 @@ class DiscordPosting:
     async def _find_in_forum(self, forum: discord.ForumChannel, post: Post) -> discord.Thread | None:
         own = forum.id, self._directory.baton, _thread_name(post)
         for thread in await forum.guild.active_threads():
-            if (thread.parent_id, thread.owner_id, thread.name) == own and _is_since(thread.id, post.time):
+            if (thread.parent_id, thread.owner_id, thread.name) == own and self._may_be_attempt(thread.id, post):
                 return thread
         return None
 
@@ -182,7 +198,8 @@ class DiscordPosting:
         channel_id, root = await self._destination(post)
         channel = self._client.get_partial_messageable(channel_id)
         reference = channel.get_partial_message(root).to_reference(fail_if_not_exists=False) if root else None
-        text, mentions = rendering.content(post), rendering.mentions(post)
+        text = rendering.content(post)
+        mentions = rendering.mentions(post)
         if not text.startswith(mentions):
             await self._deliver(Post(post.place, "", f"{post.key}#pings", only_for=post.only_for, pings=post.pings))
         message = await channel.send(
@@ -234,13 +251,20 @@ class DiscordPosting:
         return True
 
     async def _search(self, post: Post, channel_id: int, root: int | None, drafts: bool) -> discord.Message | None:
-        """Discord stores no key with a message, so a post is known by its text, its time and what it replies to."""
-        text, found, draft, depth = rendering.content(post), None, None, 0
+        """Look for an earlier attempt's post.
+
+        Discord stores no key with a message, so a post is known by its text, its time and what it replies to.
+        """
+        text = rendering.content(post)
+        found = None
+        draft = None
+        depth = 0
         async for message in self._client.get_partial_messageable(channel_id).history(limit=_SEARCHED):
             depth += 1
-            recent = _is_since(message.id, post.time)
+            recent = self._may_be_attempt(message.id, post)
             # A busy channel soon buries a reply, so that search goes back to its root.
-            if message.id <= root if root else not recent and depth >= _DRAFT_DEPTH:
+            is_dated = self._clock.earliest(post.time) > 0 or not post.time
+            if message.id <= root if root else not (recent and is_dated) and depth >= _DRAFT_DEPTH:
                 break
             known = self._sent.get(message.id)
             replies_to = message.reference.message_id if message.reference else None
@@ -250,12 +274,18 @@ class DiscordPosting:
                 if known.key == post.key:
                     return message
             elif recent and message.content == text:
-                found = message  # the oldest wins: identical posts are looked for in the order they were sent
+                # The oldest wins, since identical posts are looked for in the order in which they were sent.
+                found = message if is_dated else found or message
             elif drafts and message.content.endswith(rendering.CURSOR):
                 draft = draft or message
-        if found := found or draft:
+        found = found or draft
+        if found:
             self._remember(found, post)
         return found
+
+    def _may_be_attempt(self, snowflake: int, post: Post) -> bool:
+        """Whether something is recent enough to come from this post. An id holds its time, rounded down to the ms."""
+        return discord.utils.snowflake_time(snowflake).timestamp() + 0.001 > self._clock.earliest(post.time)
 
     def _remember(self, message: discord.Message, post: Post) -> None:
         self._sent[message.id] = _Sent(message.channel.id, post.key)
@@ -274,7 +304,7 @@ class DiscordPosting:
         return (await self._client.create_dm(discord.Object(user_id))).id
 
     async def _opened(self, post: Post, channel_id: int) -> None:
-        """In a thread, the core points everyone to the new one."""
+        """Announce a new thread, unless the request came from a thread, where the core does so."""
         await (self._replies.dismiss(post.reply_token) if post.place.thread else self._point_to(post, channel_id))
 
     async def _point_to(self, post: Post, channel_id: int) -> None:
@@ -292,8 +322,3 @@ def _nonce(key: str) -> str | None:
 
 def _thread_name(post: Post) -> str:
     return rendering.shorten(post.title, 100) or rendering.shorten(post.text, 100) or "Baton"
-
-
-def _is_since(snowflake: int, time: float) -> bool:
-    """An id holds its time of creation, rounded down to the millisecond."""
-    return discord.utils.snowflake_time(snowflake).timestamp() + 0.001 > time

@@ -15,7 +15,7 @@ _TABLE_WIDTH = 80  # a wider code block wraps, and its columns are lost
 
 
 def content(post: Post) -> str:
-    """It starts with the post's mentions, unless they leave no room for its text."""
+    """A post's text as Discord gets it. It starts with the post's mentions, unless they leave no room for its text."""
     text = (render(post.full_text) or "…") + (CURSOR if post.draft else "")
     whole = f"{mentions(post)}\n{text}".lstrip()
     return whole if _is_short(whole) else text
@@ -43,7 +43,10 @@ def shorten(text: str, length: int) -> str:
 
 
 def render(text: str) -> str:
-    """Discord has no tables and three levels of heading. It also trims a message, which `find` must allow for."""
+    """Turn Markdown into Discord's form.
+
+    Discord has no tables and three levels of heading. It also trims a message, which `find` must allow for.
+    """
     if "|" not in text and "####" not in text:
         return text.strip()
     lines = re.split(r"\r\n?|\n", text)
@@ -78,7 +81,8 @@ def _plain(node: SyntaxTreeNode) -> Iterator[str]:
         yield node.content
     for child in node.children:
         yield from _plain(child)
-    if (address := node.attrs.get("href") or node.attrs.get("src")) and node.markup != "autolink":
+    address = node.attrs.get("href") or node.attrs.get("src")
+    if address and node.markup != "autolink":
         yield f" ({address})"
 
 

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
@@ -15,20 +16,26 @@ _HUB_NAME = re.compile(r"(?P<repository>\w[\w.-]*/[\w.-]*\w)(?::(?P<file>.+))?",
 _QUANTISATIONS = ("q4_k_m", "q4_k_s", "q5_k_m", "q4_0", "q6_k", "q8_0", "f16")  # best for a laptop first
 _NOT_WHOLE = re.compile(r"mmproj|-\d{5}-of-\d{5}")  # image encoders, and parts of a split model
 _TOKENIZER_FILES = ("tokenizer.json", "tokenizer_config.json", "chat_template.jinja")
+# Builds by llama.cpp's makers: under a third of the download, and nothing to convert.
+_READY_MADE = {"HuggingFaceTB/SmolLM3-3B": ("ggml-org/SmolLM3-3B-GGUF", "SmolLM3-Q4_K_M.gguf")}
+
+
+def is_fetched(name: str) -> bool:
+    """Whether the model is on this machine. Raises `SetupError` for a name that is neither a file nor a repository."""
+    if os.path.isfile(os.path.expanduser(name)):
+        return True
+    _hub_name(name)
+    return os.path.isfile(f"{_cache_stem(name)}.gguf")
 
 
 def model_file(name: str, progress: Progress) -> Path:
-    if os.path.isfile(path := os.path.expanduser(name)):
+    path = os.path.expanduser(name)
+    if os.path.isfile(path):
         return Path(path)
-    match = _HUB_NAME.fullmatch(name)
-    if not match or (name.lower().endswith(".gguf") and not match["file"]) or re.search(r"--|\.\.", match[1]):
-        raise SetupError(
-            f"BATON_LOCAL_MODEL is {name}, and there is no such file. "
-            "Give a GGUF file's path, or a hub repository as owner/name or owner/name:file."
-        )
-    # Outside BATON_HOME, so that every home shares one copy.
-    stem = platformdirs.user_cache_path("baton") / "models" / re.sub(r"[^\w.-]", "--", name).removesuffix(".gguf")
-    target, work = Path(f"{stem}.gguf"), Path(f"{stem}.partial")
+    match = _hub_name(name)
+    stem = _cache_stem(name)
+    target = Path(f"{stem}.gguf")
+    work = Path(f"{stem}.partial")
     try:
         if not target.exists():
             stem.parent.mkdir(parents=True, exist_ok=True)
@@ -44,9 +51,27 @@ def model_file(name: str, progress: Progress) -> Path:
     return target
 
 
+def _hub_name(name: str) -> re.Match[str]:
+    match = _HUB_NAME.fullmatch(name)
+    if not match or (name.lower().endswith(".gguf") and not match["file"]) or re.search(r"--|\.\.", match[1]):
+        raise SetupError(
+            f"BATON_LOCAL_MODEL is {name}, and there is no such file. "
+            "Give a GGUF file's path, or a hub repository as owner/name or owner/name:file."
+        )
+    return match
+
+
+def _cache_stem(name: str) -> Path:
+    # Outside BATON_HOME, so that every home shares one copy.
+    return platformdirs.user_cache_path("baton") / "models" / re.sub(r"[^\w.-]", "--", name).removesuffix(".gguf")
+
+
 def _fetch(repository: str, wanted: str, work: Path, progress: Progress) -> Path:
     from adapters.models.local import hub
 
+    if repository in _READY_MADE and not wanted:
+        with suppress(hub.NotServed):  # a mirror may have only the original
+            return hub.download(*_READY_MADE[repository], work, progress)
     files = hub.list_files(repository)
     ready = sorted((file for file in files if file.endswith(".gguf") and not _NOT_WHOLE.search(file)), key=_rank)
     matching = [file for file in ready if file == wanted] or [file for file in ready if wanted.lower() in file.lower()]
@@ -78,7 +103,8 @@ def _convert(repository: str, files: list[str], work: Path, progress: Progress) 
             hub.download(repository, file, work)
     for file in weights:
         hub.download(repository, file, work, progress)
-    convert(work, converted := work / "converted.gguf", progress)
+    converted = work / "converted.gguf"
+    convert(work, converted, progress)
     return converted
 
 

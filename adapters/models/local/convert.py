@@ -22,7 +22,8 @@ _LARGE = 2_000_000_000  # weights. From here, 4 bits each cost little quality, a
 def read_config(folder: Path) -> dict[str, Any]:
     """The model's shape. Raises ValueError, with the reason, for a model that `convert` cannot take."""
     config: dict[str, Any] = json.loads((folder / "config.json").read_bytes())
-    if (architecture := config.get("model_type", "unknown")) not in _ARCHITECTURES:
+    architecture = config.get("model_type", "unknown")
+    if architecture not in _ARCHITECTURES:
         raise ValueError(f"its architecture is {architecture}, and only {' and '.join(_ARCHITECTURES)} are supported")
     rope = config.get("rope_scaling") or config.get("rope_parameters") or {}
     if rope.get("rope_type", rope.get("type", "default")) != "default":
@@ -31,7 +32,10 @@ def read_config(folder: Path) -> dict[str, Any]:
 
 
 def convert(folder: Path, target: Path, progress: Progress) -> None:
-    """Raises ValueError or LookupError if the checkpoint is damaged or of another kind."""
+    """Convert a checkpoint to a GGUF file.
+
+    Raises ValueError or LookupError if the checkpoint is damaged or of another kind.
+    """
     config = read_config(folder)
     weights = {name: weight for name, weight in weights_in(folder).items() if not name.endswith(".inv_freq")}
     names = gguf.get_tensor_name_map(_ARCHITECTURES[config["model_type"]], config["num_hidden_layers"])
@@ -43,10 +47,11 @@ def convert(folder: Path, target: Path, progress: Progress) -> None:
         writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q4_0 if is_large else gguf.LlamaFileType.MOSTLY_Q8_0)
         _add_shape(writer, config)
         add_vocabulary(writer, folder, config["vocab_size"])
-        writer.add_chat_template(chat_template(folder, config["model_type"]))
+        writer.add_chat_template(chat_template(folder))
         done = total = 0
         for name, weight in weights.items():
-            if not (new_name := names.get_name(name, try_suffixes=(".weight", ".bias"))):
+            new_name = names.get_name(name, try_suffixes=(".weight", ".bias"))
+            if not new_name:
                 raise ValueError(f"it has a tensor that Llama has not, {name}")
             size = math.prod(gguf.quant_shape_to_byte_shape(weight.shape, kinds[name]))
             writer.add_tensor_info(new_name, weight.shape, np.dtype(np.float32), size, raw_dtype=kinds[name])
@@ -56,7 +61,8 @@ def convert(folder: Path, target: Path, progress: Progress) -> None:
         writer.write_ti_data_to_file()
         for name, weight in weights.items():
             values = weight.read()
-            if count := heads.get(name.split(".")[-2]):
+            count = heads.get(name.split(".")[-2])
+            if count:
                 values = _interleave(values, count)
             packed = gguf.quantize(values, kinds[name])
             writer.write_tensor_data(packed)
@@ -90,5 +96,8 @@ def _kind(name: str, shape: tuple[int, ...], is_large: bool) -> _Kind:
 
 
 def _interleave(rows: NDArray[np.float32], heads: int) -> NDArray[np.float32]:
-    """Transformers rotates a head's first half against its second; llama.cpp rotates neighbouring pairs."""
+    """Reorder attention weights for llama.cpp.
+
+    Transformers rotates a head's first half against its second; llama.cpp rotates neighbouring pairs.
+    """
     return rows.reshape(heads, 2, -1, *rows.shape[1:]).swapaxes(1, 2).reshape(rows.shape)

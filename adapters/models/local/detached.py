@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 
 async def detached(work: Callable[[], T]) -> T:
-    """Like `asyncio.to_thread`, whose threads would make Ctrl-C wait for the work to end."""
+    """Run a function in a thread that Ctrl-C does not wait for, as it would with `asyncio.to_thread`."""
     result: Future[T] = Future()
     result.set_running_or_notify_cancel()
 

@@ -4,6 +4,8 @@ import asyncio
 import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from importlib import import_module, resources
 from pathlib import Path
 from typing import Any
 
@@ -11,53 +13,65 @@ from adapters.models.local.cache import model_file
 from adapters.models.local.detached import detached
 from adapters.models.local.progress import Progress
 from bot.errors import SetupError
-from bot.model.endpoint import Endpoint
-from storage.extras import how_to_install
 
+HOST = "127.0.0.1"
 MAX_WINDOW = 8_192  # tokens; a longer prompt takes minutes on a CPU, and its cache takes gigabytes
 TINY = 1_000_000_000  # bytes
 
 
-@asynccontextmanager
-async def local_model(name: str, progress: Progress) -> AsyncIterator[Endpoint]:
-    """Serve a GGUF file, or a hub repository's model, on the loopback interface."""
-    key = secrets.token_urlsafe(32)  # other users of this machine can reach the port
-    try:
-        import xllamacpp  # before the download, which would be wasted without it
+@dataclass(frozen=True, kw_only=True)
+class LocalServer:
+    """Where a running model listens, and what llama.cpp says about it."""
 
-        path = await detached(lambda: model_file(name, progress))
+    address: str
+    key: str = field(repr=False)
+    window: int  # tokens
+    size: float  # billions of parameters
+    calls_tools: bool
+
+
+def require_runtime() -> None:
+    """Check that llama.cpp is installed, before a download that would be wasted without it."""
+    try:
+        for package in ("xllamacpp", "huggingface_hub", "gguf"):
+            import_module(package)
     except ImportError as error:
         raise SetupError(
             f"The local model cannot load one of its packages ({error}). "
-            f"{how_to_install('local')}, or set ANTHROPIC_API_KEY."
+            "Install Baton with the extra, as in `pip install '.[local]'`, or set ANTHROPIC_API_KEY."
         ) from None
+
+
+@asynccontextmanager
+async def local_model(name: str, progress: Progress, *, port: int = 0, key: str = "") -> AsyncIterator[LocalServer]:
+    """Serve a GGUF file, or a hub repository's model, on the loopback interface."""
+    require_runtime()
+    import xllamacpp
+
+    key = key or secrets.token_urlsafe(32)  # other users of this machine can reach the port
+    path = await detached(lambda: model_file(name, progress))
     # The server has no method to stop it: it stops with its last reference, which this list holds.
     running: list[Any] = []
     try:
-        await asyncio.to_thread(lambda: running.append(xllamacpp.Server(_parameters(path, key))))
+        await asyncio.to_thread(lambda: running.append(xllamacpp.Server(_parameters(path, port, key))))
     except RuntimeError:
         raise SetupError(
             f"Cannot load {path}: it is damaged, is not a GGUF chat model, or is too large for this machine's memory. "
             "Delete it and download it again, or set BATON_LOCAL_MODEL to another model."
         ) from None
     try:
-        address = running[0].listening_address
-        about = await _properties(address, key)
-        window = about["default_generation_settings"]["n_ctx"]  # lowered to what the model was trained for
-        # A template that cannot write tools and earlier calls into the prompt leaves the model blind to them.
-        calls_tools = all(about["chat_template_caps"][name] for name in ("supports_tools", "supports_tool_calls"))
-        yield Endpoint(address, key, name, name, window=window, capable=calls_tools)
+        yield await _describe(running[0].listening_address, key)
     finally:
         await asyncio.to_thread(running.clear)
 
 
-def _parameters(path: Path, key: str) -> Any:
+def _parameters(path: Path, port: int, key: str) -> Any:
     import xllamacpp
 
     parameters = xllamacpp.CommonParams()
     parameters.model.path = str(path)
-    parameters.hostnames = ["127.0.0.1"]
-    parameters.port = 0
+    parameters.hostnames = [HOST]
+    parameters.port = port
     parameters.api_keys = [key]
     parameters.ui = False
     parameters.verbosity = -1
@@ -70,14 +84,49 @@ def _parameters(path: Path, key: str) -> Any:
     # A tiny model loops without this. With more, it avoids the very facts that it was given, and with any, a larger
     # one avoids the tool that it has just named.
     parameters.sampling.penalty_repeat = 1.05 if path.stat().st_size < TINY else 1.0
+    if _is_smollm3(path):
+        parameters.chat_template = (resources.files(__package__) / "smollm3.jinja").read_text("utf-8")
     return parameters
 
 
-async def _properties(address: str, key: str) -> Any:
+def _is_smollm3(path: Path) -> bool:
+    """Read a GGUF file's architecture, which is its first field. The gguf package would take seconds to read all."""
+    with path.open("rb") as file:
+        return b"smollm3" in file.read(80)
+
+
+async def activity_of(server: LocalServer) -> str:
+    """What a running model is working on, such as "reading: 384 tokens so far". Nothing if it is idle."""
     import aiohttp
 
-    async with (
-        aiohttp.ClientSession(headers={"Authorization": f"Bearer {key}"}) as session,
-        session.get(f"{address}/props", raise_for_status=True) as response,
-    ):
-        return await response.json()
+    try:
+        async with aiohttp.ClientSession(server.address, headers={"Authorization": f"Bearer {server.key}"}) as http:
+            slot = (await (await http.get("/slots", raise_for_status=True)).json())[0]
+    except (aiohttp.ClientError, TimeoutError):
+        return ""
+    if not slot["is_processing"]:
+        return ""
+    written = slot["next_token"][0]["n_decoded"]
+    if written:
+        return f"writing: {written:,} tokens so far"
+    read = slot["n_prompt_tokens_processed"]  # counted a batch at a time
+    return f"reading: {read:,} tokens so far" if read else "reading"
+
+
+async def _describe(address: str, key: str) -> LocalServer:
+    import aiohttp
+
+    async with aiohttp.ClientSession(
+        address, headers={"Authorization": f"Bearer {key}"}, raise_for_status=True
+    ) as http:
+        properties = await (await http.get("/props")).json()
+        [listed] = (await (await http.get("/v1/models")).json())["data"]
+    template = properties["chat_template_caps"]
+    return LocalServer(
+        address=address,
+        key=key,
+        window=properties["default_generation_settings"]["n_ctx"],  # lowered to what the model was trained for
+        size=round(listed["meta"]["n_params"] / 1e9, 1),  # a model that is sold as 4B has 4.02
+        # A template that cannot write tools and earlier calls into the prompt leaves the model blind to them.
+        calls_tools=template["supports_tools"] and template["supports_tool_calls"],
+    )

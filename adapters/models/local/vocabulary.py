@@ -1,7 +1,6 @@
 """Carries a Hugging Face tokenizer and its chat template over to GGUF."""
 
 import json
-from importlib import resources
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +23,8 @@ def add_vocabulary(writer: gguf.GGUFWriter, folder: Path, size: int) -> None:
     tokens = [f"[PAD{number}]" for number in range(size)]
     kinds = [gguf.TokenType.UNUSED] * size
     for token, number in tokenizer["model"]["vocab"].items():
-        tokens[number], kinds[number] = token, gguf.TokenType.NORMAL
+        tokens[number] = token
+        kinds[number] = gguf.TokenType.NORMAL
     for added in tokenizer.get("added_tokens", ()):
         tokens[added["id"]] = added["content"]
         kinds[added["id"]] = gguf.TokenType.CONTROL if added["special"] else gguf.TokenType.USER_DEFINED
@@ -33,17 +33,17 @@ def add_vocabulary(writer: gguf.GGUFWriter, folder: Path, size: int) -> None:
     writer.add_token_merges([m if isinstance(m, str) else " ".join(m) for m in tokenizer["model"]["merges"]])
 
     for name, add in (("bos_token", writer.add_bos_token_id), ("eos_token", writer.add_eos_token_id)):
-        if token := options.get(name):
+        token = options.get(name)
+        if token:
             add(tokens.index(token if isinstance(token, str) else token["content"]))
     writer.add_add_bos_token(bool(options.get("add_bos_token")))
 
 
-def chat_template(folder: Path, architecture: str) -> str:
-    if (mended := resources.files(__package__) / f"{architecture}.jinja").is_file():
-        return mended.read_text("utf-8")
+def chat_template(folder: Path) -> str:
     options = json.loads((folder / "tokenizer_config.json").read_bytes())
     separate = folder / "chat_template.jinja"
-    if not (template := separate.read_text("utf-8") if separate.exists() else options.get("chat_template")):
+    template = separate.read_text("utf-8") if separate.exists() else options.get("chat_template")
+    if not template:
         raise ValueError("it has no chat template, so it is not a chat model")
     if not isinstance(template, str):  # several, by name
         template = {each["name"]: each["template"] for each in template}["default"]

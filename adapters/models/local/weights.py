@@ -16,7 +16,9 @@ class Weight:
         if kind not in _STORED_AS:
             raise ValueError(f"its weights are stored as {kind}")
         self.shape = shape
-        self._path, self._offset, self._kind = path, offset, kind
+        self._path = path
+        self._offset = offset
+        self._kind = kind
 
     def read(self) -> NDArray[np.float32]:
         stored = np.memmap(self._path, _STORED_AS[self._kind], "r", self._offset, self.shape)

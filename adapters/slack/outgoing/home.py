@@ -16,7 +16,7 @@ COMMAND = "memory home"
 
 
 def request(direct: Place, event_id: str, user: str) -> Command:
-    """In a lane of its own, so that it does not wait behind an answer in the DM."""
+    """The command that refreshes a Home tab. Its lane is its own, so that it waits behind no answer in the DM."""
     return Command(replace(direct, thread="home"), event_id, user, COMMAND, unasked=True)
 
 
@@ -43,7 +43,8 @@ def read(shown: Json) -> tuple[str, int]:
 
 def _runs(markdown: str) -> list[Json]:
     runs: list[Json] = []
-    bold, link = False, ""
+    bold = False
+    link = ""
     for token in MarkdownIt("commonmark", {"html": False}).parseInline(markdown)[0].children or []:
         if token.tag == "strong":
             bold = token.nesting > 0

@@ -18,8 +18,9 @@ _CLOCK_SKEW_SECONDS = 300  # between this machine, which dates a post, and Slack
 class SlackPosting:
     """Sends and edits Baton's posts on Slack."""
 
-    def __init__(self, api: SlackApi, wire: SlackTranslator) -> None:
-        self._api, self._wire = api, wire
+    def __init__(self, api: SlackApi, translator: SlackTranslator) -> None:
+        self._api = api
+        self._translator = translator
         self._drafts = DraftBudget()
 
     async def send(self, post: Post) -> str:
@@ -49,7 +50,7 @@ class SlackPosting:
                 latest = await self._api.call(
                     "conversations.history", channel=post.place.channel, include_all_metadata=True
                 )
-                found = list(filter(self._wire.is_own, latest["messages"]))
+                found = list(filter(self._translator.is_own, latest["messages"]))
         return next((each["ts"] for each in found if rendering.read_key(each) == post.key), None)
 
     async def upload(self, post: Post, name: str, data: bytes, again: bool) -> None:
@@ -113,7 +114,7 @@ class SlackPosting:
             else:
                 history = self._api.pages("conversations.history", "messages", channel=place.channel, **since)
                 found = [each async for each in history]
-        return [each for each in found if self._wire.is_own(each)]
+        return [each for each in found if self._translator.is_own(each)]
 
     async def _post(self, post: Post) -> str:
         answer = await self._api.call_formatted(
@@ -128,7 +129,8 @@ class SlackPosting:
         return str(answer["ts"])
 
     async def _whisper(self, post: Post) -> None:
-        place, thread = post.place, None
+        place = post.place
+        thread = None
         if place.thread:
             # Slack accepts an ephemeral message for a thread that has no replies yet, and never shows it.
             with suppress(Refused):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
+from adapters.slack.outgoing.markdown_blocks import defuse, markdown_blocks
 from adapters.slack.text import Json
 from bot.platform import Button, Form, Post
 from bot.text.splitting import split
@@ -13,22 +14,11 @@ _SECTION_LENGTH = 3_000
 _PREVIEW_LENGTH = 60
 _KEY_TYPE = "baton_post"
 
-_PINGED = r"(?=!(?:here|channel|everyone|group|subteam)\b|@\w)"
-# Each branch starts with a plain character, which lets the search skip ahead.
-_PING = re.compile(rf"<{_PINGED}|\]\({_PINGED}|@(?<![\w/]@)(?=(?:here|channel|everyone)\b)", re.IGNORECASE)
 _BOLD = re.compile(r"(?<!\w)\*\*([^*\n]+)\*\*")
 _LINK = re.compile(r"\[([^][\n]+)\]\((https?://[^\s()[|]+)\)")
 _FENCED = re.compile(r"^```.*?(?:^```|\Z)", re.DOTALL | re.MULTILINE)
+_CODE = re.compile(r"(```.*?```|`[^`\n]+`)", re.DOTALL)
 _BREAK = re.compile(r"^(?:#{1,6} |[|: ]*---[-|: ]*$)", re.MULTILINE)  # a heading, a rule or a table
-
-
-def defuse(text: str) -> str:
-    """Break every mention with an invisible word joiner.
-
-    Entities would show as they are in code. This reads the same in code and out of it, so nothing depends on
-    agreeing with Slack about where code ends.
-    """
-    return _PING.sub("\\g<0>\u2060", text)
 
 
 def fits(text: str) -> bool:
@@ -43,31 +33,44 @@ def formats(post: Post, for_response: bool = False) -> Iterator[Json]:
     """The post as Markdown, then in Slack's own markup, then as bare text. Each is for when the last was refused."""
     # Slack takes `markdown_text` or blocks, never both. A response address takes only blocks.
     needs_blocks = for_response or post.items or post.buttons or post.pings
-    yield as_blocks(post) if needs_blocks else {"markdown_text": defuse(post.text)}
+    formatted = as_blocks(post)
+    if post.feedback:  # a newer kind of block, whose refusal must not cost the answer its Markdown
+        yield formatted | {"blocks": [*formatted["blocks"], _feedback(*post.feedback, post.place.thread)]}
+    is_only_markdown = all(block["type"] == "markdown" for block in formatted["blocks"])
+    yield formatted if needs_blocks or not is_only_markdown else {"markdown_text": defuse(post.text)}
     yield as_blocks(post, _sections)
     buttons = (button for group in (*(item.buttons for item in post.items), post.buttons) for button in group)
     commands = (f"{button.label}: `!{button.command}`" for button in buttons)
     yield {"text": mentions(post) + _linked("\n".join([post.full_text, *commands])), "blocks": []}
 
 
-def _markdown(text: str) -> list[Json]:
-    return [{"type": "markdown", "text": defuse(text)}]
+def _feedback(good: Button, bad: Button, thread: str) -> Json:
+    element = {
+        "type": "feedback_buttons",
+        "action_id": "command:feedback",
+        "positive_button": {"text": _plain(good.label), "value": good.command},
+        "negative_button": {"text": _plain(bad.label), "value": bad.command},
+    }
+    return {"type": "context_actions", "block_id": f"feedback:{thread}", "elements": [element]}
 
 
 def _sections(text: str) -> list[Json]:
     pieces = split(text, lambda piece: _length(_linked(piece)) <= _SECTION_LENGTH)
     # `verbatim` keeps Slack from making a mention of "@ops".
-    return [{"type": "section", "text": {"type": "mrkdwn", "text": _linked(each), "verbatim": True}} for each in pieces]
+    return [
+        {"type": "section", "text": {"type": "mrkdwn", "text": _linked(piece), "verbatim": True}} for piece in pieces
+    ]
 
 
 def _linked(text: str) -> str:
     return _LINK.sub(r"<\2|\1>", mrkdwn(text))
 
 
-def as_blocks(post: Post, text_blocks: Callable[[str], list[Json]] = _markdown) -> Json:
+def as_blocks(post: Post, text_blocks: Callable[[str], list[Json]] = markdown_blocks) -> Json:
     parts = [(post.text, ()), *((item.text, item.buttons) for item in post.items), ("", post.buttons)]
     blocks: list[Json] = []
-    if pings := mentions(post).strip():  # only Slack's own markup is documented to notify
+    pings = mentions(post).strip()
+    if pings:  # only Slack's own markup is documented to notify
         blocks.append({"type": "section", "text": {"type": "mrkdwn", "text": pings}})
     for text, buttons in parts:
         if text.strip():
@@ -77,7 +80,7 @@ def as_blocks(post: Post, text_blocks: Callable[[str], list[Json]] = _markdown) 
             elements = [as_button(button, index) for index, button in enumerate(buttons)]
             blocks.append({"type": "actions", "block_id": f"{len(blocks)}:{post.place.thread}", "elements": elements})
     preview = post.full_text.strip().partition("\n")[0][:_PREVIEW_LENGTH].replace("**", "")
-    return {"text": mentions(post) + mrkdwn(preview), "blocks": blocks}  # `text` is what a notification shows
+    return {"text": mentions(post) + mrkdwn(defuse(preview)), "blocks": blocks}  # `text` is what a notification shows
 
 
 def mentions(post: Post) -> str:
@@ -85,9 +88,15 @@ def mentions(post: Post) -> str:
 
 
 def mrkdwn(text: str) -> str:
-    """For where Slack takes no Markdown. Only bold is translated: the rest is the same, or reads well as it is."""
+    """Turn Markdown into mrkdwn, for where Slack takes no other.
+
+    Only bold is translated: the rest is the same, or reads well as it is. Code stays as written: escaped, it pings
+    nobody.
+    """
     escaped = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-    return defuse(_BOLD.sub(r"*\1*", escaped))
+    parts = _CODE.split(escaped)
+    parts[::2] = [defuse(_BOLD.sub(r"*\1*", prose)) for prose in parts[::2]]
+    return "".join(parts)
 
 
 def as_button(button: Button, index: int) -> Json:
@@ -101,12 +110,15 @@ def read_button(action: Json) -> tuple[Button, str]:
 
 
 def metadata(post: Post) -> Json:
-    return {"metadata": {"event_type": _KEY_TYPE, "event_payload": {"key": post.key}}} if post.key else {}
+    if post.key:
+        return {"metadata": {"event_type": _KEY_TYPE, "event_payload": {"key": post.key}}}
+    return {}
 
 
 def read_key(message: Json) -> str | None:
-    found = message.get("metadata") or {}
-    return found.get("event_payload", {}).get("key") if found.get("event_type") == _KEY_TYPE else None
+    given = message.get("metadata") or {}
+    key: str | None = given.get("event_payload", {}).get("key")
+    return key if given.get("event_type") == _KEY_TYPE else None
 
 
 def modal(form: Form, state: str) -> Json:

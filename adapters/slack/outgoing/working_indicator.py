@@ -1,4 +1,7 @@
-"""The sign that Baton is working: Slack's status line under the thread, or else 👀 on the message."""
+"""The sign that Baton is working: an agent's session status, the status line under the thread, or 👀 on the message.
+
+Each is used where Slack refuses the one before it, so a sign remains when the status line's method is retired.
+"""
 
 import asyncio
 import time
@@ -27,8 +30,12 @@ _REMOVAL = Backoff(first=1, longest=1, attempts=5)
 class WorkingIndicator:
     """Shows that Baton is working on a message."""
 
-    def __init__(self, api: SlackApi, react: Callable[[Place, str, str, bool], Awaitable[None]]) -> None:
-        self._api, self._react = api, react
+    def __init__(
+        self, api: SlackApi, react: Callable[[Place, str, str, bool], Awaitable[None]], is_agent: bool = False
+    ) -> None:
+        self._api = api
+        self._is_agent = is_agent
+        self._react = react
         # Each sign is taken away again: a line within the same 600 calls a minute, and a reaction within 20.
         self._line_allowance = TokenBucket(per_minute=240, burst=60)
         self._emoji_allowance = TokenBucket(per_minute=12, burst=8)
@@ -59,8 +66,37 @@ class WorkingIndicator:
             for task in (await asyncio.wait(self._showing, timeout=2))[1]:
                 task.cancel()
 
+    async def try_once(self, place: Place) -> None:
+        """Show the first choice of sign and take it away. Any refusal is raised."""
+        if self._is_agent:
+            await self._put_session(place, "processing")
+            await self._put_session(place, "active")
+        else:
+            await self.put_line(place, "is checking…")
+            await self.put_line(place, "")
+
+    async def _put_session(self, place: Place, status: str) -> None:
+        await self._api.call(
+            "agents.sessions.setStatus", channel_id=place.channel, thread_ts=place.thread, status=status
+        )
+
+    async def _show_session(self, place: Place, over: asyncio.Event) -> bool:
+        """Show an agent's status, which brings Slack's Stop button. False if Slack does not take it."""
+        is_shown = False
+        try:
+            with suppress(Unavailable):  # it may have gone through
+                await self._put_session(place, "processing")
+                is_shown = True
+        except Refused:
+            return False
+        if is_shown:
+            await over.wait()
+        with suppress(Refused, Unavailable):  # it would linger for an hour
+            await _REMOVAL.run(partial(self._put_session, place, "active"), Unavailable)
+        return is_shown
+
     async def put_line(self, place: Place, line: str) -> None:
-        """An empty line clears it."""
+        """Set a thread's status line. An empty line clears it."""
         status = mrkdwn(shorten(line, 100))
         await self._api.call(
             "assistant.threads.setStatus", channel_id=place.channel, thread_ts=place.thread, status=status
@@ -68,6 +104,8 @@ class WorkingIndicator:
 
     async def _show_until(self, place: Place, message_id: str, over: asyncio.Event) -> None:
         # A line belongs to a thread, and the top level of a DM is none.
+        if place.thread and self._is_agent and await self._show_session(place, over):
+            return
         if place.thread and await self._show_line(place, over):
             return
         if message_id and not over.is_set():
@@ -79,14 +117,17 @@ class WorkingIndicator:
                 await _REMOVAL.run(partial(self._react, place, message_id, EMOJI, False), Unavailable)
 
     async def _show_line(self, place: Place, over: asyncio.Event) -> bool:
-        """False if Slack does not take the first line."""
-        since, shown, shown_at = time.monotonic() - _EARLY_SECONDS, "", 0.0
+        """Show a status line. False if Slack does not take the first line."""
+        since = time.monotonic() - _EARLY_SECONDS
+        shown = ""
+        shown_at = 0.0
         while not over.is_set():
             doing, set_at = self._lines.get(place, ("", 0))
             line = doing if doing and set_at > since else _THINKING
             if line != shown or time.monotonic() - shown_at > _RENEW_SECONDS:
                 if await self._try_line(place, line):
-                    shown, shown_at = line, time.monotonic()
+                    shown = line
+                    shown_at = time.monotonic()
                 elif not shown:
                     return False
             with suppress(TimeoutError):

@@ -96,7 +96,8 @@ async def test_with_nothing_set_up_nothing_is_made_or_fetched(baton, tmp_path):
         (lambda: error(404, "not_found_error", "model: claude-typo"), "FAILED", "BATON_HELPER_MODEL"),
         (lambda: error(400, "invalid_request_error", "anthropic-workspace-id is required"), "FAILED", "WORKSPACE_ID"),
         (lambda: error(529, "overloaded_error", "Overloaded"), "FAILED", "529"),
-        (lambda: web.Response(status=404), "note", "no free way"),
+        (lambda: web.Response(status=404), "FAILED", "every path"),
+        (lambda: web.Response(status=405), "note", "no free way"),
     ],
 )
 async def test_a_wrong_key_a_wrong_model_and_a_bare_endpoint_are_told_apart(response, verdict, words):
@@ -147,7 +148,7 @@ async def test_discords_intent_servers_and_permissions(monkeypatch, flags, grant
     [
         ("UPDATE alembic_version SET version_num = '9999'", "Upgrade Baton"),
         (
-            "INSERT INTO inbox (workspace, channel, thread, key, side, time, failures, payload) "
+            "INSERT INTO inbox (workspace, channel, thread, key, lane_key, time, failures, payload) "
             "VALUES ('T', 'C', '', 'k', 0, 1, 0, '{}')",
             "1 in the inbox and 0 in the outbox. The oldest has waited",
         ),

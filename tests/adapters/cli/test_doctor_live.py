@@ -6,12 +6,13 @@ import json
 import pytest
 
 from adapters.cli.doctor import live_platform
-from adapters.cli.doctor.command import doctor
 from adapters.cli.doctor.live import plan_of, try_live
+from adapters.cli.doctor.main import doctor
 from adapters.discord.platform import DiscordPlatform
 from adapters.slack.platform import SlackPlatform
 from bot.settings import Settings
 from tests.standins.discord import CHANNEL, discord_standin
+from tests.standins.model import error
 from tests.standins.scripted import Calls, scripted_model
 from tests.standins.slack import APP_TOKEN, BOT_TOKEN
 from tests.worlds.base import until
@@ -55,7 +56,7 @@ async def model():
 @pytest.fixture
 async def office():
     async with slack_world() as world:
-        world.slack.echo = True
+        world.slack.retracted = True
         yield world.slack
 
 
@@ -113,7 +114,7 @@ async def test_a_sound_discord_passes_and_keeps_its_commands(settings, capsys):
 
 async def test_each_fault_gets_its_own_line_and_fix(office, model, settings, capsys, monkeypatch):
     monkeypatch.setattr(live_platform, "WAIT_SECONDS", 0.5)
-    office.echo, office.refused_blocks = False, {"actions"}
+    office.retracted, office.refused_blocks = False, {"actions"}
     office.faults = {
         "reactions.add": ["missing_scope"],
         "assistant.threads.setStatus": ["method_deprecated"],
@@ -156,7 +157,7 @@ def test_saying_no_starts_nothing(monkeypatch, capsys, tmp_path):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("BATON_HOME", str(tmp_path))
     monkeypatch.setattr("adapters.cli.doctor.checks.examine", sound)
-    monkeypatch.setattr("adapters.cli.logs.configure_logs", lambda level: None)
+    monkeypatch.setattr("adapters.cli.doctor.main.configure_logs", lambda level: None)
     monkeypatch.setattr("sys.stdin.isatty", lambda: True)
     monkeypatch.setattr("builtins.input", lambda prompt: "")
     with pytest.raises(SystemExit, match="nothing was posted or spent"):
@@ -164,3 +165,21 @@ def test_saying_no_starts_nothing(monkeypatch, capsys, tmp_path):
     assert "a small file in ops" in capsys.readouterr().out
     with pytest.raises(SystemExit, match="go with --live"):
         doctor(channel=("ops",))
+
+
+async def test_a_refused_key_is_one_failure_with_its_cause(model, settings, capsys):
+    model.refuses = lambda request: error(401, "authentication_error", "invalid x-api-key")
+    assert await try_live(settings(helper_model="claude-opus-5-6"), []) == 1
+    out = capsys.readouterr().out
+    assert "does not accept ANTHROPIC_API_KEY" in out and "cannot" not in out
+
+
+async def test_both_platforms_are_tried_when_their_channels_have_one_name(office, settings, capsys):
+    async with discord_standin() as standin:
+        assert await try_live(settings(office, **standin.settings), ["general"]) == 0
+    assert {"Slack post", "Discord post"} <= report(capsys).keys()
+
+
+async def test_piped_live_checks_spend_nothing_without_yes(baton, model):
+    ran = await baton("doctor", "--live", ANTHROPIC_API_KEY=KEY, ANTHROPIC_BASE_URL=model.url)
+    assert ran.returncode == 1 and "--yes" in ran.stderr and not model.requests

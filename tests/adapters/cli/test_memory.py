@@ -10,7 +10,7 @@ async def test_memory_on_the_command_line(baton, tmp_path):
     file = tmp_path / "home" / "T1" / "MEMORY.md"
     await baton("memory", "add", "the port is 6543")
     await baton("memory", "add", "layoffs in May", "--channel", "#leads")
-    assert "Superseded" in (await baton("memory", "add", "the port is 7000")).stdout
+    assert "Saved as #3" in (await baton("memory", "add", "the port is 7000")).stdout
     await baton("memory", "edit", "3", "the port is 8000")
     assert "8000" in file.read_text() and "layoffs" not in file.read_text()
     assert "7000" in (await baton("memory", "history", "3")).stdout
@@ -19,7 +19,8 @@ async def test_memory_on_the_command_line(baton, tmp_path):
     file.write_text("")
     await baton("memory", "undo")
     listed = (await baton("memory", "--json", "--channel", "leads")).stdout.splitlines()
-    assert [json.loads(line)["text"] for line in listed] == ["the port is 8000", "layoffs in May"]
+    assert [json.loads(line)["text"] for line in listed] == ["the port is 8000", "layoffs in May", "the port is 6543"]
+    assert "command memory edit 3" in (await baton("audit")).stdout
 
 
 async def test_reading_creates_nothing_and_adding_works_in_an_empty_home(baton, tmp_path):

@@ -30,6 +30,7 @@ def total(text, name, **labels):
 
 async def test_figures_follow_the_work_and_name_nobody(slack):
     await slack.ask("before monitoring began")
+    before = len(slack.model.requests)
     async with monitored(slack) as address:
         slack.model.script += ["Fine.", Fails(401, "authentication_error"), stall := Stalls("So", " far.")]
         await slack.ask("zebra")
@@ -44,7 +45,7 @@ async def test_figures_follow_the_work_and_name_nobody(slack):
     assert total(during, "baton_queue_depth", queue="inbox") >= 1 and total(during, "baton_queue_oldest_seconds") > 0
     assert total(after, "baton_queue_depth") == 0 and total(after, "baton_database_up") == 1
     assert [total(after, "baton_turns_last_hour", outcome=each) for each in ("answered", "failed")] == [3, 1]
-    assert total(after, "baton_model_calls_total") == len(slack.model.requests) - 1
+    assert total(after, "baton_model_calls_total") == len(slack.model.requests) - before
     assert total(after, "baton_model_dollars_total") > 0 and total(after, "baton_model_tokens_total", kind="output") > 0
     assert not any(word in after for word in ("zebra", "alice", "UALICE", '"C1"'))
 

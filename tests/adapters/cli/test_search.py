@@ -1,12 +1,12 @@
 import json
-from importlib.util import find_spec
 
 import pytest
 
-from bot.search.semantic import PACKAGES
+from bot.retrieval.meaning.model_files import GRAPH, ModelManifest
 from storage.conversation.messages import StoredMessage
 from storage.database import open_database
 from storage.places import Channel
+from tests.standins.embeddings import tiny_model
 
 KEYWORDS = {"BATON_SEMANTIC": "false"}
 TEXTS = ["My puppy chewed the sofa", "The invoice is overdue \x1b[2J", "Postgres ran out of connections"]
@@ -42,10 +42,21 @@ async def test_a_bad_option_is_named(baton, option, cause):
     assert done.returncode and cause in done.stderr and "Traceback" not in done.stderr
 
 
-@pytest.mark.skipif(not all(map(find_spec, PACKAGES)), reason="needs the semantic extra")
-async def test_the_semantic_extra_finds_other_words_for_the_same_thing(baton, request, tmp_path):
-    (tmp_path / "home" / "models").symlink_to(request.config.cache.mkdir("search-models"))
-    done = await baton("search", "--json", "-", stdin="dog damaged furniture\ndatabase connection limit\n")
-    if "could not be loaded" in done.stderr and "LocalEntryNotFound" in done.stderr:
-        pytest.skip("the model hub cannot be reached")
-    assert [json.loads(line)["hits"][0]["id"] for line in done.stdout.splitlines()] == ["0.0", "2.0"]
+async def test_with_a_model_it_waits_for_the_vectors_and_finds_other_words(baton, tmp_path):
+    model = {"BATON_SEMANTIC": "true", "XDG_CACHE_HOME": str(tmp_path / "cache")}
+    model["BATON_EMBEDDING_MODEL"] = str(tiny_model(tmp_path / "model", [["puppy", "dog"], ["invoice", "bill"]]))
+    assert "until" in (await baton("doctor", **model)).stdout.partition("Search ")[2].splitlines()[0]
+    done = await baton("search", "--json", "-", stdin="dog\nbill\n", **model)
+    assert [json.loads(line)["hits"][0]["id"] for line in done.stdout.splitlines()] == ["0.0", "1.0"]
+
+
+async def test_a_damaged_model_is_named_and_words_go_on_working(baton, tmp_path):
+    folder = tmp_path / "cache" / "baton" / "embeddings" / "made--up"
+    folder.mkdir(parents=True)
+    (folder / GRAPH).write_bytes(b"cut sho")
+    ModelManifest(digests={GRAPH: "0"}, max_tokens=8, pools_first_token=False).write(folder)
+    model = {"BATON_SEMANTIC": "true", "XDG_CACHE_HOME": str(tmp_path / "cache"), "BATON_EMBEDDING_MODEL": "made/up"}
+    done = await baton("search", "puppy", HF_HUB_OFFLINE="1", **model)
+    assert "chewed the sofa" in done.stdout
+    assert f"{GRAPH} is damaged, and made/up could not be fetched" in done.stderr and "Traceback" not in done.stderr
+    assert f"{GRAPH} is damaged" in (await baton("doctor", **model)).stdout

@@ -132,4 +132,4 @@ async def test_a_process_keeps_its_secrets_refuses_a_twin_and_parks_a_turn_when_
             second.terminate()
             await second.wait()
         assert len(world.posts("The whole answer.")) == 1 and not world.posts("Half")
-    assert any(line["event"] == "the model refused a request" for line in logged(tmp_path))
+    assert any(line["event"] == "a call to the model failed" for line in logged(tmp_path))

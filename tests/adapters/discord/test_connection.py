@@ -7,13 +7,12 @@ from types import SimpleNamespace
 import pytest
 from structlog.testing import capture_logs
 
-from adapters.cli.wiring import assemble
 from adapters.discord.platform import DiscordPlatform
-from bot.model.endpoint import Endpoint
+from bot.app import build
 from bot.settings import Settings
 from tests.standins.discord import BATON, DiscordStandin, discord_standin
 from tests.standins.scripted import scripted_model
-from tests.team import FastClock
+from tests.team import FastClock, claude_at
 from tests.worlds.base import until
 
 MENTION = f"<@{BATON['id']}>"
@@ -58,14 +57,14 @@ async def running(tmp_path, monkeypatch):
         platform.client.before_identify_hook = lambda shard, initial: asyncio.sleep(0)  # it waits 5 s otherwise
         stack.push_async_callback(platform.close)
         await platform.connect()
-        endpoint = Endpoint(model.url, "key", settings.model, settings.helper_model)
-        baton = await stack.enter_async_context(assemble(settings, [platform], endpoint, FastClock()))
+        models = claude_at(model.url, settings)
+        baton = await stack.enter_async_context(build(settings, [platform], models, clock=FastClock()))
         assert not platform.is_connected
         stack.callback(asyncio.create_task(platform.serve(baton.intake)).cancel)
         await until(lambda: platform.is_connected and platform.client.is_ready())
 
         async def settled():
-            await baton.hearing.settled()
+            await baton.backfill.settled()
             await baton.runner.settled()
 
         await settled()

@@ -18,7 +18,7 @@ async def test_a_private_channel_loses_the_servers_memory_once_a_role_lets_a_gue
     world = server.world
     await server.command("remember The launch is codenamed Osprey")
     await server.ask("what is the launch called?", channel="leads")
-    assert "Osprey" in flat(server.model.requests[-1]["body"])
+    assert "Osprey" in server.model.prompt
     clients = world.guild.create_role("clients")
     world.guild.add_member(world.env.create_user("guest"), roles=[clients])
     world.overwrite("leads", clients.id, allow=VIEW)

@@ -55,10 +55,12 @@ async def test_transcripts_are_private_until_the_operator_shares_them(importer):
 
 
 async def test_sources_with_no_workspace_join_the_stored_one_and_stay_there(importer):
-    await importer(slack_export() | {"runs.jsonl": jsonl(openai_session()), "MEMORY.md": b"- Ship on Fridays"})
+    await importer(
+        slack_export() | {"runs.jsonl": jsonl(openai_session()), "MEMORY.md": b"- Ship on Fridays"}, shared=True
+    )
     async with importer.db.write() as tx:
         await tx.channels.put(Channel("terminal", "chat"))
-    assert not +(await importer({})).taken
+    assert not +(await importer({}, shared=True)).taken
     assert await texts_on(importer, "T1", EntryKind.MEMORY) == ["Ship on Fridays"]
 
 

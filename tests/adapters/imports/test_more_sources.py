@@ -87,7 +87,9 @@ async def test_a_slackdump_dump_has_its_replies_and_stays_private(importer):
 
 async def test_daily_notes_become_messages_in_the_one_team_that_is_stored(importer, team_t1):
     for _ in range(2):
-        await importer({"MEMORY.md": b"- We deploy on Tuesdays", "memory/2025-03-04.md": b"- Chose Porto\r\n"})
+        await importer(
+            {"MEMORY.md": b"- We deploy on Tuesdays", "memory/2025-03-04.md": b"- Chose Porto\r\n"}, shared=True
+        )
     [note] = await importer.messages()
     assert (note.workspace, note.text, note.time) == ("T1", "Chose Porto", 1741089600)
     assert await texts(importer, "T1", EntryKind.MEMORY) == ["We deploy on Tuesdays"]
@@ -136,4 +138,4 @@ async def test_a_dump_closes_no_channel_that_an_export_showed_to_be_open(importe
     await importer({"C1.json": as_json({"channel_id": "C1", "messages": [said]})}, folder="dump", workspace="terminal")
     assert await importer.audiences("terminal") == {"import-C1": (Visibility.OPEN, "")}
     [stored] = await importer.messages()
-    assert stored_link(stored.place, stored.message) == "https://slack.com/archives/C1/p1741083300000100"
+    assert stored_link(stored.place, stored.platform_id) == "https://slack.com/archives/C1/p1741083300000100"

@@ -11,7 +11,7 @@ ROOT = "1700000001.000100"
 
 async def test_slack_messages_are_stored_as_the_live_side_would(importer):
     report = await importer(slack_export())
-    said = [(m.workspace, m.channel, m.thread, m.author_name, m.voice, m.text) for m in await importer.messages()]
+    said = [(m.workspace, m.channel, m.thread, m.author_name, m.author_kind, m.text) for m in await importer.messages()]
     assert said[:3] == [
         ("T1", "C1", ROOT, "Ann", "person", "@Bob Ré the café opens at **nine**"),
         ("T1", "C1", ROOT, "Bob Ré", "person", "thanks 🎉"),
@@ -83,7 +83,7 @@ async def test_a_broken_day_is_named_with_its_line_and_the_rest_is_kept(importer
 
 async def test_discord_history_is_private_and_has_the_live_ids(importer):
     await importer({"ops.json": encoded(discord_export())})
-    said = [(m.place.parts, m.voice, m.text, int(m.time)) for m in await importer.messages()]
+    said = [(m.place.parts, m.author_kind, m.text, int(m.time)) for m in await importer.messages()]
     assert said == [
         (("900", "800", "1"), "person", "@Ann café\n[file: a.png]", 1709280000),
         (("900", "800", "3"), "bot", "Build 7\nstate: red", 1709280000),

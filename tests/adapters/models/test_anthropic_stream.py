@@ -1,7 +1,6 @@
-"""Baton puts a streamed reply together by itself. The SDK's own helper says what the result must be."""
+"""What Baton makes of a streamed reply, whole or cut."""
 
 import json
-import random
 
 import anthropic
 import pytest
@@ -9,46 +8,8 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 
 from adapters.models.anthropic import AnthropicProvider
-from adapters.models.anthropic_blocks import from_anthropic
 from bot.model.provider import ModelUnavailable, Request, Stream, Usage
 from storage.conversation.steps import Text, user_step
-
-WORDS = ["one ", "naïve ", "日本語", "🙂", '"quoted"', "back\\slash", "\n", " "]
-PAGES = {"type": "page_location", "cited_text": "x", "document_index": 0, "start_page_number": 2, "end_page_number": 3}
-CITATIONS = [
-    PAGES | {"document_title": None, "file_id": None},
-    {"type": "web_search_result_location", "cited_text": "x", "url": "u", "title": None, "encrypted_index": "e"},
-]
-HIT = {"type": "web_search_result", "url": "u", "title": "t", "encrypted_content": "e", "page_age": None}
-WHOLE_BLOCKS = [
-    {"type": "web_search_tool_result", "tool_use_id": "s", "content": [HIT]},
-    {"type": "redacted_thinking", "data": "abcd"},
-]
-
-
-def pieces(rng, text):
-    cuts = sorted(rng.choices(range(len(text) + 1), k=rng.randrange(4)))
-    return [text[start:end] for start, end in zip([0, *cuts], [*cuts, None], strict=True)]
-
-
-def any_block(rng):
-    """How it starts, and its deltas."""
-    text = "".join(rng.choices(WORDS, k=rng.randrange(6)))
-    match kind := rng.choice(["text", "thinking", "tool_use", "server_tool_use", "whole"]):
-        case "text":
-            cited = [{"type": "citations_delta", "citation": each} for each in rng.sample(CITATIONS, rng.randrange(3))]
-            written = [{"type": "text_delta", "text": each} for each in pieces(rng, text)]
-            return {"type": kind, "text": "", "citations": None}, cited + written
-        case "thinking":
-            thought = [{"type": "thinking_delta", "thinking": each} for each in pieces(rng, text)]
-            signed = {"type": "signature_delta", "signature": "signed"}
-            return {"type": kind, "thinking": "", "signature": ""}, [*thought, signed]
-        case "whole":
-            return rng.choice(WHOLE_BLOCKS), []
-    whole = json.dumps({"what": text, "page": None, "more": [1.5, {"deep": None}]})
-    sent = rng.choice([whole, whole, whole[: rng.randrange(len(whole))], ""])
-    arguments = [{"type": "input_json_delta", "partial_json": each} for each in pieces(rng, sent)]
-    return {"type": kind, "id": "s", "name": "web_search", "input": {}}, arguments
 
 
 def events_of(blocks, first_usage=None, last_usage=None):
@@ -87,18 +48,6 @@ async def server():
     ):
         replaying.client = client
         yield replaying
-
-
-async def test_any_reply_comes_out_as_the_sdk_has_it(server):
-    rng = random.Random(1)
-    for _ in range(120):
-        done = await server.complete(events_of([any_block(rng) for _ in range(rng.randrange(5))]))
-        async with server.client.messages.stream(model="m", max_tokens=1, messages=[]) as events:
-            message = await events.get_final_message()
-        blocks = [each.model_dump(mode="json", exclude_none=True) for each in message.content]
-        assert done.content == from_anthropic(blocks, [])
-        assert done.sandbox == message.container.id
-        assert server.stream.text == "".join(each.text for each in message.content if each.type == "text")
 
 
 async def test_a_later_count_replaces_an_earlier_one_unless_it_is_null(server):

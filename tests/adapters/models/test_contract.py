@@ -10,9 +10,11 @@ from pydantic import BaseModel
 
 from adapters.models.configured import open_provider
 from bot.model.provider import (
+    CannotServe,
     KeyRefused,
     ModelUnavailable,
     OutOfCredit,
+    PromptTooLong,
     Request,
     RequestRejected,
     StopReason,
@@ -23,8 +25,9 @@ from bot.model.provider import (
 )
 from bot.settings import KINDS, Settings
 from storage.conversation.steps import Media, Opaque, Step, Text, Thinking, ToolCall, ToolResult, blocks_in, user_step
-from tests.standins.chat_completions import ChatCompletions, calling, chunk, refusal, saying
+from tests.standins.chat_completions import CUT, ChatCompletions, calling, chunk, refusal, saying
 from tests.standins.clouds import Clouds
+from tests.standins.responses import Responses, function_call, message
 from tests.standins.scripted import Calls, Raw
 
 TOOL = ToolSpec("look", "Look it up.", {"type": "object", "properties": {"what": {"type": "string"}}})
@@ -71,15 +74,36 @@ class CompletionsServer(ChatCompletions):
         self.script.append([chunk(content="Half"), chunk("length")])
 
     def breaks_off(self):
-        self.script.append([chunk(content="Half")])
+        self.script.append([chunk(content="Half"), CUT])
+
+    def answers(self, response):
+        self.script.append(response)
+
+
+class ResponsesServer(Responses):
+    path = "/v1"
+
+    def says(self, text):
+        self.script.append([message(text)])
+
+    def calls(self, name, arguments):
+        self.script.append([function_call(name, arguments)])
+
+    def runs_out(self):
+        self.script.append([message("Half") | {"status": "incomplete"}])
+
+    def breaks_off(self):
+        self.script.append([message("Half"), CUT])
 
     def answers(self, response):
         self.script.append(response)
 
 
 @asynccontextmanager
-async def served(kind):
-    standin, app = CompletionsServer() if kind == "openai" else MessagesServer(), web.Application()
+async def served(wire, model="big-1"):
+    standin = {"openai": CompletionsServer, "responses": ResponsesServer}.get(wire, MessagesServer)()
+    kind = "openai" if wire == "responses" else wire
+    app = web.Application()
     app.add_routes(standin.routes())
     async with TestServer(app) as server:
         table = {"kind": kind, "url": str(server.make_url(standin.path)), "key": "own-key"}
@@ -90,13 +114,13 @@ async def served(kind):
                 standin.stream = Stream((shown := []).append)
                 standin.shown = shown
                 request = Request([SystemText(system, is_stable=True)], list(steps or [user_step("Hi")]), **options)
-                return await provider.complete("big-1", request, standin.stream)
+                return await provider.complete(model, request, standin.stream)
 
-            standin.complete, standin.close = complete, server.close
+            standin.complete, standin.close, standin.provider = complete, server.close, provider
             yield standin
 
 
-@pytest.fixture(params=KINDS)
+@pytest.fixture(params=[*KINDS, "responses"])
 async def server(request, monkeypatch):
     for name in ("ANTHROPIC_API_KEY", "OPENAI_API_KEY"):
         monkeypatch.setenv(name, "another-key")
@@ -137,6 +161,12 @@ async def test_an_image_and_a_schema_are_sent(server):
     assert all(word in json.dumps(server.bodies[-1]) for word in ("UElYRUxT", "image/png", "json_schema", "is_good"))
 
 
+async def test_a_simple_request_asks_for_little_reasoning(server):
+    await server.complete()
+    await server.complete(is_simple=True)
+    assert ['effort": "low"' in json.dumps(body) for body in server.bodies] == [False, True]
+
+
 async def test_the_thread_is_read_from_the_cache_the_second_time(server):
     first = user_step("A long question. " * 400)
     await server.complete(first)
@@ -161,13 +191,17 @@ async def test_errors_say_whether_to_wait(server):
         (400, "Your credit balance is too low", OutOfCredit),
         (401, "Bad key", KeyRefused),
         (404, "No such model", UnknownModel),
+        (403, "Key limit exceeded (monthly limit)", OutOfCredit),
+        (410, "That model was retired", UnknownModel),
+        (500, "The model needs more memory than is free", CannotServe),
+        (400, "prompt is too long: 9000 tokens > 8192 maximum", PromptTooLong),
         (400, "That image is too large", RequestRejected),
     ]:
         server.answers(refusal(status, said, {"retry-after": "7"}))
         with pytest.raises(kind) as raised:
             await server.complete()
         assert kind is not ModelUnavailable or raised.value.retry_after == 7
-    assert raised.value.about_media and len(server.headers) == 7
+    assert raised.value.about_media and len(server.headers) == 11
     await server.close()
     with pytest.raises(ModelUnavailable):
         await server.complete()
@@ -211,24 +245,20 @@ async def test_reasoning_is_never_shown_and_goes_back_with_its_call(completions)
 async def test_options_that_a_server_refuses_are_not_sent_again(completions):
     completions.script = [
         refusal(400, "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead."),
-        refusal(400, "This response_format type is unavailable"),
         refusal(422, "stream_options: extra inputs are not permitted"),
     ]
     await completions.complete(shape=Verdict)
     await completions.complete(shape=Verdict)
-    assert len(completions.bodies) == 5 and completions.stream.usage.output
-    assert set(completions.bodies[-1]) == {"model", "stream", "messages", "max_completion_tokens"}
+    assert len(completions.bodies) == 4 and completions.stream.usage.output
+    assert set(completions.bodies[-1]) == {"model", "stream", "messages", "max_completion_tokens", "response_format"}
     assert "is_good" in completions.bodies[-1]["messages"][0]["content"]
 
 
 @pytest.mark.parametrize(("status", "said"), [(400, "Invalid request"), (500, "json_schema is not implemented")])
-async def test_a_schema_is_dropped_however_it_is_refused_but_only_if_that_helps(completions, status, said):
-    completions.script = [refusal(status, said), refusal(400, "Too long"), refusal(status, said)]
-    with pytest.raises(RequestRejected, match="Too long"):
+async def test_a_refused_schema_is_a_rejection_whatever_its_status(completions, status, said):
+    completions.script = [refusal(status, said)]
+    with pytest.raises(RequestRejected):
         await completions.complete(shape=Verdict)
-    await completions.complete(shape=Verdict)
-    await completions.complete(shape=Verdict)
-    assert ["response_format" in body for body in completions.bodies] == [True, False, True, False, False]
 
 
 async def test_a_reply_with_no_usage_is_estimated(completions):

@@ -15,6 +15,7 @@ MANIFEST = yaml.safe_load(manifest_text())
 KINDS = ("channels", "groups", "im", "mpim")
 HISTORY, READ = ({f"{kind}:{right}" for kind in KINDS} for right in ("history", "read"))
 METHOD_SCOPES = {
+    "agents.sessions.setStatus": set(),  # only with the agent view, which has a scope of its own
     "apps.connections.open": set(),  # it takes the app token
     "assistant.threads.setStatus": {"chat:write"},
     "auth.test": set(),
@@ -46,6 +47,7 @@ EVENT_SCOPES = {
     home.OPENED: set(),
     "message": HISTORY,
     **dict.fromkeys(translation.CHANNEL_EVENTS, frozenset({"channels:read", "groups:read"})),
+    **dict.fromkeys(translation.DELETION_EVENTS, frozenset({"channels:read", "groups:read"})),
     **dict.fromkeys(translation.REACTION_EVENTS, frozenset({"reactions:read"})),
     **dict.fromkeys(directory.USER_EVENTS, frozenset({"users:read"})),
 }
@@ -53,6 +55,7 @@ EVENTS = (
     translation.MESSAGE_EVENTS
     | translation.REACTION_EVENTS
     | translation.CHANNEL_EVENTS
+    | translation.DELETION_EVENTS
     | directory.USER_EVENTS
     | {home.OPENED}
 )

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from adapters.slack.outgoing.rendering import defuse, fits
+from adapters.slack.outgoing.markdown_blocks import defuse
+from adapters.slack.outgoing.rendering import fits
 from bot.platform import Button, Item, Post, Refused, Unavailable
 from storage.places import Place
 from tests.standins.slack import TEAM

@@ -67,3 +67,15 @@ def test_markdown_is_drawn_and_everything_else_stays_inert():
 
 def test_a_long_draft_shows_its_end():
     assert drawn(tail("\n".join(f"line {n}" for n in range(50)))) == [f"line {n}" for n in range(42, 50)]
+
+
+def test_what_was_found_shows_while_the_model_reads(terminal):
+    _, core, _ = terminal
+    display = core.platform.screen
+    display.set_working(True)
+    core.platform.show_found(["Chen in #eng: the limit\nis 750 \x1b[2J" + "and more " * 20])
+    heading, found, progress = drawn(display._in_progress())
+    assert heading == "Found so far:" and "Ctrl-C stops" in progress
+    assert found.startswith("Chen in #eng: the limit is 750 [2J") and found.endswith("…")
+    display.set_working(False)
+    assert drawn(display._in_progress()) == [""]

@@ -3,7 +3,6 @@ from dataclasses import replace
 import pytest
 
 from adapters.testing.model import calls
-from bot.actions.effects import Effect, effect_of
 from bot.events import File, Reaction
 from bot.runtime.inbox import queued
 
@@ -90,7 +89,8 @@ async def test_a_profile_enters_no_request_but_in_the_dm(chat, act, posted):
 async def test_what_cannot_be_undone_waits_for_the_askers_own_button(chat, act, posted):
     await chat.ask("!profile add likes okapis")
     asked, result = await act("erase my profile", "command", {"line": "profile erase"})
-    [offer] = posted("profile erase")
+    [offer] = posted("shall I do this as you?")
+    assert "Delete your whole profile" in offer.text and "profile erase" not in offer.text
     await chat.press(offer, "Approve", by="bob")
     _, approving = await act("yes, approve it", "command", {"line": "approve 1"}, asked)
     assert "Not done yet" in result.text and approving.is_error and await remembered(chat)
@@ -151,9 +151,10 @@ async def test_one_asker_cannot_borrow_the_rights_of_the_next(chat, posted):
 
 
 @pytest.mark.parametrize("line", ["", "frobnicate", "forget", "x" * 5_000, "stop"], ids=lambda line: line[:12])
-async def test_a_bad_line_tells_the_model_and_posts_nothing(chat, act, line):
+async def test_a_bad_line_is_told_to_the_model_and_to_people(chat, act, line):
     _, result = await act("do it", "command", {"line": line})
-    assert result.is_error and [post.text for post in chat.platform.posts.values()] == ["OK"]
+    [post] = chat.platform.posts.values()
+    assert result.is_error and post.text.startswith("OK" if line == "stop" else "⚠️ **Not done** (`command`)")
 
 
 @pytest.mark.parametrize(
@@ -170,8 +171,8 @@ async def test_a_bad_line_tells_the_model_and_posts_nothing(chat, act, line):
         "model big",
         "rollback #3 yes",
         "handoff @bob",
-        "anoperatorsown",
     ],
 )
-def test_consent_and_the_unknown_need_a_button(line):
-    assert effect_of(line) is Effect.NEEDS_BUTTON
+async def test_what_is_a_persons_consent_needs_a_button(act, posted, line):
+    _, result = await act("do it", "command", {"line": line})
+    assert "Not done yet" in result.text and posted("shall I do")

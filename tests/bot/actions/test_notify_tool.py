@@ -11,7 +11,7 @@ async def people(chat):
     for user, name in {"U1": "Bob Stone", "U2": "Ana Lima", "U3": "Ana Roth", "U4": "Gus", "U5": "Bob Stone"}.items():
         chat.platform.people[user] = Person("memory", user, name, is_outsider=user == "U4")
     for user in "U1", "U2", "U3", "U4":
-        await chat.say("morning", by=user)
+        await chat.say("morning", by=user, channel="random")
 
 
 def notes(chat):

@@ -15,7 +15,7 @@ async def test_a_new_threads_receipt_file_and_button_are_all_in_it(team):
         "All set.",
     ]
     await team.ask("forget the deploy day, erase my profile, tell bob, and make a table")
-    [receipt], [offer], [answer] = team.posts("Forgot #1"), team.posts("shall I run"), team.posts("All set.")
+    [receipt], [offer], [answer] = team.posts("Forgot #1"), team.posts("shall I do"), team.posts("All set.")
     assert receipt.place == offer.place == answer.place
     assert team.world.uploads() == [(answer.place, "days.csv", b"day\r\nFriday\r\n")]
     [note] = team.posts("asked me to tell you")
@@ -26,7 +26,7 @@ async def test_a_new_threads_receipt_file_and_button_are_all_in_it(team):
 
 
 async def test_a_repeating_task_is_silent_and_then_reports(team):
-    await team.command("schedule every day at 9: post a digest")
+    await team.command("schedule every day at 9 UTC: post a digest")
     team.model.script, before = [NOTHING, "Two okapis escaped."], len(team.posts())
     await team.tick(days=1)
     assert len(team.posts()) == before

@@ -7,9 +7,9 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from pypdf import PdfWriter
 from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
-from bot.attachments.formats import stored
-from bot.attachments.readers.contents import Unreadable
-from bot.attachments.readers.kinds import read
+from bot.features.attachments.formats import stored
+from bot.features.attachments.readers.contents import Unreadable
+from bot.features.attachments.readers.kinds import read
 from storage.conversation.attachments import StoredFile
 
 

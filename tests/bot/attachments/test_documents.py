@@ -16,10 +16,10 @@ from PIL import Image
 from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
 
-from bot.attachments.formats import understood
-from bot.attachments.readers import contents
-from bot.attachments.readers.cell_formats import shown
-from bot.attachments.readers.kinds import read
+from bot.features.attachments.formats import parse_file
+from bot.features.attachments.readers import contents
+from bot.features.attachments.readers.cell_formats import shown
+from bot.features.attachments.readers.kinds import read
 from storage.conversation.attachments import FileKind, StoredFile
 from tests.bot.attachments.samples import pdf, rewritten, saved, taken, zipped
 
@@ -61,7 +61,7 @@ def test_a_word_document_keeps_its_order_numbers_tables_and_accepted_changes():
         hotel._p.append(parse_xml(change.format(nsdecls("w"))))
     document.add_paragraph("Keep receipts", "List Bullet")
     blob = taken(data := saved(document))
-    assert blob.nature == FileKind.DOCUMENT and blob.data == data
+    assert blob.file_kind == FileKind.DOCUMENT and blob.data == data
     assert blob.text.splitlines() == [
         "# Travel",
         "1. Book early",
@@ -151,7 +151,7 @@ def test_a_photo_that_was_taken_upright_stays_so(kind):
     (exif := Image.Exif())[0x0112] = 6
     blob = taken(saved(Image.new("RGB", (1_700, 64), "red"), kind, exif=exif.tobytes()))
     image = Image.open(BytesIO(blob.data))
-    assert blob.nature == FileKind.IMAGE and image.width < 64 < image.height <= 1_568 and not image.getexif()
+    assert blob.file_kind == FileKind.IMAGE and image.width < 64 < image.height <= 1_568 and not image.getexif()
 
 
 @pytest.mark.parametrize(("lead", "end"), [(b"", b" \r"), (b"\xef\xbb\xbf", b"\r\n"), (b"From - Mon May 4\n", b"\n")])
@@ -203,12 +203,12 @@ def test_a_document_that_cannot_be_read_is_refused_with_its_cause(make, why, mon
     monkeypatch.setattr(contents, "MAX_CHARACTERS", 40_000)
     monkeypatch.setattr(contents, "MAX_EXPANDED_MEGABYTES", 1)
     blob = taken(make())
-    assert blob.nature == FileKind.UNREAD and why in blob.note
+    assert blob.file_kind == FileKind.UNREAD and why in blob.note
 
 
 async def test_a_reader_that_runs_out_of_time_is_ended(monkeypatch):
     monkeypatch.setattr(contents, "MAX_SECONDS", 0.001)
-    [blob] = await understood(StoredFile("T", "C", "key", "a.png", 0), PNG)
+    [blob] = await parse_file(StoredFile("T", "C", "key", "a.png", 0), PNG)
     assert "takes more than 0.001 s" in blob.note
 
 
@@ -216,7 +216,7 @@ async def test_a_reader_that_runs_out_of_time_is_ended(monkeypatch):
 async def test_a_reader_cannot_take_more_than_its_memory():
     wide = b'<w:tbl><w:tr><w:tc><w:tcPr><w:gridSpan w:val="200000000"/></w:tcPr></w:tc></w:tr></w:tbl><w:sectPr'
     data = rewritten(saved(docx.Document()), "word/document.xml", b"<w:sectPr", wide)
-    [blob] = await understood(StoredFile("T", "C", "key", "a.docx", 0), data)
+    [blob] = await parse_file(StoredFile("T", "C", "key", "a.docx", 0), data)
     assert "1,024 MB of memory" in blob.note
 
 

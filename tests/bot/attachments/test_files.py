@@ -7,12 +7,12 @@ from itertools import pairwise
 import pytest
 from PIL import Image
 
-from bot.attachments.blocks import file_blocks
-from bot.attachments.read_tool import NOTHING
-from bot.attachments.readers.images import FITTED_BYTES, FITTED_PIXELS
+from bot.features.attachments.blocks import file_blocks
+from bot.features.attachments.readers.images import FITTED_BYTES, FITTED_PIXELS
 from bot.platform import Unavailable
 from bot.text.paging import cost, page_starts
 from bot.text.strings import tokens
+from bot.tools.stored_files import NOTHING_TO_READ
 from bot.tools.tool import Tool, strings
 from storage.conversation.attachments import FileKind
 from storage.conversation.steps import Media, Step, Text
@@ -54,12 +54,12 @@ def test_a_log_with_gaps_and_a_pdf_after_a_byte_order_mark_are_read():
 )
 def test_what_cannot_be_read_is_named(make, why):
     blob = taken(make())
-    assert blob.nature == FileKind.UNREAD and why in blob.note and not blob.data
+    assert blob.file_kind == FileKind.UNREAD and why in blob.note and not blob.data
 
 
 def test_a_pdf_that_is_locked_only_against_changes_gives_its_text():
     blob = taken(pdf(2, ""))
-    assert blob.nature == FileKind.TEXT and "clause 2" in blob.text
+    assert blob.file_kind == FileKind.TEXT and "clause 2" in blob.text
 
 
 @pytest.mark.parametrize(("mode", "kind"), [("RGB", "bmp"), ("CMYK", "jpeg"), ("P", "gif"), ("I;16", "tiff")])
@@ -103,7 +103,7 @@ async def test_a_large_log_is_stored_whole_searched_and_read_in_pages(slack):
     assert await slack.db.read.blobs.get(2) is None
     async with slack.db.write() as tx:
         await tx.blobs.remove_many([1])
-    assert NOTHING in await called(slack, ref="f1")
+    assert NOTHING_TO_READ in await called(slack, ref="f1")
 
 
 async def test_references_keep_to_their_audience(slack):
@@ -112,13 +112,13 @@ async def test_references_keep_to_their_audience(slack):
     for ref in ("f1", "m1", "t2.0"):
         assert "walrus" in await called(slack, how=private, ref=ref)
     for ref in ("f1", "m1", "t2.0", "f99", "m999", "t99.0"):
-        assert await called(slack, ref=ref) == f"Error: {NOTHING}"
+        assert await called(slack, ref=ref) == f"Error: {NOTHING_TO_READ}"
     await slack.ask("in the open", files={"open.txt": b"narwhal"})
     assert "narwhal" in await called(slack, how=private, ref="f2")
 
 
 async def test_files_over_the_limits_are_named_in_one_line(slack, monkeypatch):
-    monkeypatch.setattr("bot.attachments.receiving.MAX_BYTES", 100)
+    monkeypatch.setattr("bot.features.attachments.receiving.MAX_BYTES", 100)
     await slack.ask("see", files={"huge": b"x" * 101} | {f"n{n}": b"ok" for n in range(12)})
     [notice] = slack.posts("did not read")
     assert "huge: it is larger" in notice.text and "n9 and 2 more" in notice.text and slack.last.text == "Answer 1."

@@ -1,6 +1,5 @@
 """Files, on each platform."""
 
-from bot.attachments.sending import post_file
 from bot.platform import Refused
 from bot.tools.tool import Tool, strings
 from tests.standins.scripted import Calls
@@ -9,7 +8,7 @@ from tests.standins.scripted import Calls
 async def export(team):
     async def run(ctx, arguments):
         async with ctx.job.commit(last=False) as commit:
-            await post_file(commit, ctx.thread.place, "out.csv", b"a,b\n", "text/csv", "The table")
+            await commit.post_file(ctx.thread.place, "out.csv", b"a,b\n", "text/csv", "The table")
         return "Posted."
 
     team.tools = [Tool("export", "Export.", strings(), run)]

@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from bot.context.summaries.fact_check import carry_over
+from bot.prompt.summaries.fact_check import carry_over
 from bot.text.identifiers import identifiers
 from storage.conversation.summaries import Fact
 from tests.standins.model import prose
@@ -14,7 +14,7 @@ from tests.standins.scripted import Calls, Fails, Raw, Stalls, flat
 from tests.team import team_on
 from tests.worlds.base import until
 
-BUDGET = 8_000
+BUDGET = 8_600
 EARLY = ["The ticket is INC-48213.", "Never restart the primary.", "We ruled out sharding, it costs too much."]
 
 
@@ -94,13 +94,28 @@ def test_when_room_is_short_peoples_facts_come_first_and_the_share_says_so():
     assert identifiers(carried) == {f"ID-0{n}" for n in range(1, 10)} and retained == 0.5
 
 
+async def test_a_rule_that_the_helper_labelled_outlasts_a_summary_that_forgets_it(small):
+    rule = "Fass die Haupttabelle niemals an."
+    small.model.side["SummaryDraft"] = {"summary": "Things were said.", "findings": []}
+    small.model.side["Corrections"] = lambda body: {
+        "corrections": [],
+        "rules": re.findall(rf'<message id="(\d+)">{rule}', body["messages"][0]["content"][0]["text"]),
+    }
+    root = await small.ask("look into the outage")
+    for text in ["ok"] * 5 + [rule]:
+        await small.say(text, root)
+    await talk_until(small, root, "Compressed", 2)
+    await small.say("go on", root)
+    assert rule in flat(small.model.asked[-1]["messages"][0]).partition("</summary>")[0]
+
+
 async def test_nobody_waits_for_a_summary(small):
     small.model.side["SummaryDraft"] = slow = Stalls('{"summary": "Earlier work.",', ' "findings": []}')
     root = await small.ask("look into the outage")
     for turn in range(40):
         await small.world.say(prose(600, turn), thread=root.place)
         await until(lambda turn=turn: len(small.posts()) == turn + 2)
-        if small.model.side_calls:
+        if small.model.side_calls_for("SummaryDraft"):
             break
     await small.world.say("a quick one", thread=root.place)
     await until(lambda: len(small.posts()) == turn + 3)
@@ -118,7 +133,7 @@ async def test_old_tool_output_goes_first_and_can_be_read_again(small):
     while not small.posts("Compressed"):
         small.model.script = [Calls("search_history", {"query": "haystack"}), "Seen."]
         await small.say("again", root)
-    assert not small.model.side_calls
+    assert not small.model.side_calls_for("SummaryDraft")
     await small.say("go on", root)
     ref = re.search(r"Read ref (t\d+\.0)", small.model.prompt)[1]
     small.model.script = [Calls("read", {"ref": ref}), "Read."]
@@ -168,7 +183,7 @@ async def test_an_idle_day_writes_the_result_silently_and_then_costs_nothing(sla
     calls = len(slack.model.side_calls)
     for _ in range(30):
         await slack.tick(days=1.01)
-    assert len(slack.model.side_calls) == calls == 2  # the result, and what the asker's words show of them
+    assert len(slack.model.side_calls) == calls == 4  # two checks, the result, and what the asker's words show
     assert len(slack.posts()) == 1 and not slack.file(channel="general")
     await slack.ask("order hardware")
     assert "Five nodes." in slack.model.prompt
@@ -239,7 +254,7 @@ async def test_status_shows_what_is_held_and_the_footer_comes_only_past_half(sma
     assert "Context" not in small.last.text
     await talk_until(small, root, "% full")
     status = (await small.command("status", root)).text
-    assert re.search(r"█+░+ 5\d% of 8,000 tokens", status) and re.search(r"\$0\.0\d\d, [1-9]\d% of input", status)
+    assert re.search(r"█+░+ 5\d% of 8,600 tokens", status) and re.search(r"\$0\.0\d\d, [1-9]\d% of input", status)
     assert all(part in status for part in ("turns", "until a handoff", "Compressions: 0", "subtasks: none"))
 
 

@@ -1,18 +1,17 @@
-"""What Baton's own local models are shown."""
+"""What a small model is shown, and which models are small."""
 
 from dataclasses import replace
 
 from adapters.testing.chat import open_chat
 from adapters.testing.model import ScriptedProvider, calls
-from bot.context.worked_examples import EXAMPLES
-from bot.model.abilities import SHORTCUTS
 from bot.model.provider import Model, Models
+from bot.prompt.worked_examples import EXAMPLES
 from bot.settings import Settings
 from storage.conversation.steps import ToolCall, blocks_in
 
 
 def local_chat(home, provider, **options):
-    model = replace(Model(provider, "small", 8_192, provider_name="local", is_local=True), **options)
+    model = replace(Model(provider, "small", 8_192, provider_name="local", is_local=True, size=3), **options)
     return open_chat(Settings(home=home, semantic=False), Models(model, model))
 
 
@@ -35,7 +34,7 @@ async def test_a_model_without_tools_is_given_what_was_said_elsewhere_with_its_s
     async with local_chat(tmp_path, provider := ScriptedProvider(), capable=False) as chat:
         await chat.say("The Atlas budget is 55,000 euros.", by="dana", channel="sales")
         await chat.ask("What is the Atlas budget?")
-    assert "Fact: The Atlas budget is 55,000 euros. (dana, #sales, " in provider.shown
+    assert "[m1] dana in #sales, " in provider.shown and "55,000 euros" in provider.shown
     assert not provider.requests[-1].tools
 
 
@@ -43,7 +42,7 @@ async def test_each_shortcut_runs_its_command_and_leaves_a_receipt(tmp_path):
     async with local_chat(tmp_path, provider := ScriptedProvider()) as chat:
         await chat.ask("!remember Standup is at 9:30.")
         for call, receipt in [
-            (calls("correct_fact", number="1", text="Standup is at {ten}."), "Changed #1: Standup is at {ten}."),
+            (calls("correct_fact", number=1, text="Standup is at {ten}."), "Changed #1: Standup is at {ten}."),
             (calls("forget_fact", fact="Standup is at {ten}."), "Forgot #1"),
             (calls("add_to_profile", text="Works from Porto"), "Added to your profile: Works from Porto"),
             (calls("watch_for", topic="lost data"), "lost data"),
@@ -56,12 +55,14 @@ async def test_each_shortcut_runs_its_command_and_leaves_a_receipt(tmp_path):
 
 async def test_a_larger_model_gets_no_shortcuts_and_a_small_one_no_subagent(tmp_path):
     offered = {}
-    for name in ("local", "openai"):
-        async with local_chat(tmp_path / name, provider := ScriptedProvider(), provider_name=name) as chat:
+    for name, size in {"small": 4, "large": 70, "unknown": None}.items():
+        async with local_chat(tmp_path / name, provider := ScriptedProvider(), size=size) as chat:
             await chat.ask("Hello")
         offered[name] = {tool.name for tool in provider.requests[0].tools}
-    assert offered["local"] - offered["openai"] == set(SHORTCUTS)
-    assert offered["openai"] - offered["local"] == {"delegate_task"}
+    shortcuts = {"correct_fact", "forget_fact", "add_to_profile", "watch_for", "about_baton"}
+    assert offered["small"] - offered["large"] == shortcuts
+    assert offered["large"] - offered["small"] == {"delegate_task", "who_responded"}
+    assert offered["unknown"] == offered["large"]
 
 
 async def test_a_recalled_message_cannot_pass_for_the_asker_or_for_memory(tmp_path):

@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from bot.retrieval.asking import Asking
+from bot.retrieval.asking import RecallQuery
 from bot.retrieval.retriever import Retriever
 from storage.memory.entries import Entries
 from tests.standins.scripted import Calls, flat
@@ -123,26 +123,26 @@ async def test_batons_long_answers_do_not_hide_a_word_that_people_used_once(chat
     for number in range(12):
         chat.model.script.append(f"Look at the first line of log {number}.")
         await chat.ask(f"and step {number}?", root)
-    asking = Asking("what do we sacrifice first?", in_thread=True)
-    found = await Retriever(chat.baton.db.read).bearing_on(asking, root.place, {"general": ""}, (), datetime.now(UTC))
+    asking = RecallQuery("what do we sacrifice first?", in_thread=True)
+    found = await Retriever(chat.baton.db.read).recall(asking, root.place, {"general": ""}, (), datetime.now(UTC))
     assert found[0][0].text == root.text
 
 
 async def test_in_a_backlog_the_first_recall_ends_before_the_last_begins(slack, monkeypatch):
     said = await slack.say("the offsite budget is 4,200 euros")
     retriever, index, events = Retriever(slack.db.read), slack.db.read.search, []
-    holders = index.holders
+    holders = index.postings
 
     async def noted(*arguments, **options):
         events.append("query")
         return await holders(*arguments, **options)
 
     async def recall():
-        asking, channels = Asking("what is the offsite budget?"), {said.place.channel: "general"}
-        found = await retriever.bearing_on(asking, replace(said.place, thread=""), channels, [], datetime.now(UTC))
+        asking, channels = RecallQuery("what is the offsite budget?"), {said.place.channel: "general"}
+        found = await retriever.recall(asking, replace(said.place, thread=""), channels, [], datetime.now(UTC))
         events.append("end")
         return found
 
-    monkeypatch.setattr(index, "holders", noted)
+    monkeypatch.setattr(index, "postings", noted)
     assert all(await asyncio.gather(*(recall() for _ in range(30))))
     assert events.index("end") < 15

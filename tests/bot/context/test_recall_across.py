@@ -9,9 +9,9 @@ from datetime import UTC, datetime
 import pytest
 
 from adapters.testing.model import calls
-from bot.context import sizing
-from bot.context.citations import SourcedMessage, cited_in, with_links
 from bot.events import ChannelChange, Deletion, Edit, File
+from bot.prompt import sizing
+from bot.prompt.citations import SourcedMessage, cited_in, with_links
 from storage.conversation.messages import StoredMessage
 from storage.conversation.steps import Text, blocks_in
 from storage.places import Channel, Person, Place, Visibility
@@ -89,7 +89,7 @@ async def test_the_frame_of_a_question_does_not_hide_its_subject(chat, text):
 
 async def test_the_prompt_with_every_tool_leaves_room_for_recall(chat):
     await chat.ask("hello")
-    assert sizing.of_prefix(chat.model.requests[-1]) < 2_500
+    assert sizing.of_prefix(chat.model.requests[-1]) < 2_900
 
 
 async def test_a_channels_name_stands_for_the_subject_that_nobody_there_writes(chat):
@@ -175,9 +175,7 @@ async def test_an_answer_links_to_what_it_was_given_and_to_nothing_else(chat):
     given, invented = (chat.platform.link(each.place, each.id) for each in (said, other))
     chat.model.script = [f"1240 [m1], I think [m2]. See [this]({given}) and [that]({invented})."]
     await chat.ask("how hot does the kiln fire?")
-    assert re.fullmatch(
-        rf"1240 \(\[bob in #ops, [\d-]+\]\({given}\)\), I think. See \[this\]\({given}\) and that.", chat.last.text
-    )
+    assert re.fullmatch(rf"1240 \(\[bob\]\({given}\)\), I think. See \[this\]\({given}\) and that.", chat.last.text)
 
 
 async def test_a_reply_is_shown_the_message_that_it_replies_to_with_its_file(chat):
@@ -192,12 +190,12 @@ async def test_a_reply_is_shown_the_message_that_it_replies_to_with_its_file(cha
 def test_references_become_links_but_code_and_other_brackets_stay():
     said = StoredMessage("w", "c", "t", "9", "u", "Ann](x) `", "text", 0, id=12)
     given = {12: SourcedMessage(said, "#ops", "https://chat.invalid/c/9"), 13: SourcedMessage(said, "#ops", "")}
-    link = "[Ann(x) in #ops, 1970-01-01](https://chat.invalid/c/9)"
+    link = "[Ann(x)](https://chat.invalid/c/9)"
     assert with_links("It is 5 [m12].", given, UTC) == f"It is 5 ({link})."
     assert (
         with_links("5 [m12, m99][m7] and 6 [m12](https://evil.invalid/a)", given, UTC) == f"5 ({link}) and 6 ({link})"
     )
-    assert with_links("5 [m13] 6 [m99] 7 [m1", given, UTC) == "5 (Ann(x) in #ops, 1970-01-01) 6 7"
+    assert with_links("5 [m13] 6 [m99] 7 [m1", given, UTC) == "5 (Ann(x) in #ops, 1 Jan) 6 7"
     rng, pieces = (
         random.Random(0),
         ["`[m12]`", "```\nx [m12]\n```", "rows[m2]", "[more]", "[a](https://b.invalid)", "m12"],

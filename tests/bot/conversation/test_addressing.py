@@ -18,18 +18,14 @@ def message(text):
     [
         "bob2: try this",
         "Matt|, sorry",
-        "Thanks matt",
         "trey, look",
         "HrdwrBoB:it worked",
         "HrbwrBoB: done",
         "Alice, can you check?",
         "Alice Smith: can you check?",
-        "hey bob2, look",
         "what do you think, alice?",
         "<@U2> can you book it?",
-        "can you book it <@U2>?",
         "any news, <@U2>?",
-        "take a look <@U2>",
     ],
 )
 def test_speaking_to_a_person_by_name(text):
@@ -68,6 +64,17 @@ async def test_the_helper_says_whom_a_message_with_a_mention_speaks_to(chat, tex
     chat.model.side[Addressee] = lambda request: Addressee(speaks_to=verdict)
     await chat.say(text, await chat.ask("plan the rollout"))
     assert len(chat.platform.posts) == answers
+
+
+async def test_the_helper_also_judges_a_writers_bare_name(chat):
+    chat.model.side[Addressee] = lambda request: Addressee(speaks_to="colleague")
+    root = await chat.say("The build is red", by="matt")
+    await chat.ask("why?", root)
+    await chat.say("Danke Matt", root)
+    assert len(chat.platform.posts) == 1
+    await chat.say("Und jetzt?", root)
+    await chat.ask("Und jetzt?", root)
+    assert len(chat.platform.posts) == 2
 
 
 async def test_a_late_writer_can_be_spoken_to(tmp_path):

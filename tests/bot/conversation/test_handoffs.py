@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import pytest
 
-from bot.context.summaries.extracts import HandoffPoints, SourcedPoint
-from bot.context.summaries.findings import ProposedFinding, supported
-from bot.context.summaries.pastes import Paste
 from bot.conversation.closing import LedgerLine
 from bot.events import Deletion, File
+from bot.prompt.summaries.extracts import HandoffPoints, SourcedPoint
+from bot.prompt.summaries.findings import ProposedFinding, supported
+from bot.prompt.summaries.pastes import Paste
 from bot.transcript.exchanges import Exchange
 from storage.conversation.messages import StoredMessage
 from storage.conversation.turns import Turn
@@ -42,11 +42,13 @@ async def test_a_decision_after_the_last_answer_carries_its_author_and_a_link(ch
         asked = [SourcedPoint(text="Who tells finance?", source=1)]  # and one that nobody said has no author
         return HandoffPoints(goal="A port", findings="", decisions=decided, open_questions=asked, next_step="")
 
-    for side, decision in (({HandoffPoints: points}, "The exporter uses port 9187"), ({}, "we use port 9187”")):
-        chat.model.side = side
-        await chat.say("!handoff", root)
-        assert f"{decision} ([bob](https://chat.invalid/general/{late.id}))" in chat.last.text
-        assert "finance? (" not in chat.last.text
+    chat.model.side = {HandoffPoints: points}
+    await chat.say("!handoff", root)
+    assert f"The exporter uses port 9187 ([bob](https://chat.invalid/general/{late.id}))" in chat.last.text
+    assert "finance? (" not in chat.last.text
+    chat.model.side = {}
+    await chat.say("!handoff", root)
+    assert "we use port 9187” (bob)" in chat.last.text
 
 
 async def test_a_handoff_that_is_built_again_keeps_the_late_decision_unless_that_was_deleted(chat):

@@ -150,7 +150,8 @@ async def test_the_model_can_search_and_gets_the_hits(team):
     team.model.script = [Calls("search_history", {"query": "codenamed"}), "Goldcrest."]
     await team.ask("what is the launch called?")
     assert "goldcrest" in team.model.prompt and "bluefinch" not in team.model.prompt
-    assert [post.text for post in team.posts()] == ["Goldcrest."]
+    [answer] = team.posts()
+    assert answer.text.startswith("Goldcrest ([alice](https://")
 
 
 @pytest.mark.parametrize("name", ["delegate", "ask"])
@@ -194,7 +195,7 @@ async def test_an_unknown_command_suggests_the_nearest(team):
 async def test_every_command_gets_a_visible_response(team):
     for name, command in team.baton.commands.by_name.items():
         before = [(post.id, post.text) for post in team.posts()]
-        await team.slash(name + (" something" if command.usage[:1].isupper() else ""))
+        await team.slash(name + (" something" if command.usage[:1] not in ("", "[") else ""))
         assert [post for post in team.posts() if post.text and (post.id, post.text) not in before], name
     assert not team.posts("went wrong")
 
@@ -207,7 +208,7 @@ async def test_commands_as_newcomers_type_them(team):
         assert answer in team.last.text
     assert "shows what there is" in (await team.command("xyzzy")).text
     await team.ask("help")
-    assert "Hand off" in team.last.text and len(team.model.asked) == 1
+    assert "handoff" in team.last.text and len(team.model.asked) == 1
     assert f"{team.world.platform.channel_prefix}profile add" in (await team.slash("profile")).text
 
 

@@ -144,4 +144,5 @@ async def test_an_answer_that_is_thrown_away_is_still_billed(slack):
         await tx.threads.save_result(await tx.threads.get(1))
     stalls.go.set()
     await slack.settled()
-    assert len([call async for call in slack.db.read.dump.records(slack.db.read.calls)]) == len(slack.model.asked) == 3
+    billed = [call async for call in slack.db.read.dump.records(slack.db.read.calls) if call.purpose == "turn"]
+    assert len(billed) == len(slack.model.asked) == 3

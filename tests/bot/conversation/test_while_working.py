@@ -35,7 +35,7 @@ async def test_the_status_line_names_only_a_channel_that_may_be_read_here(chat, 
         await chat.say("hello", channel=name)
     chat.model.script = [calls("read_messages", channel=channel)]
     await chat.ask("what happened?")
-    assert chat.platform.statuses == [line, "is thinking…"]
+    assert chat.platform.statuses[-2:] == [line, "is thinking…"]
 
 
 @pytest.mark.parametrize("was_heard", [True, False])

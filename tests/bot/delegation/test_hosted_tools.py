@@ -8,10 +8,7 @@ import pytest
 from aiohttp import web
 from pypdf import PdfWriter
 
-from bot.delegation import limits
-from bot.model.prices import cost
-from bot.settings import Price
-from storage.usage import ModelCall
+from bot.features.delegation import limits
 from tests.bot.attachments.samples import zipped
 from tests.standins import scripted
 from tests.standins.scripted import Calls, Raw, ScriptedModel, flat
@@ -87,7 +84,7 @@ def text(words, *citations):
 
 
 async def test_the_web_subagent_holds_nothing_private_resumes_a_pause_and_cites(slack):
-    await slack.restart(prices={"claude-sonnet-5-6": {"input": 0, "output": 0}})
+    await slack.restart(prices={name: {"input": 0, "output": 0} for name in ("claude-sonnet-5-6", "claude-haiku-5-5")})
     await slack.slash("profile add prefers tabs")
     await slack.slash("remember the port is 6543")
     (slack.home / "AGENTS.md").write_text("Use metric units.")
@@ -165,18 +162,3 @@ async def test_a_pdf_is_read_apart_from_the_thread_and_cited_by_page(slack, monk
     slack.model.script = [read]
     await slack.ask("again", root)
     assert "terms.pdf is too large" in slack.model.prompt
-
-
-@pytest.mark.parametrize(
-    ("model", "fresh", "own", "dollars"),
-    [
-        ("claude-sonnet-5-6", 1_000, {}, 0.002 + 0.0025 + 0.0002 + 0.01),
-        ("claude-haiku-4-5-20251001", 1_000, {}, 0.001 + 0.00125 + 0.0001 + 0.005),
-        ("claude-haiku-5-5", 100_000, {}, 5 * (0.01 + 0.000125 + 0.00001 + 0.0005)),
-        ("unheard-of", 1_000, {}, 0.008 + 0.01 + 0.0002 + 0.04),
-        ("claude-sonnet-5-6", 1_000, {"claude-sonnet-5-6": Price(input=0, output=1)}, 0.001),
-    ],
-)
-def test_prices(model, fresh, own, dollars):
-    call = ModelCall("W", "C", "T", "U", "turn", model, 0, fresh, 1_000, 1_000, 1_000)
-    assert cost(call, 0, own) == pytest.approx(dollars)

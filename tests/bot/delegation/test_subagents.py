@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.delegation import limits
+from bot.features.delegation import limits
 from tests.standins.scripted import Calls, Fails, Raw, Stalls, flat
 from tests.worlds.base import until
 
@@ -39,7 +39,7 @@ async def test_a_subagent_gets_memory_but_no_trail_or_profile_and_gives_only_its
     opened = await team.press(await team.command("subtask", root), "Open 1")
     assert "childtrail" in opened.text and "Seven replicas." in opened.text
     assert "no such subtask" in (await team.slash("subtask 1", channel="ops")).text
-    assert "no such subtask" in (await team.slash("subtask " + "9" * 30)).text
+    assert "subtask NUMBER" in (await team.slash("subtask " + "9" * 30)).text
 
 
 async def test_subagents_run_side_by_side_up_to_a_limit(slack):

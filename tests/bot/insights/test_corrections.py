@@ -3,40 +3,23 @@ import re
 
 import pytest
 
-from bot.insights.corrections.cues import plain_correction
-from bot.insights.corrections.detection import corrections, ended_well, worked
-from bot.insights.corrections.labelling import Corrections
-from bot.insights.measures.guidance import HabitComparison
-from bot.insights.session import Role, Session, SessionMessage
+from bot.features.insights.corrections import corrections, ended_well, worked
+from bot.features.insights.labelling import Corrections
+from bot.features.insights.measures.guidance import HabitComparison
+from bot.features.insights.session import Role, Session, SessionMessage
 
 ANSWER, DISLIKED = SessionMessage(Role.ASSISTANT), SessionMessage(Role.ASSISTANT, signals=("thumbs down",))
 FAILURE, SUCCESS = (SessionMessage(Role.TOOL, results=(("book", failed),)) for failed in (True, False))
 
 
 def session(*moments, closed=False):
-    return Session(
-        "w", "c", 0, [SessionMessage(Role.PERSON, m) if isinstance(m, str) else m for m in moments], closed=closed
-    )
+    labels = {"that's wrong": "bare no", "nope": "bare no", "I meant the other one": "gives the right value"}
+    messages = [SessionMessage(Role.PERSON, m, label=labels.get(m)) if isinstance(m, str) else m for m in moments]
+    return Session("w", "c", 0, messages, closed=closed)
 
 
-@pytest.mark.parametrize(
-    "text",
-    ["", "No problem", "no, thanks", "No, I don't have it", "> you forgot it\nwho wrote this?", "```\nwrong type\n```"],
-)
-def test_what_is_no_correction(text):
-    assert plain_correction(text) is None
-
-
-@pytest.mark.parametrize(
-    "text",
-    ["the build is still red", "no もう一度", "the client says the invoice is wrong", "you should have access now"],
-)
-def test_other_languages_and_other_peoples_faults_are_no_correction(text):
-    assert plain_correction(text) is None
-
-
-def test_a_no_after_a_question_only_replies():
-    assert corrections(session("hi", SessionMessage(Role.ASSISTANT, "Shall I go on?"), "no"))[-1] is None
+def test_words_that_the_helper_has_not_labelled_are_no_correction():
+    assert corrections(session("go", ANSWER, "No, you forgot the index")) == [None] * 3
 
 
 def test_words_count_only_after_an_answer_and_signals_count_too():
@@ -98,19 +81,6 @@ def test_nothing_is_claimed_without_an_effect_or_with_little_data():
     assert mined(600, 0.6, 0.6).finding.startswith("No habit")
     few = mined(30, 1, 0)
     assert few.finding.startswith("Too little data") and few.rows[0][-1].value is None
-
-
-@pytest.mark.parametrize(
-    ("text", "kind"),
-    [
-        ("You forgot the index", "names the mistake"),
-        ("No, it’s port 8443", "gives the right value"),
-        ("I already told you: no tabs", "repeats an instruction"),
-        ("NO!", "bare no"),
-    ],
-)
-def test_plain_cues(text, kind):
-    assert plain_correction(text) == kind
 
 
 async def test_the_helper_labels_a_session_and_code_checks_its_quotes(chat):

@@ -5,14 +5,12 @@ from scipy import stats
 
 from benchmarks.experiments import BASELINE, CLUSTERED, CORRELATION, INDEPENDENT, TARGET, simulate
 from bot.errors import SetupError
-from bot.insights.arms import ARMS, Arm
-from bot.insights.experiments import lifecycle
-from bot.insights.experiments.analysis import compare
-from bot.insights.experiments.outcomes import tallies
-from bot.insights.experiments.planning import plan_for
+from bot.features.insights.arms import ARMS, Arm
+from bot.features.insights.experiments import lifecycle
+from bot.features.insights.experiments.analysis import compare
+from bot.features.insights.experiments.planning import plan_for, tallies
 from bot.text.prompts import prompt
-from tests.bot.insights.test_refresh import FAILING, GOAL, WRONG, latest
-from tests.standins.scripted import Fails
+from tests.bot.insights.test_refresh import FAILING, GOAL, WRONG, label, latest
 
 NAN = float("nan")
 
@@ -38,14 +36,15 @@ async def verdict(team):
 async def test_only_a_guided_threads_first_answer_is_guided(team):
     await begin(team, "guidance")
     await thread_in(Arm.UNGUIDED, team)
-    assert prompt("bot.context", "guided") not in team.model.prompt and "good opening" not in team.last.text
+    assert prompt("bot.prompt", "guided") not in team.model.prompt and "good opening" not in team.last.text
     root = await thread_in(Arm.GUIDED, team)
-    assert prompt("bot.context", "guided") in latest(team) and "good opening" in team.last.text
+    assert prompt("bot.prompt", "guided") in latest(team) and "good opening" in team.last.text
     await team.ask("Go on", root)
-    assert prompt("bot.context", "guided") not in latest(team) and "good opening" not in team.last.text
+    assert prompt("bot.prompt", "guided") not in latest(team) and "good opening" not in team.last.text
 
 
 async def test_refresh_stays_off_through_a_handoff_and_a_restart_until_the_stop(slack):
+    slack.model.side["Corrections"] = label
     await begin(slack, "refresh")
     root = await thread_in(Arm.REFRESH_OFF, slack)
     assigned = await slack.db.read.experiments.assignments(1)
@@ -54,17 +53,17 @@ async def test_refresh_stays_off_through_a_handoff_and_a_restart_until_the_stop(
     await slack.restart()
     for text in WRONG:
         await slack.ask(text, later)
-    assert prompt("bot.context", "refresh") not in slack.model.prompt
+    assert prompt("bot.prompt", "refresh") not in slack.model.prompt
     assert await slack.db.read.experiments.assignments(1) == assigned
     await lifecycle.stop(slack.db, slack.clock.now())
     await slack.ask(WRONG[0], later)
-    assert prompt("bot.context", "refresh") in latest(slack)
+    assert prompt("bot.prompt", "refresh") in latest(slack)
     assert (await tallies(slack.db.read, await slack.db.read.experiments.get(1)))[-1] == (Arm.REFRESH_OFF, 2, 4)
     assert "No verdict: it was stopped" in (await verdict(slack))[1]
 
 
 async def test_the_sample_is_the_planned_threads_first_turns_whenever_one_looks(slack):
-    slack.model.side["Corrections"] = Fails(404)  # so that the same cues label both looks
+    slack.model.side["Corrections"] = label
     before = await slack.ask(GOAL)
     await begin(slack, "refresh", threads=2, first_turns=2)
     await slack.ask(WRONG[0], before)

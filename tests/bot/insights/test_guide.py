@@ -1,6 +1,6 @@
 import pytest
 
-from bot.insights.guides.templates import best_opening, parse, templates
+from bot.features.insights.guides.templates import best_opening, parse, templates
 
 RELEASE = (
     "# Plan a release\nUse: open\n\nLivrer la {{Version}} à Genève dès qu’elle a été vérifiée\nRisks: {{Risks?}}\n"

@@ -4,15 +4,16 @@ import random
 import numpy as np
 import pytest
 
-from adapters.cli.insights import actions
+from adapters.cli.insights import report
+from adapters.cli.insights import report as insights_cli
 from benchmarks.insights import fill
-from bot.insights import loading
-from bot.insights.analyse import analyse
-from bot.insights.measures.combined import Measures
-from bot.insights.measures.errors import ONE_HALF
-from bot.insights.measures.statistics import difference, paired, ratio, share, stratified
-from bot.insights.report import Estimate
-from bot.insights.session import Role, Session, SessionMessage
+from bot.features.insights import loading
+from bot.features.insights.analyse import analyse
+from bot.features.insights.measures.combined import Measures
+from bot.features.insights.measures.errors import ONE_HALF
+from bot.features.insights.measures.statistics import difference, paired, ratio, share, stratified
+from bot.features.insights.report import Estimate
+from bot.features.insights.session import Role, Session, SessionMessage
 from bot.settings import Settings
 from storage.conversation.messages import AuthorKind, StoredMessage
 from storage.conversation.signals import Signal, SignalKind
@@ -153,8 +154,8 @@ def test_a_session_that_ends_untroubled_counts_only_while_it_ran():
 
 def test_corrections_are_counted_apart_and_their_kinds_compared():
     no, wrong = (
-        SessionMessage(Role.PERSON, "no"),
-        SessionMessage(Role.PERSON, "That's wrong, you used the old price list"),
+        SessionMessage(Role.PERSON, "no", label="bare no"),
+        SessionMessage(Role.PERSON, "That's wrong, you used the old price list", label="names the mistake"),
     )
     disliked = SessionMessage(Role.ASSISTANT, signals=(SignalKind.THUMBS_DOWN.value,))
     mended = [ASK, disliked, wrong, ANSWER, ASK, ANSWER]
@@ -169,9 +170,9 @@ def test_corrections_are_counted_apart_and_their_kinds_compared():
 async def test_with_too_little_data_nothing_is_claimed(db):
     empty = await analyse(db.read)
     assert json.loads(json.dumps(empty.figures))["tool_errors"]["halves"]["second"] == {"errors": 0, "calls": 0}
-    for report in (empty, measured([[result(False)] * 50 + [result(True)] * 50] * 9)):
-        assert all("too little data" in each.finding.lower() and not each.is_warning for each in report.sections)
-        assert len(report.headlines) == 1 and report.headlines[0].startswith("Too little data")
+    for outcome in (empty, measured([[result(False)] * 50 + [result(True)] * 50] * 9)):
+        assert all("too little data" in each.finding.lower() and not each.is_warning for each in outcome.sections)
+        assert len(outcome.headlines) == 1 and outcome.headlines[0].startswith("Too little data")
 
 
 async def say(tx, channel, key, text, voice=AuthorKind.PERSON):
@@ -234,16 +235,16 @@ async def test_context_figures_name_no_person_and_keep_to_the_channels_asked_for
 
 async def test_a_history_shared_with_a_second_process_gives_the_same_report(tmp_path, monkeypatch):
     await fill(tmp_path / "baton.db", 150)
-    monkeypatch.setattr("adapters.cli.garbage.collect_for_batches", lambda: None)
     monkeypatch.setattr("adapters.cli.stored.configure_logs", lambda level: None)
-    alone = await actions.report_on(settings := Settings(home=tmp_path), None, None)
-    monkeypatch.setattr(actions, "WORTH_SHARING", 100)
-    assert await actions.report_on(settings, None, None) == alone and alone.sessions == 150
+    alone = await report.report_on(settings := Settings(home=tmp_path), None, None)
+    monkeypatch.setattr(insights_cli, "WORTH_SHARING", 100)
+    assert await report.report_on(settings, None, None) == alone and alone.sessions == 150
 
 
 async def test_a_real_thread_is_measured(slack):
     slack.model.script = [Calls("no_such_tool", {}), "It is 12.", "It is 13."]
     root = await slack.ask("How many seats are left?")
+    await slack.react(slack.last, "thumbsdown")
     await slack.ask("That's wrong, you counted the old hall", to=root)
     report = await analyse(slack.db.read)
     assert report.figures["tool_errors"]["halves"]["first"] == {"errors": 1, "calls": 1}

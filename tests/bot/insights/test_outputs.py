@@ -13,12 +13,11 @@ import pytest
 from PIL import Image
 
 from adapters.cli.insights.view import show
-from bot.insights.analyse import analyse
-from bot.insights.output.cells import shown
-from bot.insights.output.charts import svg
-from bot.insights.output.page import as_page
-from bot.insights.output.tables import as_csv, as_json
-from bot.insights.report import Chart, Estimate, Report, Section
+from bot.features.insights.analyse import analyse
+from bot.features.insights.output.charts import svg
+from bot.features.insights.output.page import as_page
+from bot.features.insights.output.tables import as_csv, as_json, shown
+from bot.features.insights.report import Chart, Estimate, Report, Section
 from storage.insights.transcripts import Transcript
 from storage.places import Channel, Visibility
 
@@ -142,7 +141,7 @@ async def test_a_private_channel_changes_nothing_in_an_open_one(team, monkeypatc
         reports.append(as_json(report := await analyse(*arguments)))
         return report
 
-    monkeypatch.setattr("bot.insights.command.analyse", noting)
+    monkeypatch.setattr("bot.features.insights.feature.analyse", noting)
     await team.ask("hello", channel="ops")
     before = (await team.command("insights")).text
     assert "from 1 session " in before
@@ -171,4 +170,4 @@ async def test_a_channel_that_has_turned_private_is_left_out(team):
 
 
 async def test_another_word_gets_the_usage(slack):
-    assert "insights here" in (await slack.command("insights bob")).text
+    assert "insights [here]" in (await slack.command("insights bob")).text

@@ -1,6 +1,9 @@
+import re
 from functools import partial
+from html import unescape
+from itertools import pairwise
 
-from bot.insights.refresh import DRIFT_TURNS, tool_errors
+from bot.features.insights.refresh import DRIFT_TURNS, tool_errors
 from bot.text.prompts import prompt
 from storage.conversation.signals import Signal, SignalKind, Signals
 from storage.conversation.steps import Step, ToolResult
@@ -20,26 +23,39 @@ def latest(team):
 
 def refreshes(team):
     return [
-        n for n, body in enumerate(team.model.asked) if prompt("bot.context", "refresh") in flat(body["messages"][-1])
+        n for n, body in enumerate(team.model.asked) if prompt("bot.prompt", "refresh") in flat(body["messages"][-1])
     ]
 
 
+def label(body):
+    """As the helper model would."""
+    messages = re.findall(r'<message id="(\d+)">(.*?)</message>', body["messages"][0]["content"][0]["text"])
+    messages = [(number, unescape(text)) for number, text in messages]
+    return {
+        "corrections": [{"message": n, "quote": text, "kind": "bare no"} for n, text in messages if text in WRONG],
+        "rules": [n for n, text in messages if RULE in text],
+    }
+
+
 async def corrected_twice(team):
+    """The helper labels after the third and the sixth answer, so the seventh request has the refresh."""
+    team.model.side["Corrections"] = label
     root = await team.ask(GOAL)
-    rule = await team.ask(f"Good morning. {RULE}", root)
-    await team.ask(WRONG[0], root)
+    rule = await team.ask(RULE, root)
+    for text in (*WRONG, "Go on", "Go on"):
+        await team.ask(text, root)
     assert not refreshes(team)
-    await team.ask(WRONG[1], root)
+    await team.ask("Go on", root)
     return root, rule
 
 
 async def test_corrections_bring_one_refresh_that_leaves_the_cache_whole(slack):
     root, _ = await corrected_twice(slack)
-    assert all(text in latest(slack) for text in (GOAL, RULE, WRONG[0])) and "Good morning" not in latest(slack)
+    assert all(text in latest(slack) for text in (GOAL, RULE, *WRONG))
     for _ in range(4):
         await slack.ask("Go on", root)
-    assert refreshes(slack) == [3] and not slack.posts("keeps going wrong")
-    for before, after in zip(slack.model.requests, slack.model.requests[1:], strict=False):
+    assert refreshes(slack) == [6] and not slack.posts("keeps going wrong")
+    for before, after in pairwise(request for request in slack.model.requests if request["body"] in slack.model.asked):
         assert before["body"]["system"] == after["body"]["system"]
         assert after["body"]["messages"][: len(before["body"]["messages"])] == before["body"]["messages"]
         assert after["usage"]["cache_read_input_tokens"]
@@ -53,12 +69,14 @@ async def test_tool_errors_bring_a_refresh(slack):
 
 
 async def test_a_thumbs_down_counts_beside_a_correction(slack):
+    slack.model.side["Corrections"] = label
     root = await slack.ask(GOAL)
     await slack.ask("Go on", root)
     async with slack.db.write() as tx:
         await tx.signals.add(Signal(1, 1, SignalKind.THUMBS_DOWN, "U", slack.clock.now()))
     await slack.ask(WRONG[0], root)
-    assert refreshes(slack) == [2]
+    await slack.ask("Go on", root)
+    assert refreshes(slack) == [3]
 
 
 async def test_two_thumbs_down_bring_a_refresh_unless_one_is_taken_back(team):
@@ -115,7 +133,7 @@ async def test_trouble_that_goes_on_gets_one_offer_of_a_handoff(team):
     for text in WRONG * 3:
         await team.ask(text, root)
     [offer] = team.posts("keeps going wrong")
-    assert refreshes(team) == [3, 6, 9]
+    assert refreshes(team) == [6, 9, 12]
     await team.press(offer, "Hand off")
     assert team.posts("@handoff:")
 

@@ -7,11 +7,17 @@ from pathlib import Path
 
 import pytest
 
+from adapters.testing.chat import open_chat
+from adapters.testing.model import ScriptedProvider, calls
+from bot.clock import Clock
 from bot.errors import SetupError
-from bot.integrations import mcp
+from bot.events import ChannelChange
+from bot.features.integrations import mcp
 from bot.settings import Settings
-from bot.tools.toolbox import Toolbox
+from bot.tools.toolbox import check_switches
+from storage.places import Channel, Place, Visibility
 from tests.standins.scripted import Calls, flat
+from tests.team import with_database
 from tests.worlds.base import until
 
 SERVER = str(Path(__file__).parents[2] / "standins" / "mcp_server.py")
@@ -87,7 +93,7 @@ def test_names_are_valid_and_distinct():
 )
 def test_a_misspelt_switch_is_refused(given, named):
     with pytest.raises(SetupError, match=named):
-        Toolbox(Settings(**given))
+        check_switches(Settings(**given))
 
 
 async def test_only_the_asker_approves_in_that_thread_and_once_across_a_restart(team, notes):
@@ -145,3 +151,52 @@ async def test_a_stopped_call_ends_with_no_answer_and_the_next_turn_hears_of_it(
     assert "outcome is unknown" in (await slack.press(post, "Approve", by="bob")).text
     await slack.ask("and?", root, by="bob")
     assert "Whether it took effect is unknown" in slack.model.prompt and notes.read_text() == "slow\n"
+
+
+def settings_with(tmp_path, notes, **config):
+    config = config if "url" in config else {"command": sys.executable, "args": [SERVER, str(notes)], **config}
+    return with_database(Settings(home=tmp_path / "home", semantic=False, mcp={"notes": config}))
+
+
+async def test_a_caller_that_is_stopped_does_not_end_a_neighbours_call(tmp_path, notes):
+    connection = mcp.McpConnection("notes", settings_with(tmp_path, notes), lambda listing: None, Clock())
+    try:
+        order = asyncio.create_task(connection._call("write", {"text": "wait"}))
+        await until(notes.read_text)
+        session = connection._session
+        question = asyncio.create_task(connection._call("variable", {"name": "HOME"}))
+        await until(lambda: session.callers == 2)
+        question.cancel()
+        await asyncio.wait([question])
+        notes.write_text("go")
+        assert "stored as note 41" in await order and connection._session is session
+    finally:
+        await connection.close()
+
+
+async def test_a_server_that_speaks_only_sse_connects(tmp_path, notes):
+    process = await asyncio.create_subprocess_exec(sys.executable, SERVER, notes, "sse", stdout=-1)
+    try:
+        url = f"http://127.0.0.1:{int(await process.stdout.readline())}/sse"
+        model = ScriptedProvider([calls("notes__variable", name="UNSET")])
+        async with open_chat(settings_with(tmp_path, notes, url=url), model.models) as chat:
+            await chat.ask("go")
+        assert "UNSET=None" in model.shown
+    finally:
+        process.kill()
+        await process.wait()
+
+
+@pytest.mark.parametrize("outsiders", [False, True])
+async def test_before_outsiders_a_server_is_read_only_with_leave(tmp_path, notes, outsiders):
+    model = ScriptedProvider([calls("notes__variable", name="FIRST"), "Looked.", calls("notes__variable", name="NEXT")])
+    async with open_chat(settings_with(tmp_path, notes, outsiders=outsiders), model.models) as chat:
+        root = await chat.ask("go")
+        assert "FIRST=None" in model.shown
+        chat.platform.channels["general"] = Channel("memory", "general", "general", Visibility.EXTERNAL)
+        await chat.deliver(ChannelChange(Place("memory", "general"), "change"))
+        await chat.ask("again", root)
+        assert "FIRST=None" not in model.shown and ("NEXT=None" in model.shown) == outsiders
+        if not outsiders:
+            await chat.press(next(post for post in chat.platform.posts.values() if post.buttons), "Approve")
+            assert "NEXT=None" in model.shown

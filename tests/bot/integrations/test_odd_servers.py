@@ -13,9 +13,9 @@ from mcp.types import CallToolResult, TextContent
 from adapters.cli.doctor.tools import checks
 from adapters.testing.chat import open_chat
 from adapters.testing.model import ScriptedProvider, calls
-from bot.integrations import mcp
-from bot.integrations.schemas import AdaptedSchema
-from bot.integrations.tool_search import ToolSearch
+from bot.features.integrations import mcp
+from bot.features.integrations.schemas import AdaptedSchema
+from bot.features.integrations.tool_search import ToolSearch
 from bot.settings import Settings
 from bot.tools.tool import Tool, strings
 from bot.tools.toolbox import Toolbox
@@ -140,7 +140,7 @@ async def test_among_hundreds_of_tools_the_model_searches_and_the_rules_still_ho
             core.tools.add_served(Tool(f"crm__{name}", "Does it. " * 9, schema, run, 9, "crm", name != "refund"))
         core.tools.add_served(Tool("clock__now", "The time.", strings(), run, 9, "clock", True))
 
-    monkeypatch.setattr("bot.integrations.feature.register", serve)
+    monkeypatch.setattr("bot.features.integrations.feature.register", serve)
     model, settings = ScriptedProvider(), Settings(home=tmp_path, semantic=False, tools_off="crm__purge")
     async with open_chat(settings, model.models) as chat:
         found = (await result_of(chat, model, "find_tools", query="look up invoices")).text
@@ -170,7 +170,7 @@ async def test_among_hundreds_of_tools_the_model_searches_and_the_rules_still_ho
 def test_tools_keep_one_order_whichever_server_answers_first():
     offers = []
     for names in (["b__0", "a__1", "a__0"], ["a__0", "b__0", "a__1"]):
-        toolbox = Toolbox(Settings())
+        toolbox = Toolbox(Settings(), lambda channel: ScriptedProvider().models.main)
         toolbox.present = ToolSearch({}).present
         for name in names:
             toolbox.add_served(Tool(name, "word", {}, None, switch=name[0]))

@@ -10,20 +10,21 @@ import webbrowser
 import httpx2
 import pytest
 import uvicorn
+from mcp.client.oauth import StepContext
 from mcp.server.auth.provider import AccessToken, AuthorizationCode, RefreshToken, construct_redirect_uri
 from mcp.server.auth.settings import AuthSettings, ClientRegistrationOptions
 from mcp.server.mcpserver import MCPServer
 from mcp.shared.auth import OAuthClientInformationFull, OAuthToken
 from mcp.types import ToolAnnotations
 
-from adapters.cli import mcp_sign_in
+from adapters.cli import mcp as mcp_cli
 from adapters.cli.doctor.tools import checks
 from adapters.testing.chat import open_chat
 from adapters.testing.model import ScriptedProvider, calls
 from bot.errors import SetupError
-from bot.integrations import mcp, sign_in
+from bot.features.integrations import mcp, sign_in
+from bot.maintenance.backup import kept_files
 from bot.settings import Settings
-from bot.upkeep.archive import kept_files
 from tests.worlds.base import until
 
 
@@ -113,7 +114,7 @@ async def test_a_machine_with_no_browser_signs_in_and_its_tokens_refresh(hosted,
     (accounts, settings), model = hosted, ScriptedProvider()
     assert "baton mcp login crm" in (await checks(settings)["MCP crm"]).text
     paste(monkeypatch, capsys, lambda address: f" {address.removeprefix('http://')} ")
-    await mcp_sign_in.login(settings, "crm", browser=False)
+    await mcp_cli._login(settings, "crm", browser=False)
     [kept] = (settings.home / sign_in.TOKENS).iterdir()
     assert not kept.stat().st_mode & 0o077 and not kept_files(settings.home)
     async with open_chat(settings, model.models) as chat:
@@ -126,7 +127,7 @@ async def test_a_machine_with_no_browser_signs_in_and_its_tokens_refresh(hosted,
         assert (await use()).count("walrus") == 1 and "Be brief." in model.requests[-1].tools[-1].description
         accounts.access.clear()
         assert "walrus" in await use() and len(accounts.access) == 1
-        await mcp_sign_in.logout(settings, "crm")
+        await mcp_cli._logout(settings, "crm")
         assert "must run `baton mcp login crm`" in await use()
 
 
@@ -135,7 +136,7 @@ async def test_a_browser_on_this_machine_is_used(hosted, monkeypatch):
     monkeypatch.setattr(sign_in, "REDIRECT", sign_in.REDIRECT.replace("8976", "0"))
     monkeypatch.setattr(webbrowser, "get", lambda: webbrowser.GenericBrowser("firefox"))
     monkeypatch.setattr(webbrowser, "open", lambda url: httpx2.get(url, follow_redirects=True))
-    await mcp_sign_in.login(settings, "crm", browser=True)
+    await mcp_cli._login(settings, "crm", browser=True)
     assert len(accounts.access) == 1
 
 
@@ -143,7 +144,7 @@ async def test_a_browser_on_this_machine_is_used(hosted, monkeypatch):
 async def test_a_server_that_registers_no_clients_takes_one_from_the_settings(hosted, monkeypatch, capsys):
     accounts, settings = hosted
     with pytest.raises(SetupError, match="does not let Baton register itself") as refusal:
-        await mcp_sign_in.login(settings, "crm", browser=False)
+        await mcp_cli._login(settings, "crm", browser=False)
     redirect, issuer = re.search(r'address (\S+), then add issuer = "(\S+)"', str(refusal.value)).groups()
     client = {"client_id": "ours", "client_secret": "secret"}
     accounts.clients["ours"] = OAuthClientInformationFull(
@@ -152,9 +153,9 @@ async def test_a_server_that_registers_no_clients_takes_one_from_the_settings(ho
     settings = Settings(home=settings.home, mcp={"crm": {"url": settings.mcp["crm"].url, "issuer": issuer, **client}})
     with monkeypatch.context() as patch, pytest.raises(SetupError, match="Signing in to crm failed"):
         paste(patch, capsys, lambda address: address.replace("state=", "state=x"))
-        await mcp_sign_in.login(settings, "crm", browser=False)
+        await mcp_cli._login(settings, "crm", browser=False)
     paste(monkeypatch, capsys)
-    await mcp_sign_in.login(settings, "crm", browser=False)
+    await mcp_cli._login(settings, "crm", browser=False)
     assert "It answers. Tools: 1" in (await checks(settings)["MCP crm"]).text
 
 
@@ -162,4 +163,29 @@ async def test_a_name_that_needs_no_sign_in_is_explained(tmp_path):
     settings = Settings(home=tmp_path, mcp={"notes": {"command": "notes"}})
     for name, why in (("note", "It has: notes"), ("notes", "needs no sign-in")):
         with pytest.raises(SetupError, match=why):
-            await mcp_sign_in.login(settings, name, browser=False)
+            await mcp_cli._login(settings, name, browser=False)
+
+
+async def test_named_scopes_keep_offline_access_and_a_missing_refresh_token_is_named(hosted, monkeypatch, capsys):
+    accounts, settings = hosted
+    config = settings.mcp["crm"].model_copy(update={"scopes": ("read",)})
+    auth = sign_in.oauth_for(settings.home, config)
+    discovery = await auth.discover()
+    offering = discovery.authorization_server.model_copy(update={"scopes_supported": ("read", "offline_access")})
+    context = StepContext(server_url=config.url, settings=await auth.get_settings())
+    scopes = await sign_in._LastingSignIn().select_scopes(
+        context, discovery.model_copy(update={"authorization_server": offering})
+    )
+    assert scopes == ["read", "offline_access"]
+
+    async def without_refresh(client, grant):
+        return OAuthToken(access_token="short-lived", expires_in=3_600)
+
+    auth = sign_in.oauth_for(settings.home, settings.mcp["crm"])
+    assert "access_type=offline" in (await auth.start_authorization(session_id="session")).url
+    paste(monkeypatch, capsys)
+    await mcp_cli._login(settings, "crm", browser=False)
+    assert not await sign_in.expiry_warning(auth, "crm")
+    accounts.exchange_authorization_code = without_refresh
+    await mcp_cli._login(settings, "crm", browser=False)
+    assert "no refresh token" in await sign_in.expiry_warning(auth, "crm")

@@ -59,8 +59,22 @@ async def test_unpinning_leaves_what_was_also_saved_by_command(team):
     assert "listens on 6543 (carol" in team.file()
 
 
+REPLACES = {"verdict": "replaces", "outdated": "6543", "still_true": ""}
+
+
+async def test_without_a_helper_both_entries_stay_and_the_check_waits(slack):
+    slack.model.side_calls_fail = True
+    await pinned(slack, "staging listens on 6543")
+    await pinned(slack, "staging now listens on 7000")
+    assert "on 6543" in slack.file() and "on 7000" in slack.file()
+    slack.model.side_calls_fail = False
+    slack.model.side["Comparison"] = REPLACES
+    await slack.tick(days=0.1)
+    assert "on 6543" not in slack.file()
+
+
 async def test_a_contradiction_supersedes_and_can_be_undone(team):
-    team.model.side_calls_fail = True
+    team.model.side["Comparison"] = REPLACES
     await pinned(team, "staging listens on 6543")
     await pinned(team, "staging now listens on 7000")
     assert "on 6543" not in team.file()
@@ -69,7 +83,7 @@ async def test_a_contradiction_supersedes_and_can_be_undone(team):
 
 
 async def test_superseding_another_persons_entry_waits_across_a_restart(team):
-    team.model.side_calls_fail = True
+    team.model.side["Comparison"] = REPLACES
     await pinned(team, "staging listens on 6543")
     await pinned(team, "staging now listens on 7000", by="carol")
     await team.restart()
@@ -81,7 +95,7 @@ async def test_superseding_another_persons_entry_waits_across_a_restart(team):
 
 
 async def test_the_model_overrides_nobody_and_saves_no_credential(slack):
-    slack.model.side_calls_fail = True
+    slack.model.side["Comparison"] = REPLACES
     await pinned(slack, "staging listens on 6543")
     slack.model.script = [
         Calls("remember", {"text": "staging now listens on 7000"}, ("remember", {"text": SECRET})),
@@ -140,7 +154,7 @@ async def test_credentials_are_refused_without_being_repeated(team):
     await team.slash("remember lunch is at noon")
     for line in (f"remember {SECRET}", f"memory edit 1 {SECRET}"):
         await team.slash(line)
-    assert len(team.posts("a password")) == 3 and not team.posts("hunter2") and "hunter2" not in team.file()
+    assert len(team.posts("a password")) == 4 and not team.posts("hunter2") and "hunter2" not in team.file()
 
 
 async def test_pages(team):
@@ -173,7 +187,8 @@ async def test_a_guests_home_shows_nothing_of_the_workspace(slack):
     await slack.slash("remember staging listens on 6543")
     await slack.world.open_home("gus")
     await slack.settled()
-    assert not slack.world.slack.called("views.publish") and len(slack.posts()) == 1
+    assert [call["view"]["blocks"] for call in slack.world.slack.called("views.publish")] == [[]]
+    assert len(slack.posts()) == 1
     await slack.restart(allow_outsiders=True)
     await slack.world.open_home("gus")
     await slack.settled()
@@ -189,7 +204,7 @@ async def test_commands_as_people_type_them(slack):
         ("remember the port is 6543 on staging", "Saved as #1"),
         ("remember lunch is at noon", "Saved as #2"),
         ("memory #1", "added by alice"),
-        ("memory history", "Say which entry"),
+        ("memory history", "memory history NUMBER"),
         ("memory search port", "1 found"),
         ("forget 1, 3", "no entry #3 here"),
         ("forget the port.", "Forgot #1"),

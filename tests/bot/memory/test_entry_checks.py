@@ -1,12 +1,11 @@
-"""What memory makes of a text by rule: credentials, duplicates, contradictions and short forms."""
+"""What memory makes of a text by rule: credentials, duplicates and short forms."""
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.memory.checks.contradictions import contradicts
-from bot.memory.shortening import extract, is_faithful
-from bot.text.credentials import credential_in
+from bot.features.memory.shortening import extract, is_faithful
+from storage.credentials import credential_in
 from storage.memory.fingerprints import fingerprint
 
 RANDOM = "a1B2c3D4" * 5
@@ -56,40 +55,6 @@ def test_no_credentials(text):
     assert not credential_in(text)
 
 
-@pytest.mark.parametrize(
-    ("older", "newer"),
-    [
-        ("staging listens on 6543", "staging now listens on 7000"),
-        ("Standup is now at 9:30.", "standup is at 10:00 from now on"),
-        ("the port is 6543", "the port is 7000"),
-        ("bob owns billing", "bob no longer owns billing"),
-    ],
-)
-def test_contradictions(older, newer):
-    assert contradicts(newer, older)
-
-
-@pytest.mark.parametrize(
-    ("older", "newer"),
-    [
-        ("staging listens on 6543", "prod listens on 5432"),
-        ("staging listens on 6543", "staging also listens on 7000"),
-        ("fact 1", "fact 2"),
-        ("ticket 12 is closed", "ticket 13 is closed"),
-        ("bob likes tea", "bob likes coffee"),
-        ("bob is working on 123", "bob is working on 124"),
-        ("the office is closed on 2026-12-25", "the office is closed on 2026-12-26"),
-        ("backups run on Monday", "backups run on Friday"),
-        ("we support python 3.12", "we now support python 3.13"),
-        ("we ship to Spain", "we now ship to France"),
-        ("never deploy on Friday", "never deploy on Monday"),
-        ("bob is tall", "bob is now tired"),
-    ],
-)
-def test_both_may_be_true(older, newer):
-    assert not contradicts(newer, older)
-
-
 def test_only_case_spacing_and_punctuation_are_ignored():
     assert fingerprint("Don’t  deploy on Friday!") == fingerprint("dont deploy, on friday")
     different = ["use C", "use C#", "use C++", "at 1.5", "at 15", "at -15", "x > 3", "x < 3", "👍", "👎", "?", "!"]
@@ -98,9 +63,8 @@ def test_only_case_spacing_and_punctuation_are_ignored():
 
 @settings(derandomize=True, deadline=None, database=None)
 @given(st.text(min_size=1).filter(str.strip), st.integers(1, 300))
-def test_a_short_form_is_short_and_nothing_contradicts_itself(text, times):
+def test_a_short_form_is_short(text, times):
     assert 0 < len(extract(text * times)) <= 620
-    assert not contradicts(text, text)
 
 
 def test_a_rewording_may_neither_lose_nor_invent_an_identifier():

@@ -6,7 +6,7 @@ import pytest
 
 from adapters.imports.memories import entries_in
 from bot.events import ChannelChange
-from bot.memory.files import size
+from bot.features.memory.files import sync
 from storage.files import layout
 from storage.files.listfile import ListFile, ListItem
 from storage.memory.entries import Entry, EntryKind, EntryOrigin
@@ -99,6 +99,7 @@ async def test_entries_stored_without_headings_get_them_and_keep_their_numbers(c
         await tx.entries.write_all(by_hand, "added", EntryOrigin.FILE, 0)
         await tx.entries.write(stored("lunch is at noon", EntryOrigin.PIN), "added", "bob", 0)
     path.write_text(OLD_REVISION + FILE + "- lunch is at noon <!-- 3 -->\n")
+    (path.parents[1] / ".mirror.json").write_text("{}")  # as an earlier release left it
     for _ in range(2):
         assert await texts(chat) == {1: READ[0], 2: READ[2], 3: "lunch is at noon", 4: READ[1]}
     assert [change.action for change in await chat.baton.db.read.changes.of(2)] == ["added", "given its heading"]
@@ -106,13 +107,13 @@ async def test_entries_stored_without_headings_get_them_and_keep_their_numbers(c
 
 async def test_a_file_past_the_size_limit_is_named_in_replies(chat, path, tmp_path, monkeypatch):
     path.write_text(FILE)
-    assert not size.size_notices(tmp_path / "home")
-    for module in (size, layout):
+    assert not sync.size_notices(tmp_path / "home")
+    for module in (sync, layout):
         monkeypatch.setattr(module, "MAX_BYTES", 10)
     for line in ("!remember lunch is at noon", "!memory"):
         await chat.ask(line)
         assert "`memory/MEMORY.md` is over" in chat.last.text
-    assert len(size.size_notices(tmp_path / "home")) == 1 and path.read_text() == FILE
+    assert len(sync.size_notices(tmp_path / "home")) == 1 and path.read_text() == FILE
 
 
 async def test_a_guests_visit_takes_a_channels_entries_out_of_the_workspace_and_back(chat, path):

@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from bot.memory.files.sync import MarkdownFiles
-from bot.upkeep import erasure
+from bot.features.memory.files.sync import MarkdownFiles
+from bot.maintenance import erasure
 from storage.database import open_database
 from storage.memory.entries import EntryKind, MemoryScope
 from tests.team import Team

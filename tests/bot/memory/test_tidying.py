@@ -1,13 +1,8 @@
-"""The review of memory, and updates that later messages call for."""
+"""The review of memory."""
 
-import pytest
-
-from bot.events import Deletion
-from bot.memory.checks.review import EntryPair, EntryPairs
-from storage.places import Channel, Person, Visibility
-from tests.bot.memory.test_updates import helper, posted, texts
-
-OFFER = "Shall I update memory?"
+from bot.features.memory.checks.review import EntryPair, EntryPairs
+from storage.places import Person
+from tests.bot.memory.test_updates import posted
 
 
 def listed(post):
@@ -42,36 +37,3 @@ async def test_admins_get_it_once_a_quarter_even_with_no_profile(chat):
     for days in (0, 96, 1):
         await chat.tick(days=days)
     assert posted(chat, "Memory review").place.channel == "dm-alice"
-
-
-@pytest.fixture
-async def outdated(chat):
-    await chat.ask("!remember staging listens on port 6543")
-    helper(chat, "6543")
-    return chat
-
-
-async def test_a_later_message_is_shown_beside_the_entry_and_the_update_is_offered_once(outdated):
-    chat = outdated
-    await chat.say("we moved staging to port 7000", by="bob", channel="ops")
-    for _ in range(2):
-        await chat.ask("which port does staging use?")
-        assert "6543" in chat.model.shown and "7000" in chat.model.shown
-    await chat.press(offer := posted(chat, OFFER), "Update #1", by="carol")
-    assert await texts(chat) == ["staging listens on port 6543"]
-    await chat.press(offer, "Update #1")
-    assert await texts(chat) == ["we moved staging to port 7000"]
-
-
-async def test_a_deleted_message_updates_nothing(outdated):
-    said = await outdated.ask("note that we moved staging to port 7000")
-    await outdated.deliver(Deletion(said.place, said.id))
-    await outdated.press(posted(outdated, OFFER), "Update #1")
-    assert await texts(outdated) == ["staging listens on port 6543"]
-
-
-async def test_a_private_message_offers_no_update_of_the_workspaces_entry(outdated):
-    outdated.platform.channels["leads"] = Channel("memory", "leads", "leads", Visibility.PRIVATE)
-    await outdated.ask("we moved staging to port 7000", channel="leads")
-    await outdated.ask("which port does staging use?")
-    assert not [post for post in outdated.platform.posts.values() if OFFER in post.text]

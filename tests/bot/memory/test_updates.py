@@ -8,13 +8,12 @@ import pytest
 
 from adapters.testing.chat import open_chat
 from adapters.testing.model import ScriptedProvider
-from bot.context.summaries.findings import ProposedFinding
 from bot.conversation.closing import LedgerLine
 from bot.events import Deletion, File, Reaction
-from bot.memory.checks.comparison import Comparison, SameSubject, checked
-from bot.memory.checks.ends import plain_end
-from bot.memory.checks.new_entries import EntryReading
+from bot.features.memory.checks.comparison import Comparison, SameSubject, what_stays
+from bot.features.memory.checks.new_entries import EntryReading
 from bot.model.provider import Model, Models
+from bot.prompt.summaries.findings import ProposedFinding
 from bot.settings import Settings
 from bot.text.times import DAY
 from storage.memory.entries import Entry
@@ -133,13 +132,14 @@ async def test_replacing_one_fact_keeps_the_others(chat):
 )
 def test_what_stays_is_checked(entry, outdated, still_true, rest, is_sure):
     verdict = Comparison(verdict="replaces", outdated=outdated, still_true=still_true)
-    found = checked(Entry("W", "", "", "memory", "", entry, "pin", 0), "Staging is on 7000", verdict)
+    found = what_stays(Entry("W", "", "", "memory", "", entry, "pin", 0), "Staging is on 7000", verdict)
     assert (found.rest, found.is_sure) == (rest, is_sure)
 
 
 async def test_an_end_counts_from_when_the_message_was_written(chat):
     monday = datetime(2031, 3, 3, 23, tzinfo=UTC).timestamp()
     chat.clock.ahead += monday + 2 * DAY - chat.clock.now()
+    helper(chat, end=("until Friday", "2031-02-28"))
     said = chat.platform.write("the freeze lasts until Friday", "bob", "general")
     chat.platform.messages[said.id] = replace(said, time=monday - 7 * DAY)
     await pin(chat, said)
@@ -159,14 +159,14 @@ async def test_an_end_counts_from_when_the_message_was_written(chat):
 
 async def test_a_small_model_is_not_believed_about_an_end(tmp_path):
     provider = ScriptedProvider()
-    model = Model(provider, "small", 8_192, provider_name="local", is_local=True)
+    model = Model(provider, "small", 8_192, provider_name="local", is_local=True, size=3)
     reading = EntryReading(kind="fact", subject=[], end_words="Friday", last_day=str(date.today() + timedelta(days=3)))
     provider.side[EntryReading] = lambda _: reading
     async with open_chat(Settings(home=tmp_path, semantic=False), Models(model, model)) as chat:
         await chat.ask("!remember The retro has moved to Friday")
         await chat.ask("!remember The freeze lasts until Friday")
         moved, freeze = (await chat.baton.db.read.entries.many([1, 2])).values()
-    assert not moved.ends and freeze.ends
+    assert not moved.ends and not freeze.ends
 
 
 @pytest.mark.parametrize("end", [("not in the text", "2031-03-07"), ("until 2020", "2020-12-31"), ("until", "soon")])
@@ -174,21 +174,6 @@ async def test_an_end_that_the_text_does_not_bear_out_is_not_stored(chat, end):
     helper(chat, end=end)
     await chat.ask("!remember We used Jenkins until 2020")
     assert not (await chat.baton.db.read.entries.get(1)).ends
-
-
-@pytest.mark.parametrize(
-    ("text", "day"),
-    [
-        ("Marta is away until tomorrow.", 6),
-        ("no deploys till Wednesday", 5),
-        ("the freeze lasts until 2031-03-20", 20),
-        ("The office is open from Monday until Friday", None),
-        ("Marta owns billing. She is away until Friday", None),
-        ("the deadline is Friday", None),
-    ],
-)
-def test_plain_ends(text, day):
-    assert plain_end(text, date(2031, 3, 5)) == (day and date(2031, 3, day))
 
 
 async def test_only_a_members_own_instruction_is_followed_and_only_in_its_channel(chat):

@@ -2,20 +2,14 @@
 
 import asyncio
 import json
-from contextlib import asynccontextmanager
-from types import SimpleNamespace
 
 import pytest
-from pydantic import BaseModel
 
 from adapters.cli.doctor import models as doctor
-from adapters.models.configured import open_models
-from adapters.testing.chat import open_chat
 from adapters.testing.platform import MemoryPlatform
 from bot.errors import SetupError
 from bot.events import ChannelChange
-from bot.model.abilities import fitted
-from bot.model.client import CUT_PROMPT, BilledTo, ModelClient
+from bot.model.abilities import fit_to_model
 from bot.model.names import named_models, route
 from bot.model.prices import price_in_words
 from bot.model.provider import Model, Request
@@ -23,35 +17,14 @@ from bot.platform import Unavailable
 from bot.settings import Settings
 from storage.conversation.steps import Media, Step, Text, user_step
 from storage.errors import StorageTrouble
-from storage.places import Person, Place
+from storage.places import Place
 from storage.usage import ModelCalls
-from tests.standins.chat_completions import calling, chat_completions, refusal, saying
+from tests.bot.model.servers import Verdict, side_calls
+from tests.standins.chat_completions import calling, refusal, saying
 from tests.standins.model import error
-from tests.standins.scripted import Calls, Fails, Stalls, flat, scripted_model
-from tests.team import FastClock
+from tests.standins.scripted import Calls, Fails, Stalls, flat
 
 BUSY = Fails(529, "overloaded_error")
-
-
-@pytest.fixture
-async def world(tmp_path, database_url):
-    async with scripted_model() as claude, chat_completions() as box:
-        clock = FastClock()
-
-        def settings(**more):
-            usual = {"anthropic_api_key": "key", "anthropic_base_url": claude.url, "openai_base_url": box.url}
-            return Settings(home=tmp_path, semantic=False, database_url=database_url, **usual | more)
-
-        @asynccontextmanager
-        async def chat(**more):
-            async with (
-                open_models(settings(**more)) as models,
-                open_chat(settings(**more), models, clock=clock) as opened,
-            ):
-                opened.platform.people["root"] = Person(opened.platform.workspace, "root", "Root", is_admin=True)
-                yield opened
-
-        yield SimpleNamespace(claude=claude, box=box, clock=clock, chat=chat, settings=settings)
 
 
 async def test_a_thread_moves_to_the_fallback_and_back_and_is_told_once(world):
@@ -134,7 +107,7 @@ async def test_a_server_that_never_answers_is_mentioned_and_given_up_on(world, m
     for name, seconds in {"DEADLINE": 0.5, "SILENCE": 0.1, "MENTION": 0.01}.items():
         monkeypatch.setattr(f"bot.model.waiting.{name}_SECONDS", seconds)
     mentions = []
-    monkeypatch.setattr("bot.conversation.turns.turn._TurnTask.on_wait", lambda _: mentions.append(1))
+    monkeypatch.setattr("bot.conversation.turn._TurnTask.on_wait", lambda *_: mentions.append(1))
     async with world.chat(model="openai/big", providers={"openai": {"local": False}}) as chat:
         world.box.script = [never := asyncio.Event()]
         await chat.ask("one")
@@ -143,15 +116,15 @@ async def test_a_server_that_never_answers_is_mentioned_and_given_up_on(world, m
 
 
 async def test_refused_thinking_gets_one_retry_without_it(world):
-    refusals = [error(400, "invalid_request_error", "Invalid `signature` in `thinking` block") for _ in range(3)]
+    refused = Fails(400, "invalid_signature_in_thinking_block")
     async with world.chat() as chat:
         root = await chat.ask("one")
-        world.claude.refuses = lambda _: refusals.pop() if len(refusals) == 3 else None
+        world.claude.script = [refused]
         await chat.ask("two", root)
-        assert chat.last.text == "Answer 2." and '"thinking"' not in world.claude.prompt
+        assert chat.last.text == "Answer 3." and '"thinking"' not in world.claude.prompt
         await chat.ask("three", root)
-        assert chat.last.text == "Answer 3." and not world.claude.refused
-        world.claude.refuses = lambda _: refusals.pop() if refusals else None
+        assert chat.last.text == "Answer 4." and not world.claude.refused
+        world.claude.script = [refused, refused]
         await chat.ask("four", root)
         assert "I couldn't answer" in chat.last.text
 
@@ -163,7 +136,8 @@ async def test_a_local_channel_sends_nothing_elsewhere_and_trips_no_cap(world):
         world.box.script = [refusal(503, "Loading") for _ in range(3)]
         root = await chat.ask("I prefer short answers", channel="lab")
         assert chat.last.text == "OK"
-        assert {"web", "run_code", "read_pdf"}.isdisjoint(t["function"]["name"] for t in world.box.bodies[0]["tools"])
+        offered = {tool["function"]["name"] for body in world.box.bodies for tool in body.get("tools", ())}
+        assert "search_history" in offered and offered.isdisjoint(["web", "run_code", "read_pdf"])
         await chat.say("!status", root)
         assert all(words in chat.last.text for words in ("openai/small", "cannot search the web", "costs nothing"))
         await chat.say("!done", root)
@@ -239,25 +213,6 @@ async def test_a_channel_keeps_its_model_under_a_new_id(world, lab):
     assert "another secret" in json.dumps(world.box.bodies) and not world.claude.asked
 
 
-async def test_a_thread_is_told_when_the_server_cut_its_prompt(world):
-    async with world.chat(model="openai/small") as chat:
-        for question, counted, is_cut in [("word " * 8_000, 2_048, True), ("word " * 8_000, 9_000, False)]:
-            world.box.usage = {"prompt_tokens": counted, "completion_tokens": 1}
-            await chat.ask(question)
-            assert chat.last.text.startswith("OK") and (CUT_PROMPT in chat.last.text) == is_cut
-
-
-class Verdict(BaseModel):
-    is_good: bool
-
-
-@asynccontextmanager
-async def side_calls(world, **more):
-    async with world.chat(**more) as chat, open_models(settings := world.settings(**more)) as models:
-        client = ModelClient(models, chat.baton.db, settings, world.clock)
-        yield lambda: client.side("Judge it.", "Text", Verdict, BilledTo(Place("memory", "general"), "alice", "test"))
-
-
 async def test_a_side_call_waits_until_its_bill_is_stored(world, monkeypatch):
     add, tried = ModelCalls.add, []
 
@@ -275,12 +230,14 @@ async def test_a_side_call_waits_until_its_bill_is_stored(world, monkeypatch):
 
 
 async def test_a_refused_schema_is_asked_for_in_words(world):
-    refusals = [error(400, "invalid_request_error", "output_config: Extra inputs are not permitted")]
+    refusals = [error(400, "invalid_request_error", "output_config: Extra inputs are not permitted") for _ in range(2)]
     world.claude.refuses, world.claude.otherwise = lambda _: refusals and refusals.pop(), '{"is_good": true}'
     async with side_calls(world) as side:
         assert await side() == Verdict(is_good=True)
-    [body] = world.claude.asked
-    assert "output_config" not in body and "is_good" in json.dumps(body["system"])
+        assert await side() == Verdict(is_good=True)
+    assert len(world.claude.asked) == 2
+    for body in world.claude.asked:
+        assert "output_config" not in body and "is_good" in json.dumps(body["system"])
 
 
 async def test_turns_that_start_together_cannot_all_pass_one_cap(world):
@@ -297,7 +254,7 @@ async def test_doctor_names_limits_prices_windows_and_unknown_models(world):
     )
     found = {title: await check for title, check in doctor.checks(settings).items()}
     assert list(found) == ["Model", "Fallback"] and "BATON_FALLBACK_MODEL" in found["Fallback"].text
-    assert all(words in found["Model"].text for words in ("cannot search", "price is unknown", "window = 32000"))
+    assert all(words in found["Model"].text for words in ("cannot search", "price is unknown", "32,000 tokens"))
 
 
 KEY, BOX = {"anthropic_api_key": "k"}, {"providers": {"box": {"url": "http://gpu-box:11434/v1"}}}
@@ -308,8 +265,11 @@ KEY, BOX = {"anthropic_api_key": "k"}, {"providers": {"box": {"url": "http://gpu
     [
         (KEY, "claude-sonnet-5-6 claude-haiku-5-5 None"),
         ({"openai_api_key": "k", "model": "openai/a/b:8b"}, "openai/a/b:8b openai/a/b:8b None"),
-        ({"openai_api_key": "k", "local_model": "a/b", "helper_model": "claude-x"}, "local/a/b local/a/b None"),
-        (KEY | {"anthropic_base_url": "https://gateway.example", "model": "a/b"}, "a/b claude-haiku-5-5 None"),
+        ({"openai_api_key": "k", "local_model": "a/b"}, "local/a/b local/a/b None"),
+        (
+            KEY | {"anthropic_base_url": "https://gateway.example", "model": "anthropic/a/b"},
+            "a/b claude-haiku-5-5 None",
+        ),
         (KEY | BOX | {"model": "box/m", "fallback_model": "claude-x"}, "box/m box/m claude-x"),
         (KEY | BOX | {"fallback_model": "claude-x", "channels": {"C1": {"model": "box/m"}}}, "box/m box/m None"),
         (KEY | BOX | {"channels": {"C1": {"model": "box/m", "fallback_model": "claude-x"}}}, "box/m box/m claude-x"),
@@ -324,6 +284,7 @@ def test_the_models_of_a_channel(given, expected):
     ("given", "words"),
     [
         ({"model": "olama/x"}, "BATON_MODEL is not valid"),
+        ({"model": "gpt-4o", "openai_api_key": "k"}, "Write openai/gpt-4o"),
         ({"model": "openai/x"}, "needs OPENAI_API_KEY"),
         ({"fallback_model": "claude-x"}, "needs ANTHROPIC_API_KEY"),
         ({"model": "box/x", "providers": {"box": {"key": "k"}}}, "providers.box.url"),
@@ -340,7 +301,7 @@ def test_a_model_that_cannot_be_reached_is_refused_at_the_start(given, words):
         ("bedrock", "global.anthropic.claude-haiku-4-5-20251001-v1:0", True),
         ("vertex", "claude-haiku-4-5@20251001", True),
         ("openai", "anthropic/claude-sonnet-5.6", True),
-        ("anthropic", "claude-sonnet-5-9", False),
+        ("anthropic", "claude-ballad-9", False),
         ("openai", "vendor/big", False),
     ],
 )
@@ -352,5 +313,5 @@ def test_a_request_is_fitted_to_a_smaller_model():
     old = [user_step("old " * 3_000), Step("assistant", [Text("Yes.")])]
     files = [Media("application/pdf", "AAAA", 10, text="The terms."), Media("image/png", "BBBB", 10)]
     small = Model(None, "small", 2_048, cannot=frozenset(["pdfs"]))
-    request = fitted(Request([], [*old, Step("user", files)], estimate=3_100), small)
+    request = fit_to_model(Request([], [*old, Step("user", files)], estimate=3_100), small)
     assert request.steps == [Step("user", [Text("The terms."), files[1]])] and request.max_tokens <= 2_048

@@ -2,10 +2,9 @@ import json
 
 import pytest
 
-from adapters.cli.reports import settings as config_report
-from adapters.cli.reports import spending, trail
+from adapters.cli import reports
 from adapters.testing.model import calls
-from bot.oversight.usage import usage_report
+from bot.features.admin.usage import usage_report
 from bot.settings import Settings
 from bot.text.times import DAY
 from storage.places import Person
@@ -60,7 +59,7 @@ async def test_the_command_line_shows_who_did_what_without_their_words(chat, ope
 
     async def actions(**filters):
         capsys.readouterr()
-        await trail.show(
+        await reports._show_audit(
             **{"person": "", "channel": "", "after": "", "before": ""} | filters, workspace=None, as_json=True
         )
         return [json.loads(line)["action"] for line in capsys.readouterr().out.splitlines()]
@@ -68,7 +67,7 @@ async def test_the_command_line_shows_who_did_what_without_their_words(chat, ope
     by_bob = await actions(person="@Bob")
     assert {"command remember", "memory entry 1: added", "command forget 1"} < set(by_bob) and "Oslo" not in str(by_bob)
     assert await actions(channel="#ops") == ["tool search_history"] and await actions(before="2020") == []
-    await spending.show(30, None, as_json=True)
+    await reports._show_usage(30, None, as_json=True)
     assert [row["key"] for row in json.loads(capsys.readouterr().out)["by_person"]] == ["alice"]
 
 
@@ -79,7 +78,7 @@ def test_config_names_each_source_and_shows_no_secret(operator, tmp_path, monkey
     (tmp_path / ".env").write_text("ANTHROPIC_API_KEY=hush")
     monkeypatch.setenv("BATON_TIMEZONE", "Europe/Lisbon")
     monkeypatch.delenv("ANTHROPIC_API_KEY", raising=False)
-    config_report.show(as_json=True)
+    reports.config(json=True)
     shown = json.loads(printed := capsys.readouterr().out)
     names = "BATON_TIMEZONE", "ANTHROPIC_API_KEY", "BATON_TICK_SECONDS", "BATON_PIN_EMOJI", "mcp.b.url"
     assert [shown[name]["source"] for name in names] == ["environment", ".env", "config.toml", "default", "config.toml"]

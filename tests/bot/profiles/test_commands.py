@@ -33,7 +33,7 @@ async def test_the_list_gives_evidence_and_age_and_a_kept_guess_applies_everywhe
     await team.ask("hello")
     assert "writes Haskell" in team.model.prompt
     [entry] = await team.db.read.entries.on(scope(team))
-    assert entry.how == EntryOrigin.COMMAND
+    assert entry.origin == EntryOrigin.COMMAND
     assert (await team.db.read.changes.of(entry.id))[-1].actor == team.world.user("alice")
 
 
@@ -86,7 +86,7 @@ async def test_bad_entries_are_refused_with_the_reason(slack):
         ("edit 1 my token is ghp_" + "a1B2c3D4e5F6" * 3, "looks like"),
         ("add Uses Vim.", "already"),
         ("add " + "x" * 501, "at most 500"),
-        ("edit 1", "Say what"),
+        ("edit 1", "profile edit NUMBER TEXT"),
         ("remove 9", "no such entry"),
         ("erse", "profile erase"),
     ):

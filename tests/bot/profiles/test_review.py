@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from bot.features.profiles.review import timing
+from bot.features.profiles.review.answers import ReviewAction, read_answer
+from bot.features.profiles.review.delivery import MAX_A_TICK
 from bot.platform import Refused
-from bot.profiles.review import timing
-from bot.profiles.review.answers import ReviewAction, read_answer
-from bot.profiles.review.delivery import MAX_A_TICK
 from bot.text.times import DAY
 from storage.conversation.messages import AuthorKind, StoredMessage
 from storage.memory.entries import Entry, EntryKind, EntryOrigin, MemoryScope

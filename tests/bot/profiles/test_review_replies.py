@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.profiles.review_replies import ProposedChange, ReviewReply
+from bot.features.profiles.review_replies import ProposedChange, ReviewReply
 from bot.runtime.inbox import queued
 from storage.memory.entries import EntryKind, MemoryScope
 

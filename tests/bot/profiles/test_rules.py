@@ -3,9 +3,9 @@
 import pytest
 
 from benchmarks.profiles import figures, simulate
-from bot.profiles.learning import rules
-from bot.profiles.learning.loaded import LoadedProfile, MessageLocation, ProfileEntry
-from bot.profiles.learning.observation import EvidenceKind
+from bot.features.profiles.learning import rules
+from bot.features.profiles.learning.loaded import LoadedProfile, MessageLocation, ProfileEntry
+from bot.features.profiles.learning.observation import EvidenceKind
 from bot.text.times import DAY
 from storage.memory.entries import Entry, EntryKind, EntryOrigin
 from storage.memory.fingerprints import fingerprint
@@ -66,7 +66,7 @@ def test_stated_repeated_and_observed_each_need_their_number_of_sessions(person,
     for _ in range(needed):
         assert not person.texts
         person.shows(sign, *[DIFFS] * 5)
-    assert (person.entry.text, person.entry.how) == (
+    assert (person.entry.text, person.entry.origin) == (
         "Prefers diffs",
         EntryOrigin.STATED if needed == 1 else EntryOrigin.INFERRED,
     )

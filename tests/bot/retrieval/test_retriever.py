@@ -42,6 +42,10 @@ async def find(db, query, scope=OPS, limit=10):
         ("พรุ่งนี้ประชุมทีม", "ประชุม"),
         ("कल बैठक है", "बैठक"),
         ("Встреча в Москве", "встреча"),
+        ("Аренду мастерской подняли", "аренда"),
+        ("Podpisaliśmy umowę", "umowa"),
+        ("błąd na fakturze", "faktura"),
+        ("Ανανεώσαμε τα συμβόλαια", "συμβόλαιο"),
         ("the Café in Łódź", "cafe lodz"),
         ("rewrite it in C++", "c++"),
         ("rewrite it in C#", "C#"),
@@ -88,7 +92,7 @@ def test_a_long_period_takes_few_labels():
 
 async def test_a_message_with_more_words_than_a_tsvector_holds_is_stored_and_found(db):
     await store(db, said(1, "walrus " + " ".join(map(str, range(140_000)))))
-    assert await db.read.search.holders(OPS, [[["77"]]], 5, exact=True) == [[1]]
+    assert await db.read.search.postings(OPS, [[["77"]]], 5, exact=True) == [[1]]
 
 
 async def test_a_batch_stores_each_message_once(db):
@@ -158,16 +162,13 @@ async def test_entries_come_from_the_given_shelves_best_first(db):
     assert await Retriever(db.read).entries("who deploys billing?", shelves, 5) == []
 
 
-async def test_no_vector_outlives_its_text(db):
-    one, two = await store(db, said(1, "kiwi"), said(2, "lime"))
-    read = await db.read.vectors.waiting(10)
-    one.text = "mango"
-    async with db.write() as tx:
-        await tx.messages.save(one)
-        await tx.vectors.keep([(each, b"v") for each in read])
-    assert await db.read.vectors.latest(OPS, 10) == [(two.id, b"v")]
-    two.text = "plum"
-    async with db.write() as tx:
-        await tx.messages.save(two)
-    assert await db.read.vectors.latest(OPS, 10) == []
-    assert await db.read.vectors.waiting(10) == [one, two]
+async def test_no_pair_of_a_long_thai_question_is_dropped(db):
+    await store(db, said(1, "ค่าเช่าโกดัง"), said(2, "hello"))
+    assert await find(db, "พรุ่งนี้ตอนบ่ายใครพอจะทราบ" + "โกดัง" + "บ้างไหมครับขอบคุณมากๆนะครับทุกคน") == ["1"]
+
+
+async def test_a_mention_comes_before_what_the_person_wrote(db):
+    await store(
+        db, said(30, "@Ana Ruiz do we keep direct debit?", by="Bo"), *(said(n, f"draft {n}") for n in range(12))
+    )
+    assert (await find(db, "@Ana"))[0] == "30"

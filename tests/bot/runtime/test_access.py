@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from bot.conversation.turns.turn_limiter import TurnLimiter
+from bot.conversation.turn_limiter import TurnLimiter
 from tests.standins.scripted import Calls, Stalls
 from tests.worlds.base import until
 
@@ -72,13 +72,14 @@ async def test_a_cap_warns_once_then_stops_every_call_until_its_period_ends(slac
     slack.model.otherwise = "ok"
     await slack.restart(prices={"claude-sonnet-5-6": {"input": 0, "output": 1e4}})
     root = await slack.ask("one")
-    await slack.restart(**{f"{owner}_{period}_cap": 9.5 * (await slack.db.read.calls.get(1)).dollars})
+    dollars = sum(call.dollars for call in (await slack.db.read.calls.many(range(9))).values())
+    await slack.restart(**{f"{owner}_{period}_cap": 9.5 * dollars})
     for _ in range(11):
         await slack.say("more", to=root)
     assert len(slack.model.asked) == 10 and len(slack.posts("used up")) == 2
     assert [post.id for post in slack.posts("80%")] == [slack.posts()[7].id]
     await slack.command("handoff", to=root)
-    assert not slack.model.side_calls and slack.posts("Handoff")
+    assert not slack.model.side_calls_for("HandoffPoints") and slack.posts("Handoff")
     await slack.ask("mine", by="bob", channel="ops")
     assert ("used up" in slack.last.text) == (owner == "workspace")
     await slack.tick(days)
@@ -90,7 +91,8 @@ async def test_subagents_side_calls_and_cut_streams_all_count(slack):
     slack.model.script = [Stalls("half", cut=True), Calls("delegate_task", {"task": "count"}), "three", "Three."]
     await slack.command("done", to=await slack.ask("how many?"))
     calls = list((await slack.db.read.calls.many(range(20))).values())
-    assert [call.purpose for call in calls][:5] == ["turn", "turn", "subtask", "turn", "result"]
+    purposes = [call.purpose for call in calls if call.purpose != "check"]
+    assert purposes[:5] == ["turn", "turn", "subtask", "turn", "result"]
     await slack.restart(person_daily_cap=sum(call.dollars for call in calls) * 0.999)
     await slack.ask("more")
     assert "your daily spending cap" in slack.last.text

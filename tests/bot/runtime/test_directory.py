@@ -2,7 +2,7 @@
 
 import asyncio
 
-from bot.runtime import directory
+from bot.runtime import known_channels
 
 LOOK_UPS = "conversations.info", "conversations.members", "users.info"
 
@@ -19,21 +19,22 @@ async def with_facts(slack, count):
 
 
 async def listed(slack):
-    await slack.baton.catch_up.settled()
-    await slack.baton.catch_up._directory.settled()
+    await slack.baton.backfill.settled()
+    await slack.baton.backfill._directory.settled()
 
 
 async def test_after_a_listing_an_answer_looks_nothing_up(slack):
     standin = await with_facts(slack, 8)
     await slack.restart()
-    standin.calls.clear()
     await listed(slack)
+    standin.calls.clear()
+    await slack.ask("hello", channel="dm")
     await slack.ask("hello", by="bob", channel="ops")
     assert all(f"room{n}x" in slack.model.prompt for n in range(8))
     assert [call["method"] for call in standin.calls if call["method"] in LOOK_UPS] == []
 
 
-async def test_what_changed_during_a_gap_is_found_by_asking_only_where_a_guest_is(slack):
+async def test_what_changed_during_a_gap_is_found_by_asking_only_of_private_channels_and_where_a_guest_is(slack):
     standin = await with_facts(slack, 4)
     await slack.stop()
     standin.members["C1"] = standin.members["C2"] = list(standin.users)
@@ -45,11 +46,11 @@ async def test_what_changed_during_a_gap_is_found_by_asking_only_where_a_guest_i
     await listed(slack)
     await slack.ask("hello")
     assert [f"room{n}x" in slack.model.prompt for n in range(4)] == [False, False, True, True]
-    assert [call["channel"] for call in standin.called("conversations.members")] == ["CT0"]
+    assert sorted(call["channel"] for call in standin.called("conversations.members")) == ["CPRIV", "CT0", "CT1"]
 
 
 async def test_a_place_that_stays_unchecked_counts_as_private_and_loses_nothing(slack, monkeypatch):
-    monkeypatch.setattr(directory, "WAIT_SECONDS", 0.5)
+    monkeypatch.setattr(known_channels, "WAIT_SECONDS", 0.5)
     standin = await with_facts(slack, 1)
     await slack.ask("hello")
     standin.faults["conversations.list"] = [503] * 10_000
@@ -82,7 +83,7 @@ async def held_look_ups(slack, **settings):
 
 
 async def test_a_first_question_does_not_wait_for_a_new_channels_audience(slack, monkeypatch):
-    monkeypatch.setattr(directory, "WAIT_SECONDS", 0.2)
+    monkeypatch.setattr(known_channels, "WAIT_SECONDS", 0.2)
     await slack.command("remember the office is on Quay Street")
     go, standin = await held_look_ups(slack), slack.world.slack
     standin.channels["CNEW"], standin.members["CNEW"] = {"name": "new", "is_channel": True}, ["UALICE", "UBOT"]
@@ -99,7 +100,7 @@ async def test_a_first_question_does_not_wait_for_a_new_channels_audience(slack,
 
 
 async def test_a_first_dm_is_not_turned_away_because_its_look_up_is_slow(slack, monkeypatch):
-    monkeypatch.setattr(directory, "WAIT_SECONDS", 0.05)
+    monkeypatch.setattr(known_channels, "WAIT_SECONDS", 0.05)
     go, standin = await held_look_ups(slack, allow_channels=["C2"]), slack.world.slack
     asyncio.get_running_loop().call_later(0.5, go.set)
     await slack.world.deliver(standin.write("hello", "UBOB", standin.direct("UBOB"), mention=False))
@@ -131,12 +132,16 @@ async def test_a_listing_does_not_undo_an_event_that_overtook_it(slack):
     assert "room0x" not in slack.model.prompt
 
 
-async def test_a_channel_that_one_organisation_shares_has_no_outsiders(slack):
+async def test_a_colleague_from_a_sister_workspace_may_ask_but_that_place_reads_only_its_own(slack):
     standin = slack.world.slack
     standin.enterprise = "E1"
     standin.channels["C2"] |= {"is_shared": True, "is_org_shared": True}
     standin.users["UBOB"] |= {"team_id": "T2", "enterprise_user": {"enterprise_id": "E1", "teams": ["T2"]}}
+    standin.members["C1"] = ["UALICE", "UBOT"]
     await slack.restart()
-    await slack.command("remember the office is on Quay Street")
-    await slack.ask("hello", by="bob", channel="ops")
-    assert "Quay Street" in slack.model.prompt and slack.last.text.startswith("Answer")
+    await slack.command("remember the depot is on Mill Lane")
+    for place in ("ops", "dm"):
+        await slack.ask("where is the depot?", by="bob", channel=place)
+        assert "Mill Lane" not in slack.model.prompt and slack.last.text.startswith("Answer")
+    await slack.ask("where is the depot?", channel="leads")
+    assert "Mill Lane" in slack.model.prompt

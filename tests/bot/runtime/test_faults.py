@@ -216,7 +216,7 @@ async def test_shutdown_ends_a_turn_whose_clean_up_waits_for_a_database_that_nev
 async def test_a_turn_ends_though_a_library_swallows_its_cancellation(slack, monkeypatch, ending):
     swallowed = []
 
-    async def deaf(*_):
+    async def deaf(*_, **__):
         with suppress(asyncio.CancelledError):
             swallowed.append(False)
             await asyncio.Event().wait()

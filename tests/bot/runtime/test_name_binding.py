@@ -1,6 +1,6 @@
 import pytest
 
-from adapters.cli.doctor.names import names
+from adapters.cli.doctor.checks import names
 from bot.errors import SetupError
 from bot.settings import Settings
 from tests.standins.slack import APP_TOKEN, BOT_TOKEN

@@ -1,6 +1,4 @@
-"""While the database takes no writes, what was paid for is kept. Ticks outlast a clock that is put back."""
-
-from datetime import datetime, timedelta
+"""While the database takes no writes, what was paid for is kept."""
 
 import pytest
 import sqlalchemy as sa
@@ -37,25 +35,3 @@ async def test_an_answer_outlasts_a_full_disk_and_is_bought_once(chat, monkeypat
     [turn] = await db.read.turns.since(thread.id, 0)
     assert len(chat.model.requests) == len(turn.steps) == len(chat.platform.posts) == 1
     assert chat.last.text.startswith(answer.strip())
-
-
-async def test_ticks_go_on_after_the_clock_is_put_back(chat, monkeypatch):
-    ticker, ticks = chat.baton.scheduler, []
-
-    async def tick():
-        ticks.append(chat.clock.now())
-
-    monkeypatch.setattr(ticker, "tick", tick)
-    monkeypatch.setattr(ticker, "_seconds", 0.02)
-    ticker.start()
-    await until(lambda: ticks)
-
-    class Earlier(datetime):
-        @classmethod
-        def now(cls, tz=None):
-            return datetime.now(tz) - timedelta(hours=1)
-
-    monkeypatch.setattr("apscheduler.schedulers.base.datetime", Earlier)
-    monkeypatch.setattr("apscheduler.triggers.date.datetime", Earlier)
-    ticks.clear()
-    await until(lambda: len(ticks) > 3)

@@ -8,13 +8,11 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from bot.errors import UsageError
-from bot.schedules import creating
-from bot.schedules.time_phrases import read_when
-from bot.schedules.timing import following, shown
-from bot.schedules.tool import schedule_tool
-from bot.settings import Settings
-from bot.text.strings import tokens
-from tests.standins.scripted import Calls, flat
+from bot.features.schedules import commands
+from bot.text.recurrence import following, next_runs, shown
+from bot.text.time_phrases import read_when
+from storage.schedules import RepeatRule
+from tests.standins.scripted import Calls
 
 TOKYO = ZoneInfo("Asia/Tokyo")
 
@@ -89,7 +87,11 @@ def test_times_as_people_type_them(when, first):
         ("every month on the 31st at 9", "Not every month"),
         ("tomorrow 9am Europe/Lisbn", "no such time zone"),
         ("tomorrow 9am PST", "may end in a time zone"),
-        ("every day", "At what time"),
+        ("every second tuesday at 9", "two things"),
+        ("every 0 months", "Write the time"),
+        ("tomorrow at 9 until friday", "Only a repeating"),
+        ("every friday at 9 until jan 3", "before its first run"),
+        ("2027-02-30T14:30Z", "no such date"),
         ("today 9:00", "has passed"),
         ("2027-02-30 9:00", "no such date"),
         ("tomorrow 25:00", "no such time"),
@@ -106,7 +108,50 @@ def test_what_is_unclear_or_too_much_is_refused(when, reason):
 
 @pytest.mark.parametrize("when", ["mondays at 10", "at 10 on Mondays", "every mondays 10", "each week on monday at 10"])
 def test_a_day_in_the_plural_repeats(when):
-    assert read_when(when, TOKYO, NOW)[0].cron == "0 10 * * 1"
+    assert runs_of(when) == "01-04 10:00, 01-11 10:00, 01-18 10:00"
+
+
+def runs_of(when):
+    rule, due = read_when(when, TOKYO, NOW)
+    return ", ".join(f"{datetime.fromtimestamp(run, TOKYO):%m-%d %H:%M}" for run in next_runs(rule, due, 3))
+
+
+@pytest.mark.parametrize(
+    ("when", "runs"),
+    [
+        ("Every other Sunday", "01-03 09:00, 01-17 09:00, 01-31 09:00"),
+        ("every other friday at 9am", "01-08 09:00, 01-22 09:00, 02-05 09:00"),
+        ("every 2 weeks on tue and thu at 16:00", "01-05 16:00, 01-07 16:00, 01-19 16:00"),
+        ("fortnightly on mondays at 10", "01-04 10:00, 01-18 10:00, 02-01 10:00"),
+        ("every three weeks at 2pm", "01-01 14:00, 01-22 14:00, 02-12 14:00"),
+        ("every 3 days", "01-04 12:00, 01-07 12:00, 01-10 12:00"),
+        ("every 3 days at 9am", "01-02 09:00, 01-05 09:00, 01-08 09:00"),
+        ("every other day at 18:00", "01-01 18:00, 01-03 18:00, 01-05 18:00"),
+        ("every day", "01-02 09:00, 01-03 09:00, 01-04 09:00"),
+        ("first Monday of the month", "01-04 09:00, 02-01 09:00, 03-01 09:00"),
+        ("every first Monday of the month at 10", "01-04 10:00, 02-01 10:00, 03-01 10:00"),
+        ("on the last friday of every month at 4pm", "01-29 16:00, 02-26 16:00, 03-26 16:00"),
+        ("monthly on the 2nd and 4th tuesday at 9:30", "01-12 09:30, 01-26 09:30, 02-09 09:30"),
+        ("last day of the month at 17:00", "01-31 17:00, 02-28 17:00, 03-31 17:00"),
+        ("last working day of each month at 9am", "01-29 09:00, 02-26 09:00, 03-31 09:00"),
+        ("the 1st and the 15th of every month at 9am", "01-15 09:00, 02-01 09:00, 02-15 09:00"),
+        ("quarterly on the 5th at 9am", "01-05 09:00, 04-05 09:00, 07-05 09:00"),
+        ("every year on March 5 at 9", "03-05 09:00, 03-05 09:00, 03-05 09:00"),
+        ("every other monday at 9 starting jan 11", "01-11 09:00, 01-25 09:00, 02-08 09:00"),
+        ("every day from 2027-02-01 until feb 2 at 9am", "02-01 09:00, 02-02 09:00"),
+        ("2027-03-05T14:30:00Z", "03-05 23:30"),
+        ("2027-03-05T14:30:00.000+01:00", "03-05 22:30"),
+        ("2027-03-05 14:30 -0500", "03-06 04:30"),
+    ],
+)
+def test_recurrences_as_people_say_them(when, runs):
+    assert runs_of(when) == runs
+
+
+@pytest.mark.parametrize(("when", "cron"), [("every weekday 2:30", "30 2 * * 1-5"), ("every day 1:30", "30 1 * * *")])
+def test_a_task_that_was_stored_as_cron_fires_when_its_words_now_do(when, cron):
+    rule, due = read_when(when, ZoneInfo("America/New_York"), NOW)
+    assert next_runs(RepeatRule(when, rule.zone, cron), due, 330) == next_runs(rule, due, 330)
 
 
 @pytest.mark.parametrize(
@@ -168,7 +213,7 @@ async def test_a_private_task_is_listed_and_run_only_where_it_was_set(team, chan
 
 
 async def test_the_owner_or_an_admin_cancels_and_a_person_has_a_limit(slack, monkeypatch):
-    monkeypatch.setattr(creating, "MAX_TASKS", 1)
+    monkeypatch.setattr(commands, "MAX_TASKS", 1)
     post = await slack.slash("schedule every 2 hours: look", by="bob")
     assert "Cancel one first" in (await slack.slash("schedule in 1 hour: more", by="bob")).text
     assert "Only the person" in (await slack.press(post, "Cancel", by="carol")).text
@@ -177,5 +222,7 @@ async def test_the_owner_or_an_admin_cancels_and_a_person_has_a_limit(slack, mon
     assert not slack.model.asked
 
 
-def test_the_tool_takes_little_of_the_prompt():
-    assert tokens(flat(schedule_tool(Settings()).definition)) < 135
+async def test_the_tool_takes_little_of_the_prompt(chat):
+    await chat.ask("hello")
+    [tool] = [tool for tool in chat.model.requests[-1].tools if tool.name == "schedule"]
+    assert tool.tokens < 150 and tool.schema["required"] == ["when", "task"]

@@ -33,7 +33,7 @@ async def test_a_long_thread_gets_one_handoff_and_goes_on_from_it_and_two_turns(
     await team.tick()
     await team.say("go on", root)
     assert len(team.posts("Handoff")) == 1
-    assert re.findall(r"trail (\w+)", flat(team.model.asked[-1]["messages"])) == ["ddd", "eee"]
+    assert re.findall(r">trail (\w+)", flat(team.model.asked[-1]["messages"])) == ["ddd", "eee"]
     assert "N+1 in cart" in team.model.prompt
 
 

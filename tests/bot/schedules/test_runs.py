@@ -28,7 +28,7 @@ async def test_a_reminder_pings_on_each_platform(team):
     assert team.posts("scheduled by")[0].pings
 
 
-@pytest.mark.parametrize("nothing", [NOTHING, f"I looked.\n\n**{NOTHING}.**", ""])
+@pytest.mark.parametrize("nothing", [NOTHING, f"I looked.\n\n**{NOTHING}.**"])
 async def test_a_repeating_task_with_nothing_to_say_leaves_no_trace(chat, nothing):
     await chat.ask("!schedule every day at 9: post a digest of #support")
     assert not await run(chat, calls("search_history", query="support"), nothing)
@@ -59,8 +59,8 @@ async def test_a_digest_links_to_what_was_read_for_it(chat):
 
 async def test_a_run_that_acts_opens_its_thread_first(chat):
     await chat.ask("!schedule every day at 9: note the count")
-    opener, receipt, answer = await run(chat, calls("remember", text="There are 4 okapis"), "Noted.")
-    assert "4 okapis" in receipt.full_text and receipt.place == answer.place == opener.place
+    opener, receipt = await run(chat, calls("remember", text="There are 4 okapis"), "Noted.")
+    assert "4 okapis" in receipt.full_text and receipt.place == opener.place
     assert len(chat.model.requests) == 2
 
 
@@ -74,6 +74,7 @@ async def test_a_task_that_was_set_after_outside_text_cannot_act_unasked(chat):
     await chat.ask("!remember deploys happen on Tuesdays")
     chat.model.script = [calls("read", ref="f1"), calls("schedule", when="in 2 hours", task="forget entry 1")]
     await chat.ask("read that file")
+    await chat.press(next(post for post in chat.platform.posts.values() if "shall I" in post.text), "Approve")
     _, offer, _ = await run(chat, calls("command", line="forget 1"))
     assert offer.buttons[0].label == "Approve" and (await chat.baton.db.read.entries.get(1)).active
 

@@ -7,7 +7,7 @@ import pytest
 
 from adapters.testing.model import calls
 from bot.events import Deletion
-from bot.search.digest import CatchUpPoint, CatchUpPoints
+from bot.features.catchup.digest import CatchUpPoint, CatchUpPoints
 from storage.conversation.messages import StoredMessage
 from storage.conversation.steps import ToolResult, blocks_in
 from storage.places import Channel, Visibility
@@ -111,7 +111,7 @@ async def test_catchup_starts_at_the_askers_last_message_and_links_each_point(ch
     said = await chat.say("we ship on Friday", by="bob", channel="ops")
     await chat.ask("!catchup #ops")
     assert "ship on Friday" in read[0] and "old news" not in read[0] and "Invented" not in chat.last.text
-    assert re.search(rf"Decided\*\*\n- Ship \\\*Friday\\\* \(\[bob in #ops, .*/ops/{said.id}\)\)", chat.last.text)
+    assert re.search(rf"Decided\*\*\n- Ship \\\*Friday\\\* \(\[bob\]\(.*/ops/{said.id}\)\)", chat.last.text)
     await chat.ask("!catchup since 2 days ago", channel="ops")
     assert "old news" in read[1]
     await chat.say("I'm back", channel="ops")

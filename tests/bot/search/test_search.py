@@ -2,11 +2,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from bot.errors import SetupError
 from bot.retrieval.dates import mentioned
-from bot.search import semantic
-from bot.search.query import Query, typed_query
-from bot.settings import Settings
+from bot.retrieval.query import Query, typed_query
 from bot.text.excerpts import excerpt
 from storage.places import Channel, Visibility
 
@@ -57,32 +54,6 @@ async def test_a_channel_that_turned_private_unannounced_gives_no_hits(slack):
     async with slack.db.write() as tx:
         await tx.channels.put(Channel(slack.world.workspace, slack.world.channel("leads"), "leads", Visibility.OPEN))
     assert "Nothing found" in (await slack.command("search kiwi")).text
-
-
-async def test_without_its_models_search_goes_on_with_keywords(slack, monkeypatch):
-    attempts = []
-
-    def fail(folder):
-        attempts.append(folder)
-        raise OSError("no network")
-
-    monkeypatch.setattr(semantic, "_load", fail)
-    meaning = semantic.SemanticSearch(slack.db, slack.home)
-    await meaning.catch_up()
-    assert not attempts  # there is nothing to index yet
-    await slack.ask("kiwi lunch")
-    await meaning.catch_up()
-    await meaning.catch_up()
-    assert len(attempts) == 1
-    assert "lunch" in (await slack.command("search kiwi")).text
-
-
-def test_asking_for_the_semantic_extra_without_it_gives_the_command(monkeypatch, tmp_path):
-    monkeypatch.setattr(semantic, "PACKAGES", ("not_installed",))
-    assert not semantic.uses_semantic(Settings(home=tmp_path))
-    assert not semantic.uses_semantic(Settings(home=tmp_path, semantic=False))
-    with pytest.raises(SetupError, match=r"BATON_SEMANTIC needs .* install .*semantic\]"):
-        semantic.uses_semantic(Settings(home=tmp_path, semantic=True))
 
 
 def test_filters_are_read_from_a_typed_line():

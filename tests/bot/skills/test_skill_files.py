@@ -7,12 +7,12 @@ import pytest
 import yaml
 
 from adapters.cli.doctor.tools import checks
-from bot.memory.files.documents import sync_documents
+from bot.features.memory.files.documents import sync_documents
+from bot.features.skills.library import skills_in
+from bot.features.skills.skill_file import parse, render, slug
+from bot.maintenance.backup import pack, unpack
+from bot.maintenance.export import copy_skills
 from bot.settings import Settings
-from bot.skills.library import skills_in
-from bot.skills.skill_file import parse, render, slug
-from bot.upkeep.archive import pack, unpack
-from bot.upkeep.export import copy_skills
 from storage.database import open_database
 from storage.files.layout import DOCUMENTS, is_among
 
@@ -87,3 +87,7 @@ async def test_skills_are_backed_up_exported_and_shared_without_hidden_or_outsid
     assert files(tmp_path / "other") == files(tmp_path / "export") == kept
     assert set(files(tmp_path / "restored")) == {*kept, "baton.db"}
     assert not any(is_among(name, DOCUMENTS) for name in ("skills/a/../../config.toml", "skills/a", "/skills/a/b"))
+
+
+def test_a_description_of_only_spaces_gives_way_to_the_first_paragraph():
+    assert parse('---\ndescription:"\n"\n---\n# Title\n\nOrders glaze.', "folder").description == "Orders glaze."

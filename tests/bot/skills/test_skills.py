@@ -4,9 +4,9 @@ import pytest
 
 from adapters.testing.model import calls
 from bot.events import ChannelChange, Deletion
-from bot.skills.drafting import SkillDraft
+from bot.features.skills.drafting import SkillDraft
+from bot.maintenance.erasure import erase, personal_data
 from bot.text.strings import tokens
-from bot.upkeep.erasure import erase, personal_data
 from storage.conversation.steps import ToolCall, ToolResult, blocks_in
 from storage.places import Channel, Person, Place, Visibility
 from tests.bot.attachments.samples import zipped
@@ -210,3 +210,74 @@ async def test_a_long_draft_arrives_whole_on_each_platform_and_is_approved_there
     team.model.script = [Calls("use_skill", {"name": "release"})]
     await team.ask("again")
     assert "step60 of" in team.model.prompt
+
+
+async def test_undo_takes_back_its_own_change_once(chat, home):
+    install(home / "memory/skills", "release-notes", "Shared", "The workspace's way.")
+    *_, post = await drafted(chat, by="root")
+    await chat.press(post, "Approve", by="root")
+    receipt = chat.last
+    for _ in range(2):
+        await chat.press(receipt, "Undo", by="root")
+    assert "undone already" in chat.last.text and "workspace's way" in await use(chat, "release-notes")
+
+
+async def test_undoing_a_share_gives_the_channel_its_own_skill_back(chat, home):
+    *_, post = await drafted(chat)
+    await chat.press(post, "Approve")
+    await chat.press(chat.last, "Share", by="root")
+    await chat.press(chat.last, "Undo", by="root")
+    assert RULE in await use(chat, "release-notes") and RULE not in await use(chat, "release-notes", channel="other")
+
+
+async def test_an_old_undo_of_a_removal_replaces_no_newer_skill(chat, home):
+    install(home / "memory/channels/general/skills", "release-notes", "By hand", "Old way.")
+    await chat.ask("!skill remove release-notes", by="root")
+    removal = chat.last
+    *_, post = await drafted(chat)
+    await chat.press(post, "Approve")
+    await chat.press(removal, "Undo", by="root")
+    assert RULE in await use(chat, "release-notes")
+
+
+async def test_words_that_a_later_version_keeps_go_with_their_message(chat, home):
+    _, correction, post = await drafted(chat)
+    await chat.press(post, "Approve")
+    chat.model.side[SkillDraft] = lambda _: SkillDraft(description=RULE, instructions=f"{RULE}\nThank them.")
+    await chat.say("!skill save release notes", await chat.ask("thank the contributors too"))
+    await chat.press(chat.last, "Approve")
+    await chat.ask("hello")
+    await chat.deliver(Deletion(correction.place, correction.id))
+    store = chat.baton.db.read
+    texts = [version.text for version in (await store.skills.many(range(9))).values()]
+    assert not list(home.rglob("SKILL.md")) and RULE not in repr([texts, await store.turns.many(range(9))])
+
+
+async def test_the_workspaces_skills_leave_a_running_thread_when_a_guest_joins(chat, home):
+    install(home / "memory/skills", "discounts", "Quotes our floor of 38 percent off")
+    root = await chat.ask("hello")
+    assert "38 percent" in chat.model.shown
+    chat.platform.channels["general"] = Channel("memory", "general", "general", Visibility.EXTERNAL)
+    await chat.deliver(ChannelChange(Place("memory", "general"), "change"))
+    await chat.ask("what else?", root)
+    assert "38 percent" not in chat.model.shown
+
+
+async def test_a_skill_in_a_subjects_folder_is_used_replaced_and_put_back_there(chat, home):
+    path = install(home / "memory/channels/general/skills/pack/docs", "release-notes", "Grouped", "Old.") / "SKILL.md"
+    assert "Old." in await use(chat, "release-notes")
+    *_, post = await drafted(chat, by="root")
+    await chat.press(post, "Approve", by="root")
+    assert list(home.rglob("SKILL.md")) == [path] and RULE in path.read_text()
+    await chat.press(chat.last, "Undo", by="root")
+    assert "Old." in path.read_text()
+
+
+async def test_a_skill_for_people_reaches_the_model_only_when_it_is_called_for(chat, home):
+    install(home / "skills", "deploy", "Ships it\ndisable-model-invocation: true", "Tag it walrus.")
+    chat.model.script = [calls("use_skill", name="deploy"), calls("command", line="skill show deploy")]
+    await chat.ask("when do we deploy?")
+    assert "walrus" not in chat.model.shown and "Ships it" not in chat.model.shown
+    chat.model.script = [calls("use_skill", name="deploy")]
+    await chat.ask("please /deploy")
+    assert "walrus" in chat.model.shown

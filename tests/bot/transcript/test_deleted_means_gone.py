@@ -11,9 +11,8 @@ import pytest
 from adapters.testing.model import calls
 from bot.conversation.closing import LedgerLine
 from bot.events import Deletion, Edit, File, Message, Reaction
-from bot.upkeep.archive import SNAPSHOT, pack
-from bot.upkeep.database_transfer import move_out
-from bot.upkeep.erasure import erase, personal_data
+from bot.maintenance.backup import SNAPSHOT, move_out, pack
+from bot.maintenance.erasure import erase, personal_data
 from storage.sql import metadata
 from tests.storage.dumps import bytes_of
 
@@ -151,7 +150,7 @@ async def test_in_any_order_of_use_pin_edit_and_deletion(chat, tmp_path, seed):
         await story.step()
     if seed % 2:
         await erase(chat.baton.db, home, chat.clock, await personal_data(chat.baton.db.read, "memory", "bob"))
-        await chat.baton.db.scrub(thoroughly=True)
+        await chat.baton.db.scrub(rewrite=True)
         story.gone |= story.sentences.keys() - story.by_baton
     while story.secrets and not seed % 2:
         await story.delete()
@@ -176,7 +175,7 @@ async def test_the_log_holds_nothing_even_before_the_next_tick(chat, tmp_path):
 async def test_what_only_stood_beside_it_stays(chat):
     chat.model.script = ["The rollout is on Tuesday.", "Noted zqbcdfgh.", "The rollout is still on Tuesday."]
     root = await chat.ask("When is the rollout?")
-    said = await chat.ask("The rollout password is zqbcdfgh.", root)
+    said = await chat.ask("The rollout code is zqbcdfgh.", root)
     await chat.ask("And now?", root)
     await chat.deliver(Deletion(said.place, said.id))
     await chat.ask("Sum up.", root)

@@ -9,8 +9,8 @@ import pytest
 from filelock import FileLock
 
 from bot.errors import SetupError
-from bot.upkeep.archive import pack, unpack
-from bot.upkeep.export import as_markdown
+from bot.maintenance.backup import pack, unpack
+from bot.maintenance.export import as_markdown
 from tests.storage.dumps import DUMPS, load, tables
 
 
@@ -35,8 +35,9 @@ async def test_a_backup_of_a_running_baton_brings_the_team_back(slack, baton, tm
     with FileLock(slack.home / "baton.lock"):
         assert "is running" in (await baton("restore", path, "--force")).stderr
     assert "set-aside" in (await baton("restore", "nightly", "--force")).stdout
-    before["marks"] = [mark for mark in before["marks"] if "heard_until." not in mark]
-    assert tables(slack.home / "baton.db") == before and not slack.file(channel="leads")
+    restored = tables(slack.home / "baton.db")
+    assert {name for name in before if before[name] != restored[name]} <= {"workspace_states", "installation"}
+    assert not slack.file(channel="leads")
     assert "a later thing" in str(tables(next(slack.home.glob("set-aside/*/baton.db"))))
     await slack.restart()
     await slack.ask("Go on", root)

@@ -3,7 +3,7 @@
 import pytest
 
 from bot.errors import SetupError
-from bot.upkeep.erasure import personal_data
+from bot.maintenance.erasure import personal_data
 from storage.places import Person
 from tests.standins.scripted import Stalls
 from tests.storage.dumps import holding, tables
@@ -64,7 +64,7 @@ async def test_old_conversations_go_while_memory_and_a_thread_in_use_stay(slack)
     left = tables(slack.home / "baton.db", "message_index")
     kept = {name for name, rows in left.items() if "zq" in str(rows) or "lighthouse" in str(rows)}
     assert kept == {"entries", "entry_changes", "schedules", "watches"}
-    assert [len(left[name]) for name in ("threads", "message_index", "message_vectors", "sightings")] == [1, 2, 0, 0]
+    assert [len(left[name]) for name in ("threads", "message_index", "vectors", "sightings")] == [1, 2, 0, 0]
     await slack.ask("Go on", shared)
     assert "harbour" in slack.model.prompt and "6543" in slack.model.prompt and "lighthouse" not in slack.model.prompt
     assert slack.last.text.startswith("Answer")
@@ -76,10 +76,10 @@ async def test_bookkeeping_is_pruned_with_no_retention_set(slack):
     await slack.ask("hello")
     await slack.tick(days=39)
     before = tables(slack.home / "baton.db")
-    assert before["inbox"] and before["spending"] and "warned." in str(before["marks"])
+    assert before["inbox"] and before["spending"] and before["cap_warnings"]
     for _ in range(5):  # the side calls that the cap put off
         await slack.tick(days=1.1)
     await slack.tick(days=75)  # closing the idle thread was paid for at the last tick
     after = tables(slack.home / "baton.db")
-    assert not after["inbox"] and not after["spending"] and "warned." not in str(after["marks"])
+    assert not after["inbox"] and not after["spending"] and not after["cap_warnings"]
     assert after["messages"] == before["messages"]

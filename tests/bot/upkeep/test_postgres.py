@@ -7,17 +7,16 @@ import pytest
 
 from adapters.cli.doctor import home as doctor_home
 from bot.errors import SetupError
-from bot.upkeep import erasure
-from bot.upkeep.archive import pack, unpack
-from bot.upkeep.database_transfer import move_in, move_out
-from bot.upkeep.retention import Retention
+from bot.features.admin.retention import Retention
+from bot.maintenance import erasure
+from bot.maintenance.backup import move_in, move_out, pack, unpack
 from storage.copying import LEFT_OUT
 from storage.database import open_database
 from storage.directory import Mark
+from storage.dump import TableDump
 from storage.engines.health import health_of
 from storage.memory.entries import Entry, EntryKind, EntryOrigin
 from storage.sql import metadata
-from storage.upkeep.tables import TableDump
 from tests.storage.dumps import DUMPS, load
 from tests.team import DAY, FastClock
 
@@ -37,7 +36,7 @@ async def contents(db):
 async def test_a_team_moves_to_postgres_and_back(old, postgres, baton, tmp_path):
     async with open_database(old / "baton.db") as db:
         async with db.write() as tx:
-            await tx.marks.put(Mark("heard_until.T", "1"))
+            await tx.workspace_states.change("T", heard_until=1)
             await tx.dump.count_on_from(tx.entries.table, 9_000)
         before = await contents(db)
     pack(old, old / "baton.db", tmp_path / "old.zip", datetime.now(UTC))
@@ -53,8 +52,12 @@ async def test_a_team_moves_to_postgres_and_back(old, postgres, baton, tmp_path)
     for where in (url, back / "baton.db"):
         async with open_database(where) as db:
             after = await contents(db)
-            assert {name for name in before if before[name] != after[name]} <= {"marks", "shelf_files"}
-            assert "heard_until" not in str(after["marks"])
+            assert {name for name in before if before[name] != after[name]} <= {
+                "workspace_states",
+                "installation",
+                "shelf_files",
+            }
+            assert not (await db.read.workspace_states.of("T")).heard_until
             async with db.write() as tx:
                 await tx.entries.write(
                     new := Entry("T", "", "", EntryKind.MEMORY, "", "x", EntryOrigin.PIN, 0), "added", "U", 0

@@ -3,13 +3,14 @@ from dataclasses import replace
 import pytest
 
 from adapters.testing.model import calls
+from bot.events import ChannelChange, Deletion, Edit
+from bot.features.watches import checks, commands
+from bot.features.watches.matching import Matches, has_words
 from bot.platform import Refused
 from bot.text.times import DAY
-from bot.watches import checking, command
-from bot.watches.checking import Matches
-from storage.places import Channel, Person, Visibility
+from storage.places import Channel, Person, Place, Visibility
 
-AFTER_THE_QUIET = (checking.QUIET_SECONDS + 1) / DAY
+AFTER_THE_QUIET = (checks.QUIET_SECONDS + 1) / DAY
 
 
 def notices(chat, person="alice"):
@@ -150,7 +151,7 @@ async def test_the_model_sets_and_cancels_a_watch(chat):
     ],
 )
 async def test_limits_are_named(chat, monkeypatch, lines, refusal):
-    monkeypatch.setattr(command, "MAX_WATCHES", 2)
+    monkeypatch.setattr(commands, "MAX_WATCHES", 2)
     for line in lines:
         await chat.ask(f"!watch {line}")
     assert refusal in chat.last.text
@@ -163,3 +164,92 @@ async def test_a_notice_reaches_the_dm_on_each_platform(team):
     await team.tick()
     [notice] = team.posts("too hot")
     assert notice.place.channel == team.world.channel("dm")
+
+
+@pytest.mark.parametrize(
+    ("phrase", "text", "matches"),
+    [
+        ("can't log in", "a customer can’t log in", True),
+        ("can’t log in", "I can't log\u00a0in", True),
+        ("disk full", "the **disk** _full_ again", True),
+        ("disk full", "[disk](https://example.com/d) `full`", True),
+        ("disk_full", "disk\\_full fired", True),
+        ("follow-up", "a follow‑up, please", True),
+        ("example.com/d", "[disk](https://example.com/d)", True),
+        ("café", "cafe\u0301 is shut", True),
+        ("disk full", "a **diskette** full", False),
+        ("**", "nothing here", False),
+    ],
+)
+def test_words_are_matched_as_they_are_read(phrase, text, matches):
+    assert has_words(text, phrase) == matches
+
+
+@pytest.mark.parametrize("topic", ['"outage"', "something breaks"])
+async def test_an_edit_fires_a_watch_once(chat, topic):
+    chat.model.side[Matches] = lambda request: Matches(numbers=[1] * ("outage" in request.steps[0].text))
+    await chat.ask(f"!watch {topic}")
+    status = await chat.say("all is well", by="bob")
+    for number, text in enumerate(["all is well", "an outage", "an outage in Ghent"]):
+        await chat.deliver(Edit(status.place, status.id, text, status.time + number))
+        await chat.tick(AFTER_THE_QUIET)
+    [notice] = notices(chat)
+    assert "an outage" in notice.text and not await chat.baton.db.read.watched_messages.edits()
+
+
+async def test_a_long_message_is_judged_whole(chat):
+    def judged(request):
+        pieces = request.steps[0].text.split("<message")[1:]
+        return Matches(numbers=[n for n, piece in enumerate(pieces, 1) if "invoices have vanished" in piece])
+
+    chat.model.side[Matches] = judged
+    await chat.ask("!watch a customer reports lost data")
+    await chat.say(f"{'Some words. ' * 5_000}Our invoices have vanished. {'More words. ' * 500}", by="bob")
+    await chat.say("lunch?", by="bob")
+    await chat.tick()
+    assert len(notices(chat)) == 1
+
+
+async def test_a_channel_has_one_pass_however_many_watches_it_has(chat):
+    for number in range(6):
+        await chat.ask(f'!watch "topic{number}"', by=f"person{number % 2}")
+    await chat.say("topic3 and topic4", by="bob")
+    [due] = await checks.WatchChecker(
+        db=chat.baton.db, access=chat.baton.commands.access, model=None, clock=chat.clock
+    ).due()
+    await chat.tick()
+    assert due.is_literal and len(notices(chat, "person0")) == len(notices(chat, "person1")) == 1
+
+
+async def test_a_clock_that_was_fast_does_not_silence_a_watch(chat):
+    await chat.ask('!watch "down"')
+    await chat.say("it is down", by="bob")
+    await chat.tick(days=1)
+    await chat.say("down again", by="bob")
+    await chat.tick(days=-1)
+    assert len(notices(chat)) == 2
+
+
+async def test_a_watch_says_so_when_baton_is_taken_out_of_its_channel(chat):
+    await chat.ask('!watch "down"')
+    chat.platform.channels["general"] = Channel("memory", "general", "general", Visibility.OPEN, is_heard=False)
+    await chat.deliver(ChannelChange(Place("memory", "general"), "left"))
+    await chat.tick()
+    assert "has stopped" in notices(chat)[0].text
+
+
+async def test_a_watch_that_was_set_by_a_fast_clock_fires(chat):
+    await chat.tick(days=1)
+    await chat.ask('!watch "down"')
+    await chat.say("it is down", by="bob")
+    await chat.tick()
+    assert notices(chat)
+
+
+async def test_a_watch_that_the_model_worded_goes_with_the_message_that_it_repeats(chat):
+    root = await chat.ask("hello")
+    said = await chat.say("@alice the Larch account may cancel its contract", root, by="bob")
+    chat.model.script = [calls("command", line="watch the Larch account may cancel its contract")]
+    await chat.ask("tell me if that comes up again", root)
+    await chat.deliver(Deletion(said.place, said.id))
+    assert "now deleted" in notices(chat)[0].text and not await chat.baton.db.read.watches.get(1)

@@ -1,9 +1,5 @@
 """Fetching, with the hub's real client against a loopback server."""
 
-import hashlib
-import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
 import pytest
@@ -11,52 +7,6 @@ import pytest
 from adapters.models.local.cache import model_file
 from bot.errors import SetupError
 from tests.adapters.models.local.checkpoint import make_checkpoint
-
-
-@pytest.fixture
-def hub(tmp_path, monkeypatch):
-    """Serves `hub.folder` as the repository team/model."""
-    folder, requests = tmp_path / "repository", []
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            requests.append(self.path)
-            status, body = 200, b""
-            if not folder.exists():
-                status = 404
-            elif self.path.startswith("/api/"):
-                siblings = [{"rfilename": file.name} for file in folder.iterdir()]
-                body = json.dumps({"id": "team/model", "siblings": siblings}).encode()
-            else:
-                body = (folder / self.path.rpartition("/")[2]).read_bytes()
-            self.send_response(status)
-            self.send_header("Content-Length", str(len(body)))
-            self.send_header("ETag", hashlib.sha256(body).hexdigest())
-            self.send_header("X-Repo-Commit", "a" * 40)
-            self.end_headers()
-            if self.command == "GET":
-                self.wfile.write(body)
-
-        do_HEAD = do_GET
-
-        def log_message(self, *_):
-            """Keeps the test's output clean."""
-
-    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-    address = f"http://127.0.0.1:{server.server_port}"
-    monkeypatch.setattr("huggingface_hub.hf_api.api.endpoint", address)
-    template = address + "/{repo_id}/resolve/{revision}/{filename}"
-    monkeypatch.setattr("huggingface_hub.constants.HUGGINGFACE_CO_URL_TEMPLATE", template)
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
-    monkeypatch.setattr("platformdirs.user_cache_path", lambda name: tmp_path / "cache")
-
-    def stop():
-        server.shutdown()
-        server.server_close()
-
-    yield SimpleNamespace(folder=folder, requests=requests, stop=stop)
-    stop()
 
 
 def fetch(name="team/model"):
@@ -135,3 +85,32 @@ def test_a_name_that_is_neither_file_nor_repository_never_reaches_the_hub(hub, n
     with pytest.raises(SetupError, match=r"BATON_LOCAL_MODEL .* no such file"):
         fetch(name)
     assert hub.requests == []
+
+
+@pytest.mark.parametrize("changes", [False, True])
+def test_a_broken_download_goes_on_where_it_stopped_unless_the_file_has_changed(hub, monkeypatch, changes):
+    monkeypatch.setattr("huggingface_hub.constants.DOWNLOAD_CHUNK_SIZE", 100)
+    monkeypatch.setattr("huggingface_hub.file_download.time", SimpleNamespace(sleep=lambda _: None))
+    hub.folder.mkdir()
+    file = hub.folder / "m-Q8_0.gguf"
+    file.write_bytes(bytes(range(250)) * 4)
+    hub.state.cut_at = 600
+    with pytest.raises(SetupError, match="What has arrived is kept"):
+        fetch()
+    if changes:
+        file.write_bytes(b"new!" * 250)
+    hub.state.cut_at = None
+    assert fetch().read_bytes() == file.read_bytes()
+    assert hub.state.sent == (1_600 if changes else 1_000)
+
+
+def test_the_default_model_comes_ready_made_where_the_hub_serves_that(hub):
+    hub.state.served = "ggml-org/SmolLM3-3B-GGUF"
+    offer(hub, "SmolLM3-Q4_K_M.gguf")
+    assert fetch("HuggingFaceTB/SmolLM3-3B").read_text() == "SmolLM3-Q4_K_M.gguf"
+
+
+def test_the_default_model_is_converted_where_the_hub_has_only_its_weights(hub):
+    hub.state.served = "HuggingFaceTB/SmolLM3-3B"
+    make_checkpoint(hub.folder, model_type="smollm3")
+    assert fetch("HuggingFaceTB/SmolLM3-3B").read_bytes().startswith(b"GGUF")

@@ -7,7 +7,7 @@ import anthropic
 import pytest
 
 from adapters.cli.download import shown_local_model
-from adapters.models.anthropic import local_http
+from adapters.models.failures import local_http
 from adapters.models.local.cache import model_file
 from adapters.models.local.convert import convert
 from adapters.models.local.server import local_model
@@ -36,9 +36,9 @@ def real():
         raise
 
 
-def client(endpoint, key=None):
+def client(server, key=None):
     return anthropic.AsyncAnthropic(
-        base_url=endpoint.base_url, api_key=key or endpoint.api_key, max_retries=0, http_client=local_http()
+        base_url=server.address, api_key=key or server.key, max_retries=0, http_client=local_http()
     )
 
 
@@ -52,10 +52,10 @@ def request(text, max_tokens=24):
 
 
 async def test_it_serves_silently_on_loopback_to_the_key_holder_until_closed(tiny, capfd):
-    async with local_model(str(tiny), quiet) as endpoint:
-        address = urlsplit(endpoint.base_url)
-        assert (address.hostname, endpoint.window, endpoint.capable) == ("127.0.0.1", WINDOW, False)
-        async with client(endpoint) as own, client(endpoint, "wrong") as stranger:
+    async with local_model(str(tiny), quiet) as server:
+        address = urlsplit(server.address)
+        assert (address.hostname, server.window, server.calls_tools) == ("127.0.0.1", WINDOW, False)
+        async with client(server) as own, client(server, "wrong") as stranger:
             counted = await own.messages.count_tokens(model="local", messages=[{"role": "user", "content": "Hi"}])
             assert counted.input_tokens > 0
             with pytest.raises(anthropic.AuthenticationError):
@@ -77,13 +77,13 @@ async def test_smollm3_is_shown_its_tools_and_its_earlier_calls_and_begins_by_na
     ]
     tools = [{"type": "function", "function": {"name": "weather", "description": "The sky", "parameters": {}}}]
     prompts = []
-    async with local_model(str(path), quiet) as endpoint, aiohttp.ClientSession(endpoint.base_url) as http:
+    async with local_model(str(path), quiet) as server, aiohttp.ClientSession(server.address) as http:
         for length in (2, 4):
             body = {"messages": messages[:length], "tools": tools}
-            async with http.post("/apply-template", json=body, headers={"X-Api-Key": endpoint.api_key}) as response:
+            async with http.post("/apply-template", json=body, headers={"X-Api-Key": server.key}) as response:
                 prompts.append((await response.json())["prompt"])
     first, second = prompts
-    assert endpoint.capable
+    assert server.calls_tools
     assert "The sky" in first
     assert first.endswith("<think>\nNext step:")
     written = '<tool_call>\n{"name": "weather", "arguments": {"city": "Oslo"}}\n</tool_call>'
@@ -106,13 +106,13 @@ async def test_a_damaged_file_is_named(tiny, kept):
 
 async def test_a_missing_extra_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "xllamacpp", None)
-    with pytest.raises(SetupError, match=r"install .*\[.*local"):
+    with pytest.raises(SetupError, match=r"install .*\[local"):
         await local_model("team/model", quiet).__aenter__()
 
 
 async def test_the_real_model_streams_an_answer_and_caches_the_prompt(real):
     question = request("What is the capital of France?")
-    async with local_model(real, quiet) as endpoint, client(endpoint) as api:
+    async with local_model(real, quiet) as server, client(server) as api:
         async with api.messages.stream(**question) as stream:
             pieces = [piece async for piece in stream.text_stream]
         again = await api.messages.create(**question)
@@ -123,11 +123,11 @@ async def test_the_real_model_streams_an_answer_and_caches_the_prompt(real):
 
 async def test_a_cancelled_request_stops_generating(real):
     endless = request("Go on counting: " + ", ".join(map(str, range(30))), max_tokens=2_000)
-    async with local_model(real, quiet) as endpoint, client(endpoint) as api, aiohttp.ClientSession() as http:
+    async with local_model(real, quiet) as server, client(server) as api, aiohttp.ClientSession() as http:
         async with api.messages.stream(**endless) as stream:
             await anext(stream.text_stream)
         while True:
-            async with http.get(f"{endpoint.base_url}/slots", headers={"X-Api-Key": endpoint.api_key}) as response:
+            async with http.get(f"{server.address}/slots", headers={"X-Api-Key": server.key}) as response:
                 (slot,) = await response.json()
             if not slot["is_processing"]:
                 break

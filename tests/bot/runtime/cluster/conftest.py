@@ -6,11 +6,11 @@ from contextlib import AsyncExitStack, asynccontextmanager
 import pytest
 
 from adapters.cli.serving import platforms_of
-from adapters.cli.wiring import assemble
+from bot.app import build
 from bot.clock import Clock
-from bot.model.endpoint import Endpoint
 from bot.settings import Settings
 from tests.standins.scripted import scripted_model
+from tests.team import claude_at
 from tests.worlds.base import until
 from tests.worlds.slack import slack_world
 
@@ -33,14 +33,14 @@ class Fleet:
         [platform] = platforms_of(settings)
         stack.push_async_callback(platform.close)
         await platform.connect()
-        endpoint = Endpoint(self.model.url, "key", settings.model, settings.helper_model)
-        baton = await stack.enter_async_context(assemble(settings, [platform], endpoint, self.clock, works))
+        models = claude_at(self.model.url, settings)
+        baton = await stack.enter_async_context(build(settings, [platform], models, clock=self.clock, works=works))
         if listens:
             serving = asyncio.create_task(platform.serve(baton.intake))
             stack.push_async_callback(asyncio.wait, [serving])
             stack.callback(serving.cancel)
             await until(lambda: platform.is_connected, 30)
-            await baton.hearing.settled()
+            await baton.backfill.settled()
         return baton
 
     async def stop(self, *names):

@@ -55,7 +55,7 @@ async def test_two_gateways_double_nothing_and_a_worker_needs_none(fleet, server
 async def test_a_shard_catches_up_only_its_own_servers(fleet, server):
     for shard, heard in ((1, False), (0, True)):
         baton = await fleet.start(str(shard), False, True, discord_shard_count=2, discord_shard_id=shard)
-        assert bool(await baton.db.read.marks.get(f"heard_until.{GUILD}")) == heard
+        assert bool((await baton.db.read.workspace_states.of(GUILD)).heard_until) == heard
 
 
 async def test_a_shard_finds_the_server_of_a_dm_among_the_other_shards(server):

@@ -14,4 +14,4 @@ def test_the_databases_password_is_masked(url):
 @pytest.mark.parametrize("listens", [True, False])
 async def test_half_a_baton_needs_postgresql(listens, tmp_path):
     with pytest.raises(SetupError, match="needs PostgreSQL"):
-        await serve(Settings(home=tmp_path), listens, works=not listens)
+        await serve(Settings(home=tmp_path), listens=listens, works=not listens)

@@ -23,7 +23,7 @@ async def test_a_spending_cap_counts_what_another_worker_spent(fleet, world, doo
     await asyncio.sleep(0.3)
     assert not fleet.model.asked
     for name in "ab":
-        await fleet.start(name, person_daily_cap=0.000_001)
+        await fleet.start(name, person_daily_cap=0.000_5)  # more than a check costs, and less than an answer
         await door.runner.settled()
         await fleet.stop(name)
         await world.say("more", mention=True)
@@ -44,7 +44,7 @@ async def test_stop_reaches_a_turn_in_another_process(fleet, world, door, monkey
 
 
 async def test_one_worker_asks_for_approval_and_others_run_the_tool_once(fleet, world, door, tmp_path, monkeypatch):
-    monkeypatch.setattr("bot.integrations.mcp.START_SECONDS", 60)
+    monkeypatch.setattr("bot.features.integrations.mcp.START_SECONDS", 60)
     (notes := tmp_path / "notes.txt").touch()
     fleet.settings["mcp"] = {"notes": {"command": sys.executable, "args": [SERVER, str(notes)]}}
     fleet.model.script = [Calls("notes__write", {"text": "hello"})]

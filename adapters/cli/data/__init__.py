@@ -1,1 +1,0 @@
-"""Backing up, restoring, exporting and erasing what is stored."""

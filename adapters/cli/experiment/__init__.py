@@ -1,1 +1,0 @@
-"""Running experiments from the command line."""

@@ -1,1 +1,0 @@
-"""Memory on the command line."""

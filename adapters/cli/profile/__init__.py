@@ -1,1 +1,0 @@
-"""Profiles on the command line."""

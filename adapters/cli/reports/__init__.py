@@ -1,1 +1,0 @@
-"""`baton usage`, `audit` and `config`."""

@@ -1,1 +1,0 @@
-"""Search on the command line."""

@@ -1,0 +1,1 @@
+"""Baton as an MCP server, for coding agents and other programs."""

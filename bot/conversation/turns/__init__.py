@@ -1,1 +1,0 @@
-"""One answer, from its first draft to its commit."""

@@ -1,0 +1,112 @@
+"""An Excel workbook as text: each sheet's name and rows, with values as Excel shows them."""
+
+import re
+from collections.abc import Iterator
+from io import BytesIO
+from itertools import islice, repeat
+from typing import Any
+from zipfile import ZipFile
+
+from openpyxl import load_workbook
+from openpyxl.cell.rich_text import CellRichText
+from openpyxl.comments.comment_sheet import CommentSheet
+from openpyxl.styles import DEFAULT_FONT
+from openpyxl.xml.functions import fromstring
+
+from bot.features.attachments.readers import contents
+from bot.features.attachments.readers.cell_formats import shown
+from bot.features.attachments.readers.contents import Contents, Unreadable, check_length, table_row
+from bot.features.attachments.readers.marks import Run, Script, written
+
+MEDIA_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+SHEET_ROWS = 1_048_576  # as many as Excel has
+_VALUE = re.compile(rb"</(?:\w+:)?(?:v|is)>")
+_UNCALCULATED = re.compile(rb"</f>\s*(?:<v\s*/>|<v></v>|</c>)")  # a script wrote it, and Excel has not opened it since
+_ESCAPED = re.compile(r"_x(00[01][0-9A-F])_")  # how the format writes a control character
+_HIDDEN = re.compile(rb"""<(?:\w+:)?(?:row|col)\s[^<>]*?\bhidden=["'](?:1|true)""")
+_COMMENTS = re.compile(r"xl/comments(?:/comment)?\d+\.xml")
+_NOT_SHOWN = {"xl/charts/chart": "chart(s)", "xl/media/": "picture(s)", "xl/ctrlProps/": "form control(s)"}
+_SCRIPTS: dict[str, Script] = {"superscript": "raised", "subscript": "lowered"}
+
+
+def read_excel(data: bytes, archive: ZipFile) -> Contents:
+    cells = 0
+    has_bare_formulas = False
+    has_hidden = False
+    for xml in (archive.read(name) for name in archive.namelist() if name.startswith("xl/worksheets/")):
+        cells += sum(1 for _ in islice(_VALUE.finditer(xml), contents.MAX_CELLS + 1))
+        has_bare_formulas = has_bare_formulas or bool(_UNCALCULATED.search(xml))
+        has_hidden = has_hidden or bool(_HIDDEN.search(xml))
+    if cells > contents.MAX_CELLS:
+        raise Unreadable(f"it has more than {contents.MAX_CELLS:,} cells. Send the part that matters, or a CSV")
+    book = load_workbook(BytesIO(data), read_only=True, data_only=True, keep_links=False, rich_text=True)
+    formulas = load_workbook(BytesIO(data), read_only=True, keep_links=False) if has_bare_formulas else None
+    lines: list[str] = []
+    length = 0
+    for sheet in book.worksheets:
+        lines += ["", f"[Sheet {sheet.title}{'' if sheet.sheet_state == 'visible' else ', hidden'}]"]
+        for line in _lines(sheet, formulas[sheet.title] if formulas else None):
+            length = length + len(line)
+            check_length(length)  # a few cells far apart, or one long text in many, add up
+            lines.append(line)
+    if has_hidden:
+        lines.append("[Some of these rows or columns are hidden or filtered out in Excel.]")
+    lines += _beside_cells(archive)
+    return Contents(MEDIA_TYPE, "\n".join(lines[1:]))
+
+
+def _beside_cells(archive: ZipFile) -> Iterator[str]:
+    """The comments on a workbook's cells, and a note of what it shows that is not text."""
+    for name in filter(_COMMENTS.fullmatch, archive.namelist()):
+        tree: Any = fromstring(archive.read(name))
+        sheet: Any = CommentSheet.from_tree(tree)
+        for cell, comment in sheet.comments:
+            yield f"[Comment on a cell {cell}] {' '.join(comment.text.split())}"
+    for folder, what in _NOT_SHOWN.items():
+        count = sum(name.startswith(folder) for name in archive.namelist())
+        if count:
+            yield f"[{count} {what}, not shown]"
+
+
+def _lines(sheet: Any, formulas: Any) -> Iterator[str]:
+    """A sheet's rows as text. A row's number is given wherever it does not follow from the one before."""
+    last = 0
+    for number, (row, as_typed) in enumerate(
+        zip(_rows(sheet), _rows(formulas) if formulas else repeat(()), strict=False), 1
+    ):
+        texts = {n: _text(cell) for n, cell in enumerate(row) if cell.value is not None}
+        for n, cell in enumerate(as_typed):
+            if cell.data_type == "f" and n not in texts and row[n].data_type == "n":
+                texts[n] = str(getattr(cell.value, "text", cell.value))
+        filled = [n for n, text in texts.items() if text.strip()]
+        if filled:
+            if number != last + 1:
+                yield f"[Row {number}]"
+            yield table_row(texts.get(n, "") for n in range(max(filled) + 1))
+            last = number
+    if not last:
+        yield "(empty)"
+
+
+def _rows(sheet: Any) -> Any:
+    sheet.reset_dimensions()  # many programs state a wrong size, and only that much would be read
+    return islice(sheet.iter_rows(), SHEET_ROWS)
+
+
+def _text(cell: Any) -> str:
+    try:
+        font = cell.font
+    except IndexError:  # some programs write no fonts
+        font = DEFAULT_FONT
+    if isinstance(cell.value, CellRichText):
+        runs = [_run(str(part), getattr(part, "font", font)) for part in cell.value]
+    elif isinstance(cell.value, str):
+        runs = [_run(cell.value, font)]
+    else:
+        runs = [_run(shown(cell.value, cell.number_format), font)]
+    return written(runs) if any(run.is_struck or run.script for run in runs) else "".join(run.text for run in runs)
+
+
+def _run(text: str, font: Any) -> Run:
+    text = _ESCAPED.sub(lambda match: chr(int(match[1], 16)), text)
+    return Run(text, bool(font.strike), _SCRIPTS.get(font.vertAlign, ""))

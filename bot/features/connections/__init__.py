@@ -1,0 +1,1 @@
+"""Other programs, such as coding agents, that read as a person."""

@@ -1,0 +1,1 @@
+"""Posts in a person's name, which wait for their button."""

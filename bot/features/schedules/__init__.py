@@ -1,0 +1,1 @@
+"""Reminders and repeating tasks."""

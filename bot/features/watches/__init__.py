@@ -1,0 +1,1 @@
+"""Watches, which tell their owner when something comes up in a channel."""

@@ -1,1 +1,0 @@
-"""Noticing that a person objects to an answer."""

@@ -1,0 +1,1 @@
+"""What an operator does to stored data from the command line: backup, export, erasure and audit."""

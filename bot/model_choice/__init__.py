@@ -1,1 +1,0 @@
-"""Showing and choosing the model of a channel."""

@@ -1,0 +1,1 @@
+"""What a model wrote is checked here before people read it."""

@@ -1,0 +1,1 @@
+"""Search by meaning: the embedding model, and the work that keeps every text's vector up to date."""

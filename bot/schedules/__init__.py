@@ -1,1 +1,0 @@
-"""Tasks that people set for later."""

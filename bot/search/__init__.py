@@ -1,1 +1,0 @@
-"""Finding what was said, concluded and remembered."""

@@ -1,1 +1,0 @@
-"""The care of stored data: backups, exports, retention and erasure."""

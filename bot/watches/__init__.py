@@ -1,1 +1,0 @@
-"""Watches: Baton tells someone when words or a subject come up in a channel."""

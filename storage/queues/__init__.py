@@ -1,1 +1,0 @@
-"""Work that waits: the inbox, the outbox and scheduled tasks."""

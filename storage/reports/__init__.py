@@ -1,1 +1,0 @@
-"""What an operator asks about: spending, and who did what."""

@@ -1,1 +1,0 @@
-"""Work on whole tables: copying, expiry and erasure."""

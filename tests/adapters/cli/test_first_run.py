@@ -1,0 +1,140 @@
+"""What a newcomer meets: settings that are nearly right, the made-up team, and `doctor` on a fresh app."""
+
+import os
+
+import pytest
+from aiohttp import web
+from aiohttp.test_utils import TestServer
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from adapters.cli.doctor import services
+from adapters.cli.doctor.address import is_dead_end
+from adapters.cli.ignored import near_misses, unused_model_settings
+from bot.config import load_settings, without_paste_marks
+from bot.settings import ProviderSettings, Settings
+from tests.standins.scripted import scripted_model
+from tests.standins.slack import APP_TOKEN, BOT_TOKEN
+from tests.worlds.slack import slack_world
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    for name in list(os.environ):
+        if name.startswith(("BATON_", "SLACK_", "DISCORD_", "ANTHROPIC_", "OPENAI_", "ALLOW_", "HF_TOKEN")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("BATON_HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("DISCORD_BOT_TOKEN", "DISCORD_TOKEN?"),
+        ("ALLOW_CHANNELS", "BATON_ALLOW_CHANNELS?"),
+        ("BATON_SLACK_BOT_TOKEN", "mean SLACK_BOT_TOKEN?"),
+        ("anthropic_api_key", "ANTHROPIC_API_KEY?"),
+        ("OPENAI_API_BASE", "OPENAI_BASE_URL?"),
+        ("MODEL", "BATON_MODEL?"),
+        ("HF_TOKEN", "no effect in .env"),
+    ],
+)
+def test_a_near_miss_in_dotenv_is_named(folder, name, words):
+    (folder / ".env").write_text(f"{name}=value\nPOSTGRES_PASSWORD=other\nBATON_TIMEZONE=UTC\n")
+    [line] = near_misses()
+    assert line.startswith(name) and words in line
+
+
+def test_other_programs_variables_are_left_alone(folder, monkeypatch):
+    for name in ("DATABASE_URL", "MODEL", "HOME", "SLACK_WEBHOOK"):
+        monkeypatch.setenv(name, "value")
+    assert near_misses() == []
+
+
+def test_a_key_or_a_model_that_loses_to_another_choice_is_named():
+    assert "BATON_MODEL names" in unused_model_settings(Settings(openai_api_key="key"))[0]
+    assert "BATON_LOCAL_MODEL" in unused_model_settings(Settings(anthropic_api_key="key", local_model="a/b"))[0]
+    assert not unused_model_settings(Settings(anthropic_api_key="key"))
+
+
+def test_what_pasting_adds_to_settings_changes_nothing(folder):
+    (folder / "config.toml").write_text('```toml\ntick_seconds\u00a0=\u00a07\nadmins = ["Ann\u00a0Lee"]\n```\n')
+    (folder / ".env").write_text("```env\nBATON_TIMEZONE\u00a0=\u00a0`Europe/Lisbon`\u200b\n```\n")
+    loaded = load_settings()
+    assert (loaded.tick_seconds, loaded.admins, loaded.timezone) == (7, {"Ann Lee"}, "Europe/Lisbon")
+    assert near_misses() == []
+
+
+@settings(derandomize=True, max_examples=100, database=None, deadline=None)
+@given(st.lists(st.text("a =`\u00a0\u200b", max_size=8), min_size=1, max_size=5))
+def test_removing_paste_marks_keeps_the_numbers_of_lines(lines):
+    cleaned = without_paste_marks("\n".join(lines))
+    assert cleaned.count("\n") == len(lines) - 1 and without_paste_marks(cleaned) == cleaned
+
+
+async def test_the_start_names_a_near_miss_and_is_otherwise_quiet(baton):
+    async with scripted_model() as model:
+        env = {"ANTHROPIC_API_KEY": "key", "ANTHROPIC_BASE_URL": model.url, "BATON_SEMANTIC": "false"}
+        ran = await baton(stdin="/status\n", DISCORD_BOT_TOKEN="a.b.c", **env)
+    assert ran.stderr == "baton: DISCORD_BOT_TOKEN is no setting, and is ignored. Did you mean DISCORD_TOKEN?\n"
+
+
+async def test_the_made_up_team_is_recalled_and_leaves_nothing(baton, tmp_path):
+    (scratch := tmp_path / "scratch").mkdir()
+    async with scripted_model() as model:
+        env = {"ANTHROPIC_API_KEY": "key", "ANTHROPIC_BASE_URL": model.url, "BATON_SEMANTIC": "false"}
+        ran = await baton("demo", stdin="How many bikes will we have in Porto?\n", TMPDIR=str(scratch), **env)
+    assert ran.returncode == 0 and "140 bikes" in model.prompt
+    assert list(tmp_path.rglob("*")) == [scratch]
+
+
+async def test_doctor_says_that_baton_is_in_no_channel(monkeypatch):
+    async with slack_world() as world:
+        office = Settings(
+            slack_bot_token=BOT_TOKEN, slack_app_token=APP_TOKEN, slack_api_url=f"{world.slack.url}/slack/"
+        )
+        assert (await services.slack(office)).verdict == "ok"
+        usual = world.slack._answer
+
+        def lonely(method, *rest):
+            return {"channels": []} if method == "users.conversations" else usual(method, *rest)
+
+        monkeypatch.setattr(world.slack, "_answer", lonely)
+        assert "/invite @Baton" in (await services.slack(office)).text
+
+
+@pytest.mark.parametrize(("kind", "path"), [("anthropic", "/v1/messages"), ("openai", "/chat/completions")])
+async def test_a_wrong_address_is_told_from_a_gateway_that_lists_no_models(kind, path):
+    async def refuse(request):
+        return web.Response(status=401)
+
+    app = web.Application()
+    app.router.add_post(f"/right{path}", refuse)
+    async with TestServer(app) as server:
+        assert not await is_dead_end(ProviderSettings(kind=kind, url=str(server.make_url("/right"))))
+        assert await is_dead_end(ProviderSettings(kind=kind, url=str(server.make_url("/wrong"))))
+
+
+async def test_without_its_model_a_piped_question_gets_the_best_messages_and_is_no_success(baton, tmp_path):
+    env = {"HF_HUB_OFFLINE": "1", "XDG_CACHE_HOME": str(tmp_path / "cache"), "BATON_SEMANTIC": "false"}
+    commands = await baton("demo", stdin="/search battery\nWhat can you do?\n", **env)
+    assert (commands.returncode, commands.stderr) == (0, "") and "five weeks" in commands.stdout
+    assert not (tmp_path / "cache" / "baton" / "models").exists()
+    asked = await baton("demo", stdin="How many bikes will we have in Porto?\n", **env)
+    assert asked.returncode == 1 and "140 bikes" in asked.stdout and "Cannot reach" in asked.stderr
+
+
+def test_a_line_of_dotenv_that_cannot_be_read_is_named_without_its_text(folder):
+    (folder / ".env").write_text("# Ours\n\nSLACK_BOT_TOKEN xoxb-planted\nBATON_TIMEZONE=UTC\n\nxapp-planted\n")
+    assert [line.partition(" is")[0] for line in near_misses()] == ["Line 3 of .env", "Line 6 of .env"]
+
+
+def test_settings_in_the_wrong_folder_are_named(folder, monkeypatch):
+    (home := folder / "home").mkdir()
+    monkeypatch.setenv("BATON_HOME", str(home))
+    (folder / "config.toml").write_text('baseURL = "/"')
+    assert near_misses() == []
+    (folder / "config.toml").write_text('model = "local"')
+    (home / ".env").write_text("BATON_MODEL=local")
+    assert len(near_misses()) == 2

@@ -1,0 +1,1 @@
+from tests.bot.actions.conftest import act, posted  # noqa: F401

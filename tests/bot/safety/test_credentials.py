@@ -1,0 +1,78 @@
+"""A pasted credential reaches no table, no file and no model."""
+
+import random
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from storage.credentials import MASK, masked
+from tests.storage.dumps import holding
+
+TOKEN = "xoxb-2914837465-zqAbCdEfGhIjKlMnOp"
+SECRETS = [
+    (f"use {TOKEN} for now", TOKEN),
+    ("the admin password is zqHunter22, keep it safe", "zqHunter22"),
+    ("postgres://app:zqS3cretpw@db.example.org/shop", "zqS3cretpw"),
+    ('The passphrase is "zq correct horse"', "zq correct horse"),
+    ("curl -H 'Authorization: Bearer zq0123456789abcdefXYZ' example.org", "zq0123456789abcdefXYZ"),
+    ("-----BEGIN RSA PRIVATE KEY-----\nzqMIIEow\nAAAA\n-----END RSA PRIVATE KEY-----", "zqMIIEow"),
+]
+HARMLESS = [
+    "The password is on the card at the desk.",
+    "The password is expired",
+    "Reverted in 9fceb02d0ae598e95dc970b74767f19372d61af8",
+    "Order 550e8400-e29b-41d4-a716-446655440000 has the key fob",
+    "Set password=$DB_PASSWORD in the shell",
+]
+
+
+@pytest.mark.parametrize(("text", "secret"), SECRETS)
+def test_only_the_secret_is_masked(text, secret):
+    assert secret not in masked(text) and masked(text).count(MASK) == 1
+
+
+def test_minified_json_loses_each_secret_and_nothing_else():
+    text = '{"password":"zqfirst","token":"zq0123456789abcdef","user":"ann"}'
+    assert masked(text) == f'{{"password":"{MASK}","token":"{MASK}","user":"ann"}}'
+
+
+@pytest.mark.parametrize("text", HARMLESS)
+def test_talk_about_a_password_and_ids_stay(text):
+    assert masked(text) == text
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_among_other_lines_each_secret_goes_and_masking_again_changes_nothing(seed):
+    rng = random.Random(seed)
+    secrets, harmless = rng.sample(SECRETS, 3), rng.sample(HARMLESS, 2)
+    lines = [text for text, _ in secrets] + harmless
+    rng.shuffle(lines)
+    once = masked("\n".join(lines))
+    assert "zq" not in once and all(line in once for line in harmless) and masked(once) == once
+
+
+async def test_a_pasted_token_is_masked_and_only_its_author_is_told(team):
+    said = await team.say(f"The deploy bot runs with {TOKEN} since Monday.", by="bob")
+    [notice] = team.posts("🔑")
+    assert notice.only_for == "bob" or notice.place.channel != said.place.channel  # Discord sends a DM
+    await team.ask("What does the deploy bot run with?")
+    assert MASK in team.model.prompt and TOKEN not in team.model.prompt and not holding(team.home, TOKEN)
+
+
+async def test_a_token_in_an_edit_or_a_file_is_masked(team):
+    said = await team.say("The deploy bot runs with a token.")
+    await team.edit(said, f"The deploy bot runs with {TOKEN}.")
+    await team.ask("Is this file right?", files={"env.txt": f"REGION=zqnorth\nSLACK={TOKEN}\n".encode()})
+    assert "zqnorth" in team.model.prompt and TOKEN not in team.model.prompt and not holding(team.home, TOKEN)
+
+
+async def test_what_an_earlier_release_stored_stays_is_masked_when_read_and_can_be_removed(slack, baton):
+    await slack.say("The deploy bot runs with PLACEHOLDER since Monday.")
+    with closing(sqlite3.connect(slack.home / "baton.db")) as connection, connection:
+        connection.execute("UPDATE messages SET text = replace(text, 'PLACEHOLDER', ?)", [TOKEN])
+    await slack.ask("What does the deploy bot run with?")
+    assert MASK in slack.model.prompt and TOKEN not in slack.model.prompt and "messages" in holding(slack.home, TOKEN)
+    assert "token or key: 1. " in (await baton("doctor")).stdout
+    assert "from 1 messages" in (await baton("remove-secrets")).stdout
+    assert not holding(slack.home, TOKEN) and holding(slack.home, "since Monday")
