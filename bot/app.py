@@ -13,7 +13,6 @@ from bot.conversation.status import StatusCommand
 from bot.core import Core, Hooks
 from bot.features import notes, responses, search, why
 from bot.features.admin import feature as admin
-from bot.features.admin import model_choice as model_choice
 from bot.features.attachments import feature as attachments
 from bot.features.attachments.blocks import file_blocks
 from bot.features.attachments.receiving import receive
@@ -51,7 +50,7 @@ from bot.runtime.ticks import Ticker
 from bot.settings import Settings
 from bot.tools.commands import action_tools
 from bot.tools.tool import Tool
-from bot.tools.toolbox import Toolbox
+from bot.tools.toolbox import Toolbox, check_switches
 from storage.database import Database, open_database
 
 log = structlog.get_logger()
@@ -107,6 +106,7 @@ async def build(
     """Build a Baton on connected platforms, and resume unfinished work. Without `works`, it only takes events in."""
     async with AsyncExitStack() as stack:
         core = await _core(settings, platforms, models, clock or Clock(), stack)
+        check_switches(settings, tools)
         status = conversation.register(core)
         for feature in FEATURES:
             await feature.register(core)

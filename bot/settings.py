@@ -97,7 +97,7 @@ class ChannelSettings(BaseModel):
     context_budget: int = Field(40_000, ge=4_000)
     handoff_messages: int = Field(100, ge=6)
     pin_emoji: Annotated[str, AfterValidator(_emoji_name)] = "pushpin"
-    tools_off: Names = frozenset()  # web, code, files, delegation, schedule, or an MCP server's name
+    tools_off: Names = frozenset()  # switches such as web, MCP servers, and the tools of servers and plugins
     mention_only: bool = False
     allow_outsiders: bool = False
     track: bool = True  # decisions, promises and questions

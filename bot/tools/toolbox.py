@@ -29,7 +29,6 @@ class Toolbox:
     """The registry of tools."""
 
     def __init__(self, settings: Settings, model_of: Callable[[str], Model]) -> None:
-        check_switches(settings)
         self._settings = settings
         self._model_of = model_of  # by channel
         self._tools: list[Tool] = []
@@ -55,16 +54,18 @@ class Toolbox:
     def of(self, channel: str) -> list[Tool]:
         """The tools that a channel's model is offered."""
         model = self._model_of(channel)
-        off = self._settings.of(channel).tools_off
-        own = [tool for tool in self._tools if tool.switch not in off]
+        own = [tool for tool in self._tools if self.is_on(tool, channel)]
         # Servers answer in any order, but the tools are the start of the cached prompt.
         served = sorted((tool for tool in self._served if self.is_on(tool, channel)), key=lambda tool: tool.name)
         return [tool for tool in own + self.present(served) if tool.suits(model)]
 
 
-def check_switches(settings: Settings) -> None:
-    """Refuse an unknown name in `tools_off`. A misspelt name would silently leave its tool on."""
-    known = [*SWITCHES, *settings.mcp]
+def check_switches(settings: Settings, added: Sequence[Tool] = ()) -> None:
+    """Refuse an unknown name in `tools_off`. A misspelt name would silently leave its tool on.
+
+    `added` are the tools of plugins and of the program that builds Baton, which go by their own names.
+    """
+    known = [*SWITCHES, *settings.mcp, *(tool.name for tool in added)]
     tables = {f"channels.{key}.tools_off in config.toml": own for key, own in settings.channels.items()}
     for where, given in {"BATON_TOOLS_OFF": settings, **tables}.items():
         unknown = sorted(name for name in given.tools_off if name not in known and "__" not in name)

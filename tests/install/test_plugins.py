@@ -10,6 +10,7 @@ import aiohttp
 import pytest
 
 from adapters.cli import serving
+from adapters.testing.chat import Chat
 from adapters.testing.model import ScriptedProvider, calls
 from adapters.testing.platform import MemoryPlatform
 from bot.errors import SetupError
@@ -45,6 +46,23 @@ def test_a_broken_plugin_is_named_with_its_cause(install, target, cause):
 def test_a_plugin_may_be_one_command(install):
     install("baton_on_call:rota")
     assert [command.name for command in installed_plugins().commands] == ["rota"]
+
+
+async def test_tools_off_takes_a_plugins_tool_and_refuses_a_typo(install, tmp_path):
+    install("baton_on_call:PLUGIN")
+    platform = MemoryPlatform()
+    model = ScriptedProvider()
+    settings = Settings(home=tmp_path / "home", semantic=False, tools_off=["page"])
+    async with serving.running(settings, [platform], models=model.models) as baton:
+        model.script = [lambda request: " ".join(tool.name for tool in request.tools)]
+        chat = Chat(baton, platform)
+        await chat.ask("Which tools do you have?")
+        assert {"on_call", "page"} & set(chat.last.text.split()) == {"on_call"}
+
+    settings = Settings(home=tmp_path / "home", semantic=False, tools_off=["pager"])
+    with pytest.raises(SetupError, match=r"“pager” is none of .*on_call, page"):
+        async with serving.running(settings, [MemoryPlatform()], models=model.models):
+            pass
 
 
 class Listening(MemoryPlatform):
