@@ -38,8 +38,8 @@ def commands():
         assert 0 <= (number(rest) or 0) < 2**63
         for action in actions:
             for value in (read_arguments(action.arguments, rest) or {}).values():
-                numbers = [] if isinstance(value, str) else value if isinstance(value, list) else [value]
-                assert all(0 <= each < 2**63 for each in numbers)
+                for part in value if isinstance(value, list) else [value]:
+                    assert isinstance(part, str) or 0 <= part < 2**63
 
     return check, ["!schedule at 9:30: a: b", "`/baton item #3 due friday`", "!forget 1, 2 and #3", '!watch "a"']
 
@@ -171,15 +171,8 @@ def main():
     failures = 0
     for name in options.targets or TARGETS:
         with tempfile.TemporaryDirectory() as folder:  # libFuzzer ends its process, so each target has its own
-            command = [
-                sys.executable,
-                "-m",
-                "benchmarks.fuzz",
-                name,
-                f"--seconds={options.seconds}",
-                "--corpus",
-                folder,
-            ]
+            arguments = [name, f"--seconds={options.seconds}", f"--corpus={folder}"]
+            command = [sys.executable, "-m", "benchmarks.fuzz", *arguments]
             run = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
         lines = run.stderr.splitlines()
         told = [line for line in lines if line.startswith(("FOUND", "Done", "Base64"))] or lines[-5:]

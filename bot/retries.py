@@ -34,9 +34,8 @@ class Backoff:
         async def attempt() -> T:  # tenacity awaits only what is declared async, which a lambda is not
             return await call()
 
-        return await AsyncRetrying(retry=retry, wait=self._pause, stop=self._is_over, sleep=sleep, reraise=True)(
-            attempt
-        )
+        retrying = AsyncRetrying(retry=retry, wait=self._pause, stop=self._is_over, sleep=sleep, reraise=True)
+        return await retrying(attempt)
 
     def _is_over(self, state: RetryCallState) -> bool:
         return state.attempt_number >= self.attempts or state.idle_for + state.upcoming_sleep > self.seconds

@@ -58,7 +58,7 @@ def _listed(value: object) -> object:
     if isinstance(value, list):
         return [str(item) for item in value]
     if isinstance(value, str | int):
-        return [item for part in str(value).split(",") if (item := part.strip())]
+        return [part.strip() for part in str(value).split(",") if part.strip()]
     return value
 
 

@@ -25,7 +25,7 @@ class Memberships(Repository[Membership]):
     record = Membership
     table = new_table(
         "memberships",
-        Upkeep(erase=(owned_by("person"),), move=()),  # a channel with a new id is listed anew
+        Upkeep(erase=(owned_by("person"),), move=()),
         *columns(sa.Text, "workspace channel person"),
         sa.PrimaryKeyConstraint("workspace", "channel", "person"),
         sa.Index("memberships_person", "workspace", "person"),
@@ -86,7 +86,7 @@ class MemberLists(Repository[MemberList]):
 
 @dataclass(frozen=True, slots=True)
 class ServedServer:
-    """A server that Baton has its owner's leave to serve."""
+    """A server that Baton may serve."""
 
     platform: str
     workspace: str  # empty in the row that says that the platform has had its first start

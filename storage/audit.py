@@ -55,7 +55,7 @@ class AuditLog(NumberedRepository[AuditEvent]):
         ]
 
     async def turns(self, workspace: str, start: float, end: float) -> AsyncIterator[tuple[str, Turn]]:
-        """Each with its channel."""
+        """The turns of a period, each with its channel."""
         turn = Turns.table.c
         thread = Threads.table.c
         last = 0

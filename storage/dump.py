@@ -26,9 +26,9 @@ class TableDump:
     async def pages(self, table: sa.Table, order: str = "") -> AsyncIterator[list[Row]]:
         """Read a table in pages, in the order of its primary key or of other columns that tell rows apart."""
         key = [table.c[name] for name in order.split()] or list(table.primary_key)
-        query = first = (
-            table.select().order_by(*key).limit(FILES_PAGE if table.name in ("blobs", "documents") else PAGE)
-        )
+        size = FILES_PAGE if table.name in ("blobs", "documents") else PAGE
+        first = table.select().order_by(*key).limit(size)
+        query = first
         while page := [dict(row) for row in (await self._sql.run(query)).mappings()]:
             last: list[Any] = [sa.literal(page[-1][column.name], column.type) for column in key]
             query = first.where(sa.tuple_(*key) > sa.tuple_(*last))

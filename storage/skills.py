@@ -88,9 +88,9 @@ class SkillVersions(NumberedRepository[SkillVersion]):
         in_force = []
         for version in (await self.many(await Sources(self._sql).made_from(message, TraceKind.SKILL))).values():
             if version.text and (version.stage == SkillStage.DRAFT or message.id in version.repeats):
-                if version.stage != SkillStage.DRAFT and await self._delete_file(home, version):
-                    in_force.append(version)
                 if version.stage != SkillStage.DRAFT:
+                    if await self._delete_file(home, version):
+                        in_force.append(version)
                     await self._unlist(version)
                 version.stage = SkillStage.GONE
                 version.text = ""
@@ -102,12 +102,10 @@ class SkillVersions(NumberedRepository[SkillVersion]):
         turns = Turns(self._sql)
         c = turns.table.c
         line = f"\n- {version.name.rpartition('/')[2]}: "
-        holds_line = sa.type_coerce(c.notes, sa.Text).contains(
-            json.dumps(line, ensure_ascii=False)[1:-1], autoescape=True
-        )
-        for turn in (
-            await turns.many(list((await self._sql.run(sa.select(c.id).where(holds_line))).scalars()))
-        ).values():
+        as_stored = json.dumps(line, ensure_ascii=False)[1:-1]
+        holds_line = sa.type_coerce(c.notes, sa.Text).contains(as_stored, autoescape=True)
+        numbers = list((await self._sql.run(sa.select(c.id).where(holds_line))).scalars())
+        for turn in (await turns.many(numbers)).values():
             turn.notes.remarks = [remark for remark in turn.notes.remarks if line not in remark]
             await self._sql.run(turns.table.update().where(c.id == turn.id).values(notes=turn.notes))
 

@@ -46,9 +46,7 @@ class Json(sa.TypeDecorator[Any]):
         return self._adapter.dump_json(value).decode()
 
     def result_processor(self, dialect: sa.Dialect, coltype: Any) -> Callable[[Any], Any]:
-        """Parse a stored value. `process_result_value` has two layers of calls, which cost more than parsing a short
-        one.
-        """
+        """Parse a stored value. The usual hook, `process_result_value`, costs more than parsing a short one does."""
         parse = self._parse
         return lambda value: None if value is None else parse(value)
 
@@ -215,10 +213,10 @@ class NumberedRepository(Repository[N]):
         return (await self.many([number])).get(number)
 
     async def many(self, numbers: Collection[int]) -> dict[int, N]:
-        found: dict[int, N] = {}
+        records: dict[int, N] = {}
         for batch in batches([number for number in numbers if number]):
-            found |= {record.id: record for record in await self._prepared(by_id(self.table).many, numbers=batch)}
-        return found
+            records |= {record.id: record for record in await self._prepared(by_id(self.table).many, numbers=batch)}
+        return records
 
     async def remove(self, number: int) -> None:
         await self._sql.rows(by_id(self.table).remove, {"number": number})

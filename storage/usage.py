@@ -115,6 +115,7 @@ class ModelCalls(NumberedRepository[ModelCall]):
         *columns(sa.Integer, "fresh_tokens cache_writes cache_reads output_tokens"),
         sa.Index("calls_thread", "workspace", "channel", "thread"),
     )
+    input_tokens = table.c.fresh_tokens + table.c.cache_writes + table.c.cache_reads
 
     async def add(self, record: ModelCall) -> ModelCall:
         if await self._is_for_someone_erased(record):
@@ -132,7 +133,7 @@ class ModelCalls(NumberedRepository[ModelCall]):
     async def totals(self, place: Place) -> UsageTotals:
         c = self.table.c
         total = sa.func.sum
-        sums = sa.select(total(c.fresh_tokens + c.cache_writes + c.cache_reads), total(c.cache_reads), total(c.dollars))
+        sums = sa.select(total(self.input_tokens), total(c.cache_reads), total(c.dollars))
         row: Sequence[Any] = (await self._sql.run(sums.where(at(self.table, place)))).one()
         return UsageTotals(int(row[0] or 0), int(row[1] or 0), row[2] or 0.0)
 
@@ -162,7 +163,7 @@ class SpendingReports:
         # A cast rounds on PostgreSQL and truncates on SQLite, which may have no floor().
         days = sa.func.floor(c.time / DAY_SECONDS) if self._sql.is_postgres else c.time / DAY_SECONDS
         key = sa.cast(days, sa.BigInteger) if column == "day" else c[column]
-        inputs = c.fresh_tokens + c.cache_writes + c.cache_reads
+        inputs = ModelCalls.input_tokens
         sums = sa.func.count(), total(inputs), total(c.cache_reads), total(c.output_tokens), total(c.dollars)
         query = sa.select(key.label("k"), *sums).where(c.workspace == workspace, c.time >= since).group_by(sa.text("1"))
         rows: Iterable[Any] = await self._sql.run(query)

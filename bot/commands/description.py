@@ -17,7 +17,11 @@ class Description:
 
 def as_quote(text: str) -> str:
     """A text as a quotation in which nothing is invisible, and nothing is formatting or a mention."""
-    visible = "".join(
+    return "\n".join(f"> {plain(line)}" for line in visible(text).split("\n"))
+
+
+def visible(text: str) -> str:
+    """The text with an escape in place of each character that cannot be seen, apart from line breaks."""
+    return "".join(
         character if character.isprintable() or character == "\n" else json.dumps(character)[1:-1] for character in text
     )
-    return "\n".join(f"> {plain(line)}" for line in visible.split("\n"))

@@ -62,8 +62,8 @@ def pack(home: Path, database: Path, target: Path, now: datetime) -> None:
                 sqlite_file.take(database, copy)
                 archive.write(copy, SNAPSHOT)
                 sizes = {member.filename: member.file_size for member in archive.infolist()}
-                found = sqlite_file.sound_format(copy)
-                manifest = Manifest(product="baton", layout=LAYOUT, format=found, made=now, files=sizes)
+                version = sqlite_file.sound_format(copy)
+                manifest = Manifest(product="baton", layout=LAYOUT, format=version, made=now, files=sizes)
                 archive.writestr(MANIFEST, manifest.model_dump_json(indent=2))
             file.flush()
             os.fsync(file.fileno())
@@ -79,10 +79,10 @@ def unpack(source: Path, into: Path) -> Manifest:
                 raise SetupError(f"There is not enough free space in {into.parent} to unpack {source}.")
             for name in manifest.files:
                 _extract(archive, name, into)
-        found = sqlite_file.sound_format(into / SNAPSHOT)
+        version = sqlite_file.sound_format(into / SNAPSHOT)
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, StorageTrouble) as error:
         raise SetupError(f"{source} is damaged, cut short or not a backup ({str(error).rstrip('.')}).") from None
-    if found != manifest.format:
+    if version != manifest.format:
         raise SetupError(f"{source} is damaged: its database is not the one that its manifest describes.")
     return manifest
 

@@ -97,7 +97,8 @@ async def erase(db: Database, home: Path, clock: Clock, held: PersonalData, mirr
         await tx.erasure.run_stage(person, Stage.FINAL)
         await tx.erasure.run_stage(person, Stage.DIRECTORY)
         # Within the commit, so that no tick finds the files' lines without their entries and adopts them.
-        for path in (path_of(home, profile).parent, *(folder(home, person.workspace, each) for each in held.direct)):
+        direct_folders = [folder(home, person.workspace, channel) for channel in held.direct]
+        for path in (path_of(home, profile).parent, *direct_folders):
             if path.exists():
                 await asyncio.to_thread(shutil.rmtree, path)
     await files.sync_changed()  # the home's record of its files names their folders
@@ -148,11 +149,14 @@ async def _erase_from_threads(db: Database, held: PersonalData) -> None:
     read = db.read
     longest_first = sorted({person.id, *held.names}, key=len, reverse=True)
     name = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, longest_first))})(?!\w)")
-    joined = {thread.id for place in set(held.messages.values()) if (thread := await read.threads.at(place))}
-    joined.update(await read.erasure.results_by(person))
+    joined = set(await read.erasure.results_by(person))
+    for place in set(held.messages.values()):
+        thread = await read.threads.at(place)
+        if thread:
+            joined.add(thread.id)
     for numbers in batches(list(held.messages)):
         joined.update([thread.id for thread in await read.expiry.opened_by(numbers)])
-    sources = TurnSources(set(), set(held.messages), set(held.entries), joined).all
+    sources = TurnSources(messages=set(held.messages), entries=set(held.entries), results=joined).all
     steps: list[Change] = []
     for thread in (await read.threads.many(joined | await read.sources.threads(sources))).values():
         steps += await ThreadErasure(thread, person.id, name, sources, took_part=thread.id in joined).changes(read)

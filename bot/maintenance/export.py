@@ -99,7 +99,7 @@ async def as_markdown(store: Store, into: Path) -> dict[str, int]:
 
 
 async def copy_skills(store: Store, home: Path, into: Path) -> int:
-    """Each at the same path as in the home. Returns how many there are."""
+    """Copy the skills' files to the same paths as in the home, and return how many skills there are."""
     here = {path.relative_to(home).as_posix(): path for path in files_in(home, SKILL_FILES)}
     names = {*here, *(name for name in await store.documents.digests() if is_among(name, SKILL_FILES))}
     for name in names:
@@ -111,10 +111,11 @@ async def copy_skills(store: Store, home: Path, into: Path) -> int:
 def _quoted(text: str) -> str:
     """A message as Markdown. Code blocks stay as they are, and the rest is escaped to show as typed."""
     lines = text.splitlines()
-    blocks = MarkdownIt().parse("\n".join(lines)) if "```" in text else []
-    code = {
-        number for token in blocks if token.type == "fence" and not token.level for number in range(*token.map or (0,))
-    }
+    code: set[int] = set()
+    if "```" in text:
+        for token in MarkdownIt().parse("\n".join(lines)):
+            if token.type == "fence" and not token.level and token.map:
+                code.update(range(*token.map))
     return "".join(f"> {line}\n" if number in code else f"> {plain(line)}  \n" for number, line in enumerate(lines))
 
 
@@ -129,11 +130,12 @@ class _Pages(ExitStack):
         is_new = not path.exists()
         self.path = path
         self.write = self.enter_context(path.open("a", encoding="utf-8")).write
-        self.write(f"# {heading}\n\n" if is_new else "")
+        if is_new:
+            self.write(f"# {heading}\n\n")
 
 
 async def _turn_to(pages: _Pages, store: Store, into: Path, place: Place, name: str) -> None:
-    """Start the file of another thread. Paths are made of escaped ids, and never of names."""
+    """Open a place's file, unless it is open. Paths are made of escaped ids, and never of names."""
     path = folder(into, place.workspace, place.channel) / f"{name}.md"
     if path != pages.path:
         channel = await store.channels.get(place.workspace, place.channel)

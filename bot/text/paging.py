@@ -23,18 +23,25 @@ def cost(text: str) -> int:
 def head(text: str, room: int, start: int = 0) -> str:
     """As much from `start` as fits, ending with a whole line where that loses little."""
     piece = text[start : start + max(room, 0) * CHARACTERS_PER_TOKEN]
-    while piece and (spent := cost(piece)) > room:
+    while piece:
+        spent = cost(piece)
+        if spent <= room:
+            break
         piece = piece[: int(len(piece) * room / spent * 0.98)]
-    if start + len(piece) < len(text) and (end := piece.rfind("\n", len(piece) // 2)) > 0:
-        return piece[: end + 1]
+    line_end = piece.rfind("\n", len(piece) // 2)
+    if start + len(piece) < len(text) and line_end > 0:
+        return piece[: line_end + 1]
     return piece
 
 
 def page_starts(text: str, room: int) -> list[int]:
     starts = [0]
-    while (end := starts[-1] + max(len(head(text, room, starts[-1])), 1)) < len(text):
+    while True:
+        page = head(text, room, starts[-1])
+        end = starts[-1] + max(len(page), 1)
+        if end >= len(text):
+            return starts
         starts.append(end)
-    return starts
 
 
 def hits(text: str, wanted: str, starts: list[int], page: int, room: int) -> tuple[list[str], int]:
@@ -48,12 +55,15 @@ def hits(text: str, wanted: str, starts: list[int], page: int, room: int) -> tup
         page = bisect_right(starts, match.start())
         first = match.start() - len(before)
         last = match.end() + len(after)
-        head_cut = first > 0 and text[first - 1] != "\n"
-        tail_cut = text[last : last + 1] not in ("", "\n")
-        line = f"page {page}: {'[cut]…' * head_cut}{before}{match[0]}{after}{'…[cut]' * tail_cut}".rstrip()
+        shown = text[first:last]
+        if first > 0 and text[first - 1] != "\n":
+            shown = f"[cut]…{shown}"
+        if last < len(text) and text[last] != "\n":
+            shown = f"{shown}…[cut]"
+        line = f"page {page}: {shown}".rstrip()
         if cost(line) > room:
             return lines or [head(line, room - 5) + "…[cut]"], page
         lines.append(line)
         room -= cost(line)
-        position = match.end() + len(after)
+        position = last
     return lines, 0

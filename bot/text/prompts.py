@@ -22,7 +22,9 @@ def section(tag: str, parts: list[str]) -> str:
 
 def marked(tag: str, text: str, **attributes: object) -> str:
     """Mark a text as data: nothing in it can close its tag or pass for another."""
-    return f"<{tag}{_named(*attributes.items())}>{_OWN_TAG.sub('&lt;', text) if '<' in text else text}</{tag}>"
+    if "<" in text:
+        text = _OWN_TAG.sub("&lt;", text)
+    return f"<{tag}{_named(*attributes.items())}>{text}</{tag}>"
 
 
 @lru_cache(maxsize=1_024)  # each request names the same few authors again

@@ -65,7 +65,8 @@ def _blocks(text: str) -> Iterator[_Block]:
             closer = re.compile(rf"^[ \t]{{0,{len(margin) + 3}}}{fence}{fence[0]}*[ \t\r]*$", re.MULTILINE)
             # A fence that is never closed reaches past the end, so that the last piece closes it too.
             match = closer.search(text, head.end())
-            tail, end = match.span() if match else (len(text) + 1,) * 2
+            tail = match.start() if match else len(text) + 1
+            end = match.end() if match else tail
             opening = f"{margin}{fence}{head['info']}\n"
             yield _Block(
                 start=head.start(),
@@ -80,7 +81,7 @@ def _blocks(text: str) -> Iterator[_Block]:
                 return
         elif rows := _ROWS.match(text, head.end()):
             end = rows.end()
-            yield _Block(head.start(), head.end(), end, end, head[0])
+            yield _Block(start=head.start(), body=head.end(), tail=end, end=end, opening=head[0])
 
 
 class _Cutter:
@@ -100,7 +101,8 @@ class _Cutter:
             yield text
             return
         while self._start < len(text):
-            if not self._inside(self._start) and (blank := _BLANK_LINES.match(text, self._start)):
+            blank = None if self._inside(self._start) else _BLANK_LINES.match(text, self._start)
+            if blank:
                 self._start = blank.end()
             reach = self._reach(window)
             cut = reach if reach == len(text) else self._cut(reach)
@@ -111,7 +113,10 @@ class _Cutter:
             self._near = [block for block in self._near if block.end > cut]
 
     def _block(self, at: int) -> _Block | None:
-        while (not self._near or self._near[-1].end <= at) and (block := next(self._unread, None)):
+        while not self._near or self._near[-1].end <= at:
+            block = next(self._unread, None)
+            if not block:
+                break
             self._near.append(block)
         return next((block for block in self._near if block.start < at < block.end), None)
 
@@ -142,7 +147,10 @@ class _Cutter:
             high = min(2 * high - self._start, size)
         while high - low > max(1, (low - self._start) // 64):
             middle = (low + high) // 2
-            low, high = (middle, high) if self._fits(self._piece(middle)) else (low, middle)
+            if self._fits(self._piece(middle)):
+                low = middle
+            else:
+                high = middle
         return low
 
     def _cut(self, reach: int) -> int:

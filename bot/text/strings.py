@@ -90,8 +90,12 @@ def tokens(text: str) -> int:
 
 def within(text: str, room: int, hint: str = "") -> str:
     """The text, clipped to about `room` tokens."""
-    cost = tokens(text) if len(text) * 3 > room else 0
-    return clip(text, len(text) * room // cost, hint) if cost > room else text
+    if len(text) * 3 <= room:  # no character costs three tokens
+        return text
+    cost = tokens(text)
+    if cost <= room:
+        return text
+    return clip(text, len(text) * room // cost, hint)
 
 
 def clip(text: str, limit: int, hint: str = "") -> str:

@@ -100,14 +100,17 @@ def read_when(text: str, zone: ZoneInfo | None, now: float) -> tuple[RepeatRule,
     phrase, first_day, last_day = _split_bounds(phrase, here)
     rule = RepeatRule(words, str(here.tzinfo))
     start = datetime.combine(first_day, time(), here.tzinfo) if first_day else here
+    span = _SPAN.fullmatch(phrase)
     if _INSTANT.fullmatch(words):
         due = _instant(words)
-    elif (span := _SPAN.fullmatch(phrase)) and phrase != "every day":
+    elif span and phrase != "every day":
         seconds = round(sum(float(count or 1) * _UNITS[unit[0]] for count, unit in _AMOUNT.findall(span[2])))
         if span[1] == "every" and seconds < MIN_MINUTES * 60:
             raise UsageError(TOO_OFTEN)
         rule = replace(rule, seconds=seconds if span[1] == "every" else 0, is_relative=not first_day)
-        due = datetime.combine(first_day, here.timetz()).timestamp() if start > here and first_day else now + seconds
+        due = now + seconds
+        if first_day and start > here:
+            due = datetime.combine(first_day, here.timetz()).timestamp()
     else:
         rule, due = _on_wall_clock(rule, phrase, here, max(start, here))
         if not zone:
@@ -202,15 +205,15 @@ def _recurrence(every: re.Match[str], clock: time, start: datetime) -> str:
         raise UsageError(FORMS)
     begin = datetime.combine(start.date(), clock)
     if unit == "day":
-        each = rrule.rrule(rrule.DAILY, begin)
+        runs = rrule.rrule(rrule.DAILY, begin)
     elif unit == "month":
-        each = _monthly(days or str(start.day), begin)
+        runs = _monthly(days or str(start.day), begin)
     elif unit == "year":
         day = _date(days or f"{_MONTHS[start.month - 1]} {start.day}", clock, start)
-        each = rrule.rrule(rrule.YEARLY, begin, bymonth=day.month, bymonthday=day.day)
+        runs = rrule.rrule(rrule.YEARLY, begin, bymonth=day.month, bymonthday=day.day)
     else:
-        each = rrule.rrule(rrule.WEEKLY, begin, byweekday=_weekdays(days or _WEEK[start.weekday()]))
-    return str(each.replace(dtstart=each.after(start), interval=interval))
+        runs = rrule.rrule(rrule.WEEKLY, begin, byweekday=_weekdays(days or _WEEK[start.weekday()]))
+    return str(runs.replace(dtstart=runs.after(start), interval=interval))
 
 
 def _monthly(days: str, begin: datetime) -> rrule.rrule:
@@ -268,7 +271,8 @@ def _half_of_day(part: str, hour: int, half: str | None) -> str | None:
     """The "a" or "p" that a part of the day gives to an hour."""
     if part in ("evening", "night") and (hour == 12 or half == "a" or (hour < 4 and not half)):
         raise UsageError("That is after midnight. Write it like `tomorrow 1am`.")
-    half = half or (("a" if part == "morning" else "p") if 1 <= hour <= 12 else None)
+    if not half and 1 <= hour <= 12:
+        half = "a" if part == "morning" else "p"
     if (part == "morning") != (hour < 12 and half != "p"):
         raise UsageError(f"That time is not in the {part}. Write it like `9am` or `15:00`.")
     return half
@@ -293,8 +297,10 @@ def _date(day: str, clock: time, here: datetime) -> date:
     day = day.removeprefix("on ").removeprefix("this ")
     today = here.date()
     passed = clock <= here.time()
-    if day in ("", "today", "tomorrow"):
-        return today + timedelta(days=day == "tomorrow" or (not day and passed))
+    if day == "tomorrow" or (not day and passed):
+        return today + timedelta(days=1)
+    if day in ("", "today"):
+        return today
     later = re.fullmatch(r"in ([0-9]{1,3}) (day|week)s?", day)
     if later:
         return today + timedelta(days=int(later[1]) * (7 if later[2] == "week" else 1))
@@ -307,10 +313,13 @@ def _date(day: str, clock: time, here: datetime) -> date:
                 month = _MONTHS.index(named["month"][:3]) + 1
                 number = int(named["day"])
                 is_over = (month, number, clock) <= (today.month, today.day, here.time())
-                return date(int(named["year"] or today.year + is_over), month, number)
+                coming_year = today.year + 1 if is_over else today.year
+                return date(int(named["year"] or coming_year), month, number)
     except ValueError:
         raise UsageError("There is no such date.") from None
     if re.match(r"next |[0-9]+[/.][0-9]", day):
         raise UsageError("People read that date in different ways. Write it like `2027-01-05`.")
     ahead = (_weekday(day) - today.weekday()) % 7
-    return today + timedelta(days=ahead or 7 * passed)
+    if not ahead and passed:
+        ahead = 7
+    return today + timedelta(days=ahead)

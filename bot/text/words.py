@@ -26,7 +26,8 @@ def keywords(text: str) -> set[str]:
 
 def holds_phrase(text: str, phrase: str) -> bool:
     """Whether a text holds a phrase as whole words, in any case and with any spacing."""
-    text, phrase = (" ".join(each.casefold().split()) for each in (text, phrase))
+    text = " ".join(text.casefold().split())
+    phrase = " ".join(phrase.casefold().split())
     if not phrase or phrase not in text:
         return False
     before = f"(?<!{_SPACED_LETTER})" if re.match(_SPACED_LETTER, phrase[0]) else ""
@@ -38,12 +39,13 @@ def best_matches(query: str, descriptions: Mapping[str, str]) -> list[str]:
     """The names that share a word with the query, best first. A rare word counts more, and one in the name double."""
     wanted = set(terms(query[:QUERY_LENGTH]))
     shared = {name: wanted & (_terms(name) | _terms(text)) for name, text in descriptions.items()}
-    counts = Counter(term for found in shared.values() for term in found)
-    scores = {
-        name: math.fsum(math.log(1 + len(shared) / counts[term]) * (1 + (term in _terms(name))) for term in found)
-        for name, found in shared.items()
-        if found
-    }
+    counts = Counter(term for common in shared.values() for term in common)
+
+    def weight(term: str, name: str) -> float:
+        rarity = math.log(1 + len(shared) / counts[term])
+        return 2 * rarity if term in _terms(name) else rarity
+
+    scores = {name: math.fsum(weight(term, name) for term in common) for name, common in shared.items() if common}
     return sorted(scores, key=lambda name: (-scores[name], name))
 
 

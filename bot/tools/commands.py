@@ -136,10 +136,11 @@ class _ActionRunner:
         except UsageError as error:
             note_outcome(ctx, CallOutcome.MISTAKEN)
             raise UsageError(f"Nothing was done. {error}") from None
-        if invocation.command.instead or invocation.command.effect in (Effect.READS, Effect.SHOWS):
+        command = invocation.command
+        if command.instead or command.effect in (Effect.READS, Effect.SHOWS):
             note_outcome(ctx, CallOutcome.READ)
-        if invocation.command.instead:
-            raise UsageError(invocation.command.instead)
+        if command.instead:
+            raise UsageError(command.instead)
         event = replace(call.command, line=invocation.line)
         return replace(call, command=event, text=split(invocation.line)[1]), invocation
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from bot.audience import may_use
+from bot.commands.description import visible
 from bot.commands.registry import Effect
 from bot.errors import UsageError
 from bot.platform import Button, Post
@@ -93,7 +94,9 @@ async def _holds_outside_text(ctx: ToolContext) -> bool:
     summarised = summary.turns[-SUMMARISED_TURNS:] if summary else []
     with_files: set[int] = set()  # the messages whose files the model was shown
     quoted: set[int] = set()
-    for turn in (await store.turns.many({*in_context, *summarised}) | {ctx.turn.id: ctx.turn}).values():
+    turns = await store.turns.many({*in_context, *summarised})
+    turns[ctx.turn.id] = ctx.turn  # which is ahead of its stored copy
+    for turn in turns.values():
         if turn.id not in in_context and turn.time < ctx.turn.time - DAY:
             continue
         if turn.notes.has_read_outside or turn.sources.files:
@@ -149,8 +152,5 @@ async def _ask(ctx: ToolContext, tool: Tool, proposal: Proposal, reason: str) ->
 
 def as_code(text: str) -> str:
     """A code block in which nothing is invisible, and which nothing can end early."""
-    shown = "".join(
-        character if character.isprintable() or character == "\n" else json.dumps(character)[1:-1]
-        for character in text.replace("`", "\\u0060")
-    )
+    shown = visible(text).replace("`", "\\u0060")
     return f"```\n{shown}\n```"

@@ -16,8 +16,10 @@ MAX_TEXT = 20_000_000  # characters kept of a PDF or a tool's output
 
 async def bounded(ctx: ToolContext, name: str, text: str, room: int) -> str:
     """The text if it takes at most `room` tokens. Otherwise it is stored, and this is its start and a reference."""
-    if len(text) <= room * CHARACTERS_PER_TOKEN and tokens(text := clean(text)) <= room:
-        return text
+    if len(text) <= room * CHARACTERS_PER_TOKEN:
+        text = clean(text)
+        if tokens(text) <= room:
+            return text
     blob = await asyncio.to_thread(_as_blob, ctx, name, text)
     async with ctx.job.db.write() as tx:
         await tx.blobs.keep(blob)

@@ -86,7 +86,7 @@ async def run_tools(tools: Sequence[Tool], calls: Sequence[ToolCall], ctx: ToolC
         if not tool:
             return ToolResult(call.id, f"Error: there is no tool called {call.name} here.", is_error=True)
         async with one_change_at_a_time if tool.propose and not tool.read_only else nullcontext():
-            return await _run_once(tool, call, replace(ctx, call_id=call.id, result_room=room), room)
+            return await _run_once(tool, call, replace(ctx, call_id=call.id, result_room=room))
 
     tasks = [asyncio.create_task(run(call)) for call in calls]
     try:
@@ -95,10 +95,10 @@ async def run_tools(tools: Sequence[Tool], calls: Sequence[ToolCall], ctx: ToolC
         await end(tasks, WIND_UP_SECONDS)
 
 
-async def _run_once(tool: Tool, call: ToolCall, ctx: ToolContext, room: int) -> ToolResult:
+async def _run_once(tool: Tool, call: ToolCall, ctx: ToolContext) -> ToolResult:
     """Run a call and note its outcome. One that may change something is not run twice, nor past the limit."""
     if not may_change(tool) or ctx.is_approved:
-        return await _run(tool, call, ctx, room)
+        return await _run(tool, call, ctx)
     if is_repeat(ctx.turn, call):
         note_outcome(ctx, CallOutcome.READ)
         return ToolResult(call.id, REPEATED)
@@ -106,13 +106,13 @@ async def _run_once(tool: Tool, call: ToolCall, ctx: ToolContext, room: int) -> 
         note_outcome(ctx, CallOutcome.FAILED)
         return ToolResult(call.id, TOO_MANY_CHANGES, is_error=True)
     note_outcome(ctx, CallOutcome.RUNNING)
-    result = await _run(tool, call, ctx, room)
+    result = await _run(tool, call, ctx)
     if ctx.turn.notes.outcomes[call.id] == CallOutcome.RUNNING:  # or the tool has said more
         note_outcome(ctx, CallOutcome.FAILED if result.is_error else CallOutcome.DONE)
     return result
 
 
-async def _run(tool: Tool, call: ToolCall, ctx: ToolContext, room: int) -> ToolResult:
+async def _run(tool: Tool, call: ToolCall, ctx: ToolContext) -> ToolResult:
     import jsonschema  # slow to import, and many turns call no tool
 
     ctx.turn.notes.has_read_outside |= tool.reads_outside
@@ -123,7 +123,8 @@ async def _run(tool: Tool, call: ToolCall, ctx: ToolContext, room: int) -> ToolR
             output = await run_with_consent(tool, ctx, call.arguments)
         if output is WAITING:
             note_outcome(ctx, CallOutcome.WAITING)
-        return ToolResult(call.id, (await bounded(ctx, tool.name, output, room)).strip() or "(nothing)")
+        output = await bounded(ctx, tool.name, output, ctx.result_room)
+        return ToolResult(call.id, output.strip() or "(nothing)")
     except jsonschema.ValidationError as error:
         problem = error.message
         if may_change(tool):
@@ -137,4 +138,5 @@ async def _run(tool: Tool, call: ToolCall, ctx: ToolContext, room: int) -> ToolR
     except Exception as error:
         log.exception("a tool failed", tool=tool.name)
         problem = f"it failed with {type(error).__name__}."
-    return ToolResult(call.id, f"Error: {clean(problem[: min(room, 1_000)])}".strip(), is_error=True)
+    problem = clean(problem[: min(ctx.result_room, 1_000)])
+    return ToolResult(call.id, f"Error: {problem}".strip(), is_error=True)

@@ -14,6 +14,7 @@ from storage.conversation.turns import Turns
 from storage.credentials import masked
 from storage.engines.passwords import without_password
 from storage.errors import StorageTrouble
+from storage.migrations import format_of
 from storage.queues import Inbox, Outbox
 from storage.usage import ModelCalls
 
@@ -54,9 +55,7 @@ class DatabaseHealth:
         self._connection = connection
 
     def format(self) -> str | None:
-        if not sa.inspect(self._connection).has_table("alembic_version"):
-            return None
-        return str(self._connection.scalar(sa.select(sa.table("alembic_version", sa.column("version_num")))))
+        return format_of(self._connection)
 
     def is_intact(self) -> bool:
         return self._connection.exec_driver_sql("PRAGMA quick_check(1)").scalar() == "ok"

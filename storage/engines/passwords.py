@@ -8,7 +8,9 @@ def without_password(text: str, url: str) -> str:
     """The driver quotes pieces of a URL that it cannot read, as when a password has a bare @, / or %."""
     login = url.partition("://")[2].rpartition("@")[0]
     given = [login.partition(":")[2], *re.findall(r"password=([^&]*)", url)]
-    pieces = {piece for each in given for piece in (each, unquote(each), *re.split(r"[@/:?&=,]", each)) if piece}
-    for piece in sorted(pieces, key=len, reverse=True):
+    pieces: set[str] = set()
+    for password in given:
+        pieces.update([password, unquote(password)], re.split(r"[@/:?&=,]", password))
+    for piece in sorted(pieces - {""}, key=len, reverse=True):
         text = re.sub(rf"(?<![^\W_]){re.escape(piece)}(?![^\W_])", "***", text)
     return " ".join(text.split())

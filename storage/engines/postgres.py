@@ -30,8 +30,13 @@ IDLE_IN_TRANSACTION = "SET idle_in_transaction_session_timeout = '15s'"
 CONNECTION = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval": 5, "tcp_user_timeout": 20_000}
 MIGRATION_LOCK = 0x6261746F6E
 Driver = psycopg.AsyncConnection[Any]
-_PASSING = (psycopg.OperationalError, psycopg.InterfaceError, psycopg.errors.IdleInTransactionSessionTimeout)
-_PASSING_TOO = (psycopg.errors.ReadOnlySqlTransaction, sa.exc.TimeoutError)  # as in a failover, or a full pool
+_PASSING = (
+    psycopg.OperationalError,
+    psycopg.InterfaceError,
+    psycopg.errors.IdleInTransactionSessionTimeout,
+    psycopg.errors.ReadOnlySqlTransaction,  # as in a failover
+    sa.exc.TimeoutError,  # the pool is full
+)
 
 
 # The repositories write upserts in SQLite's form, which PostgreSQL shares but for the class.
@@ -92,7 +97,7 @@ async def _borrowed(engine: AsyncEngine) -> AsyncIterator[_Connection]:
                         await engine.dispose()
     except (sa.exc.SQLAlchemyError, psycopg.Error) as error:
         cause = getattr(error, "orig", error)
-        if not isinstance(cause, _PASSING + _PASSING_TOO):
+        if not isinstance(cause, _PASSING):
             raise
         raise StorageTrouble(" ".join(str(cause).split())) from error
 
@@ -135,8 +140,9 @@ class Postgres:
     async def write(self) -> AsyncIterator[Store]:
         async with _borrowed(self._writers) as connection:
             await connection.driver.execute("BEGIN")
+            tx = Store(connection)
             try:
-                yield (tx := Store(connection))
+                yield tx
                 if self.on_queued and tx.inbox.added:
                     await self.on_queued(tx.inbox.added, connection.driver)
             except Exception:
@@ -164,7 +170,8 @@ async def _bring_up_to_date(connection: _Connection) -> None:
     await connection.driver.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
     try:
         await connection.connection.run_sync(migrate)
-        if await (await connection.driver.execute("SELECT to_regclass('procrastinate_jobs')")).fetchone() == (None,):
+        jobs_table = await connection.driver.execute("SELECT to_regclass('procrastinate_jobs')")
+        if await jobs_table.fetchone() == (None,):
             await connection.driver.execute(SchemaManager.get_schema())
     finally:
         await connection.connection.invalidate()  # which gives up the lock, whatever state it is in

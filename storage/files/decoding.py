@@ -3,7 +3,7 @@
 import chardet
 
 # A short table gives the detector little to go by, so each further encoding takes some from Windows-1252.
-# With Windows-1250, £ is read as Ł. With Big5, CP949 or Thai, °C is read as one character of those scripts.
+# With Windows-1250, £ is read as Ł. With Big5, °C is read as Chinese, and with Big5, CP949 or Thai, µm is misread.
 ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
     *("cp1252", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256"),

@@ -64,14 +64,19 @@ def files_in(home: Path, patterns: tuple[str, ...]) -> list[Path]:
     paths: set[Path] = set()
     for pattern in patterns:
         for path in home.glob(pattern.removesuffix(_WHOLE)):
-            paths.update(files_under(path) if pattern.endswith(_WHOLE) else ([path] if path.is_file() else []))
+            if pattern.endswith(_WHOLE):
+                paths.update(files_under(path))
+            elif path.is_file():
+                paths.add(path)
     return sorted(paths)
 
 
 def files_under(top: Path) -> list[Path]:
     """The files at any depth, but not hidden ones such as .git and .env, nor links that lead out of the folder."""
+    if top.name.startswith("."):
+        return []
     paths = []
-    for parent, folders, names in [] if top.name.startswith(".") else os.walk(top):
+    for parent, folders, names in os.walk(top):
         folders[:] = [name for name in folders if not name.startswith(".")]
         for path in (Path(parent, name) for name in names if not name.startswith(".")):
             if path.is_file() and (not path.is_symlink() or path.resolve().is_relative_to(top.resolve())):

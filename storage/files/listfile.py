@@ -100,7 +100,11 @@ class ListFile:
 
     @property
     def revision(self) -> int | None:
-        return next((int(match[1]) for block in self._blocks if (match := _REVISION.match(block.raw))), None)
+        for block in self._blocks:
+            match = _REVISION.match(block.raw)
+            if match:
+                return int(match[1])
+        return None
 
     def set_revision(self, revision: int) -> None:
         comment = f"<!-- revision {revision}: keep this line, so that what Baton saves while you edit is not lost -->"
@@ -126,7 +130,8 @@ class ListFile:
         if last.raw.strip() and not last.bullet:
             self._blocks.append(_Block(self._end))
         self._bullet = re.sub(r"\d+", lambda number: str((int(number[0]) + 1) % 10**9), self._bullet)
-        self._blocks.append(_Block(_render(line, self._bullet, self._end) + self._end, self._bullet, line, True))
+        raw = _render(line, self._bullet, self._end) + self._end
+        self._blocks.append(_Block(raw, self._bullet, line, edited=True))
 
     def replace(self, index: int, line: ListItem) -> None:
         """Replace a line.
@@ -135,7 +140,8 @@ class ListFile:
         """
         heading = self._lines[index].heading
         lead = f"{heading}: " if heading else ""
-        if not line.text.startswith(lead) or not normalise(text := line.text.removeprefix(lead)):
+        text = line.text.removeprefix(lead)
+        if not line.text.startswith(lead) or not normalise(text):
             self.remove(index)
             self.append(line)
             return
@@ -221,17 +227,18 @@ class _Parser:
             at = end
 
     def _note_heading(self, at: int) -> None:
-        match = _HEADING.match(row := self._rows[at])
+        row = self._rows[at]
+        match = _HEADING.match(row)
         if match:
-            self._enter(match[0].count("#"), row[match.end() :].removesuffix(" " + "#" * match[0].count("#")))
+            level = match[0].count("#")
+            self._enter(level, row[match.end() :].removesuffix(" " + "#" * level))
         elif row and not _RULE.match(row) and self._is_underlined(at):
             self._enter(1 if self._rows[at + 1].startswith("=") else 2, row)
 
     def _enter(self, level: int, text: str) -> None:
         """Note a heading. The file's title and Baton's own heading say nothing about the lines under them."""
-        text = " ".join(normalise(text.partition("<!--")[0][: 2 * HEADING_LENGTH]).split()).strip("*_: ")[
-            :HEADING_LENGTH
-        ]
+        text = normalise(text.partition("<!--")[0][: 2 * HEADING_LENGTH])
+        text = " ".join(text.split()).strip("*_: ")[:HEADING_LENGTH]
         is_title = not self._has_title and _TITLE.fullmatch(text)
         self._headings = {above: name for above, name in self._headings.items() if above < level}
         self._has_title = True
@@ -294,7 +301,8 @@ class _Parser:
 
     def _fence_end(self, start: int) -> int:
         """The end of the code block that starts here, or else of this row."""
-        if start >= self._no_fence_before and (fence := _FENCE.match(self._rows[start])):
+        fence = _FENCE.match(self._rows[start])
+        if fence and start >= self._no_fence_before:
             for at in range(start + 1, len(self._rows)):
                 row = self._rows[at]
                 if _is_marked_bullet(row):

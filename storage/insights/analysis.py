@@ -18,7 +18,7 @@ from storage.upkeep import Condition
 from storage.usage import ModelCalls
 
 ChannelFilter = Collection[tuple[str, str]] | None  # (workspace, channel id) pairs, or everything
-_INPUT = ModelCalls.table.c.fresh_tokens + ModelCalls.table.c.cache_writes + ModelCalls.table.c.cache_reads
+_INPUT = ModelCalls.input_tokens
 _WORDS = Json(dict[int, str])
 
 
@@ -116,20 +116,22 @@ class Analysis:
     async def words(self, message_ids: list[int], length: int) -> dict[int, str]:
         """By id, the start of a person's own words, and "?" for anyone else's question. Neighbours may come along."""
         c = Messages.table.c
-        found = dict[int, str]()
+        by_id: dict[int, str] = {}
         is_person = c.author_kind == AuthorKind.PERSON
         # As one JSON object, which costs a fraction of a row for each message.
         gather = sa.func.json_object_agg if self._sql.is_postgres else sa.func.json_group_object
         words = gather(sa.cast(c.id, sa.Text), sa.case((is_person, sa.func.substr(c.text, 1, length)), else_="?"))
         query = sa.select(sa.type_coerce(sa.cast(words, sa.Text), _WORDS)).where(is_person | c.text.like("%?"))
         # An import stores its messages side by side, and a range is much quicker to ask for than a list.
-        if message_ids and (last := max(message_ids)) - (first := min(message_ids)) < 2 * len(message_ids):
+        first = min(message_ids, default=0)
+        last = max(message_ids, default=0)
+        if last - first < 2 * len(message_ids):
             parts = [c.id.between(first, last)]
         else:
             parts = [c.id.in_(batch) for batch in batches(message_ids)]
         for part in parts:
-            found |= (await self._sql.run(query.where(part))).scalar() or {}
-        return found
+            by_id |= (await self._sql.run(query.where(part))).scalar() or {}
+        return by_id
 
     async def turn_times(self, thread_ids: Collection[int]) -> dict[int, list[float]]:
         c = Turns.table.c

@@ -56,11 +56,7 @@ class CorrectionLabels:
         return by_message
 
     async def of(self, messages: list[int]) -> dict[int, str]:
-        found: dict[int, str] = {}
-        if (await self._sql.run(sa.select(labels.c.message).limit(1))).first():  # a large import may have none
-            for batch in batches(messages):
-                found |= {
-                    row.message: row.kind
-                    for row in await self._sql.run(labels.select().where(labels.c.message.in_(batch)))
-                }
-        return found
+        """Only the kinds of these messages' labels."""
+        if not (await self._sql.run(sa.select(labels.c.message).limit(1))).first():  # a large import may have none
+            return {}
+        return {message: label.kind for message, label in (await self.with_rules(messages)).items()}

@@ -96,8 +96,8 @@ class Experiments(NumberedRepository[Experiment]):
     async def continuations(self, thread_ids: list[int]) -> dict[int, list[int]]:
         """For each of these threads, those that continue it after a handoff."""
         c = Threads.table.c
-        found = {number: list[int]() for number in thread_ids}
+        following: dict[int, list[int]] = {number: [] for number in thread_ids}
         for batch in batches(thread_ids):
             for row in await self._sql.run(sa.select(c.id, c.continues).where(c.continues.in_(batch))):
-                found[row.continues].append(row.id)
-        return found
+                following[row.continues].append(row.id)
+        return following

@@ -10,9 +10,8 @@ from storage.upkeep import Move, Upkeep, in_their_dm
 
 # Plain tuples, since an analysis reads millions of them.
 ToolOutcome = tuple[str, bool]  # the tool's name, and whether it is an error
-TranscriptStep = tuple[
-    str, int, tuple[ToolOutcome, ...]
-]  # the role, the `messages` row of its text or 0, and its tool results
+# The role, the `messages` row of its text or 0, and its tool results.
+TranscriptStep = tuple[str, int, tuple[ToolOutcome, ...]]
 
 
 @dataclass(slots=True)

@@ -1,4 +1,4 @@
-"""AGENTS.md files and guides, where machines share a database and no disk. On SQLite the files are all there is."""
+"""AGENTS.md, guides and skills, where machines share a database and no disk. On SQLite the files are all there is."""
 
 import hashlib
 from dataclasses import dataclass, field
@@ -45,7 +45,7 @@ class Documents(Repository[Document]):
     async def write(self, path: str, data: bytes | None) -> None:
         """Store a document. None deletes it."""
         if data is None:
-            await self._sql.run(self.table.delete().where(self.table.c.path == path))
+            await self._delete(self.table.c.path == path)
         else:
             await self.put(Document(path, digest_of(data), data))
 

@@ -111,7 +111,7 @@ class EntryChange:
 
     entry_id: int
     action: str
-    actor: str  # a user id, or `How.FILE` or `How.MODEL`
+    actor: str  # a user id, or `EntryOrigin.FILE` or `EntryOrigin.MODEL`
     text: str
     active: bool
     time: float
@@ -137,11 +137,11 @@ class EntryChanges(NumberedRepository[EntryChange]):
         return await self._where(self.table.c.entry_id == entry_id, order=[self.table.c.id])
 
     async def of_all(self, entry_ids: Collection[int]) -> dict[int, list[EntryChange]]:
-        found: dict[int, list[EntryChange]] = {}
+        histories: dict[int, list[EntryChange]] = {}
         for batch in batches(list(entry_ids)):
             for change in await self._where(self.table.c.entry_id.in_(batch), order=[self.table.c.id]):
-                found.setdefault(change.entry_id, []).append(change)
-        return found
+                histories.setdefault(change.entry_id, []).append(change)
+        return histories
 
     async def latest(self, scopes: Collection[MemoryScope], but: Collection[str]) -> EntryChange | None:
         """The last change in these scopes, leaving out some actions and what was wiped."""
@@ -188,7 +188,7 @@ def _on_any(table: sa.Table, scopes: Collection[MemoryScope]) -> Condition:
 
 
 class ScopeVersions(Repository[ScopeVersion]):
-    """Tracks which revision of its entries each Markdown file shows."""
+    """Tells which Markdown files may be behind their entries."""
 
     record = ScopeVersion
     table = new_table(
@@ -279,9 +279,9 @@ class Entries(NumberedRepository[Entry]):
         await self.save_all(entries)
         await self._record_sources(entries)
         notes = [
-            IndexedNote(e.id, e.workspace, e.owner, e.text if e.active else "")
-            for e in entries
-            if e.kind == EntryKind.MEMORY
+            IndexedNote(entry.id, entry.workspace, entry.owner, entry.text if entry.active else "")
+            for entry in entries
+            if entry.kind == EntryKind.MEMORY
         ]
         await NoteIndex(self._sql).put("entry", notes)
 
@@ -308,7 +308,7 @@ class Entries(NumberedRepository[Entry]):
             await self._touch(scope)
         numbers = sa.select(self.table.c.id).where(_on(self.table, scope))
         await delete_children(self._sql, "entry", numbers)
-        await self._sql.run(self.table.delete().where(_on(self.table, scope)))
+        await self._delete(_on(self.table, scope))
 
     async def on(self, scope: MemoryScope, removed_too: bool = False) -> list[Entry]:
         kept = [] if removed_too else [self.table.c.active == sa.true()]

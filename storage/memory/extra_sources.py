@@ -95,4 +95,4 @@ class PendingChanges(NumberedRepository[PendingChange]):
 
     async def drop_edits(self, entry_id: int) -> None:
         """Drop the waiting changes that hold text, which must not outlast its wording or its source."""
-        await self._sql.run(self.table.delete().where(self.table.c.entry_id == entry_id, self.table.c.text != ""))
+        await self._delete(self.table.c.entry_id == entry_id, self.table.c.text != "")

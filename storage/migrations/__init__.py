@@ -14,10 +14,10 @@ _version = sa.Table("alembic_version", sa.MetaData(), sa.Column("version_num", s
 
 
 def migrate(connection: sa.Connection) -> None:
-    if _format(connection) == HEAD:
+    if format_of(connection) == HEAD:
         return
     connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.dialect.name == "sqlite" else "BEGIN")
-    found = _format(connection)  # again, now that no other process can be creating it
+    found = format_of(connection)  # again, now that no other process can be creating it
     if found is None:
         # Alembic is slow to import, and a test shows that its migrations end in this same schema.
         metadata.create_all(connection)
@@ -40,7 +40,8 @@ def upgrade(connection: sa.Connection) -> None:
     command.upgrade(config, HEAD)
 
 
-def _format(connection: sa.Connection) -> str | None:
+def format_of(connection: sa.Connection) -> str | None:
+    """The format of a database, or None if it is new."""
     if not sa.inspect(connection).has_table(_version.name):
         return None
     return str(connection.scalar(sa.select(_version.c.version_num)))
