@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from storage.conversation.messages import Messages, StoredMessage
 from storage.conversation.threads import Threads
 from storage.conversation.turns import Turns
+from storage.credentials import masked
 from storage.places import Place, Placed
 from storage.prepared import Prepared
 from storage.sql import Json, NumberedRepository, Repository, columns, given, new_table, numbered
@@ -59,6 +60,9 @@ class Schedule(Placed):
     reckoned_at: float = 0.0  # what the clock read when `due` was worked out
     is_typed: bool = False  # its owner typed it as a command, so its words are their own
     is_for_others: bool = False  # a reminder that is passed on to its recipients as it is, with no model
+
+    def __post_init__(self) -> None:
+        self.task = masked(self.task)  # an earlier release may have stored a credential
 
 
 class Schedules(NumberedRepository[Schedule]):

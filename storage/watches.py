@@ -6,6 +6,7 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import sqlite
 
 from storage.conversation.messages import Messages, StoredMessage
+from storage.credentials import masked
 from storage.directory import Channels
 from storage.places import Place
 from storage.sql import NumberedRepository, Repository, columns, new_table, numbered
@@ -27,6 +28,9 @@ class Watch:
     failures: int = 0  # of the helper model, in a row
     cancelled: float = 0.0  # when. It is kept a while for Undo
     id: int = 0
+
+    def __post_init__(self) -> None:
+        self.text = masked(self.text)  # an earlier release may have stored a credential
 
 
 class Watches(NumberedRepository[Watch]):

@@ -1,14 +1,20 @@
 """Removes for good the credentials that an earlier release stored. Until then, they are masked as they are read."""
 
-from storage.conversation.messages import Messages
+from collections.abc import Callable
+from typing import Any
+
 from storage.conversation.steps import without_credentials
 from storage.credentials import masked
 from storage.database import Database
+from storage.sql import NumberedRepository
+from storage.store import Store
 
 
 async def remove_secrets(db: Database) -> int:
     """Store every record again as it is read, and return how many messages and files held a credential."""
-    count = await _from_messages(db) + await _from_files(db)
+    count = await _from_column(db, lambda store: store.messages, "text") + await _from_files(db)
+    await _from_column(db, lambda store: store.schedules, "task")
+    await _from_column(db, lambda store: store.watches, "text")
     async for page in db.read.dump.pages(db.read.turns.table):
         async with db.write() as tx:
             for turn in (await tx.turns.many([row["id"] for row in page])).values():
@@ -34,15 +40,16 @@ async def remove_secrets(db: Database) -> int:
     return count
 
 
-async def _from_messages(db: Database) -> int:
+async def _from_column(db: Database, repository: Callable[[Store], NumberedRepository[Any]], column: str) -> int:
+    """Save again the records whose column holds a credential, which reading them has masked. Returns how many."""
     count = 0
-    async for page in db.read.dump.pages(Messages.table):
-        holding = [row["id"] for row in page if masked(row["text"]) != row["text"]]
+    async for page in db.read.dump.pages(repository(db.read).table):
+        holding = [row["id"] for row in page if masked(row[column]) != row[column]]
         if holding:
             count += len(holding)
             async with db.write() as tx:
-                for message in (await tx.messages.many(holding)).values():
-                    await tx.messages.save(message)
+                for record in (await repository(tx).many(holding)).values():
+                    await repository(tx).save(record)
     return count
 
 

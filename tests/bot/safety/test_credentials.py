@@ -76,3 +76,17 @@ async def test_what_an_earlier_release_stored_stays_is_masked_when_read_and_can_
     assert "token or key: 1. " in (await baton("doctor")).stdout
     assert "from 1 messages" in (await baton("remove-secrets")).stdout
     assert not holding(slack.home, TOKEN) and holding(slack.home, "since Monday")
+
+
+async def test_an_earlier_releases_tasks_and_watches_are_masked_when_read_and_can_be_removed(slack, baton):
+    await slack.command("schedule in 2 hours: renew PLACEHOLDER")
+    await slack.command('watch "PLACEHOLDER"')
+    with closing(sqlite3.connect(slack.home / "baton.db")) as connection, connection:
+        connection.execute("UPDATE schedules SET task = replace(task, 'PLACEHOLDER', ?)", [TOKEN])
+        connection.execute("UPDATE watches SET text = replace(text, 'PLACEHOLDER', ?)", [TOKEN])
+    assert {"schedules", "watches"} <= holding(slack.home, TOKEN)
+    for command in ("schedule", "watch"):
+        listed = (await slack.command(command)).text
+        assert "secret removed" in listed and TOKEN not in listed
+    await baton("remove-secrets")
+    assert not holding(slack.home, TOKEN)
