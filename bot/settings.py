@@ -72,7 +72,9 @@ def _token(value: SecretStr) -> SecretStr:
 def _database(value: SecretStr) -> SecretStr:
     scheme, _, rest = value.get_secret_value().partition("://")
     engine = scheme.partition("+")[0]
-    if engine not in ("postgresql", "postgres", "sqlite") or not rest:
+    is_server = engine in ("postgresql", "postgres") and rest
+    is_file = engine == "sqlite" and rest.startswith("/") and rest != "/"
+    if not (is_server or is_file):
         raise ValueError("it must look like postgresql://user:password@host/name. Leave it out to use SQLite")
     return SecretStr(f"{engine}://{rest}")
 
