@@ -10,7 +10,7 @@ from adapters.testing.model import ScriptedProvider
 from bot.events import ChannelChange
 from bot.features.tracking.dates import WEEKDAYS, due_day
 from bot.features.tracking.reading import BatchReading
-from bot.features.tracking.small_steps import Deadline, MessageEffect, MessageKind
+from bot.features.tracking.small_steps import Deadline, MessageKind, YesOrNo
 from bot.features.tracking.tracker import BATCH
 from bot.model.provider import Model, Models
 from bot.settings import Settings
@@ -175,21 +175,48 @@ async def test_a_trickle_takes_under_300_tokens_a_message_however_many_items_the
     assert sum(fixed + tokens(request) for request in helper.requests) < 300 * 150
 
 
+def small_chat(home, labels, deadline=None):
+    """A small helper that labels a message by a cue in it, and says yes to every question about two messages."""
+
+    def kind(request):
+        return MessageKind(
+            type=next((label for cue, label in labels.items() if cue in request.steps[0].text), "opinion")
+        )
+
+    sides = {MessageKind: kind, YesOrNo: lambda _: YesOrNo(answer="yes"), Deadline: lambda _: deadline}
+    model = Model(ScriptedProvider(side=sides), "small", 8_192, provider_name="local", is_local=True, size=3)
+    return open_chat(with_database(Settings(home=home, semantic=False)), Models(model, model))
+
+
 async def test_a_small_model_gets_one_short_question_at_a_time(tmp_path):
-    provider = ScriptedProvider()
-    labels = {"I'll": "promise"}
-    provider.side = {
-        MessageKind: lambda request: MessageKind(
-            label=next((label for cue, label in labels.items() if cue in request.steps[0].text), "news")
-        ),
-        MessageEffect: lambda _: MessageEffect(effect="answers"),
-        Deadline: lambda _: Deadline(words="by the weekend", day="saturday"),  # which the message does not say
-    }
-    model = Model(provider, "small", 8_192, provider_name="local", is_local=True, size=3)
-    async with open_chat(with_database(Settings(home=tmp_path, semantic=False)), Models(model, model)) as chat:
+    unsaid = Deadline(words="by the weekend", day="saturday")
+    async with small_chat(tmp_path, {"I'll": "promise", "lunch": "social"}, unsaid) as chat:
         await chat.say("I'll order bricks")
         root = await chat.say("<@alice> which kiln?", by="bob")
         await chat.say("the Norvale", root)
+        await chat.say("anyone for lunch outside?")
+        await chat.say("who pays the carrier?", by="bob")
+        await chat.say("finance does")
         await chat.ask("!open")
         noted = [(item.text, item.owner, item.status, item.due) for item in await items(chat)]
-    assert noted == [("I'll order bricks", "alice", "open", ""), ("@alice which kiln?", "alice", "done", "")]
+    assert noted == [
+        ("I'll order bricks", "alice", "open", ""),
+        ("@alice which kiln?", "alice", "done", ""),
+        ("who pays the carrier?", "", "done", ""),
+    ]
+
+
+async def test_a_small_model_gives_no_weekday_to_a_day_of_the_month(tmp_path):
+    async with small_chat(tmp_path, {"I'll": "promise"}, Deadline(words="by the 23rd", day="sunday")) as chat:
+        await chat.say("I'll order bricks by the 23rd")
+        await chat.ask("!open")
+        assert [item.due for item in await items(chat)] == [""]
+
+
+async def test_a_small_model_compares_only_decisions_that_are_much_alike(tmp_path):
+    async with small_chat(tmp_path, {"Decided": "decision"}) as chat:
+        await chat.say("Decided: the kiln is fired on Monday mornings, with Norvale bricks and a slow ramp")
+        await chat.say("Decided: Monday lunch moves from noon to one, upstairs beside the new library")
+        await chat.say("Decided: the kiln is fired on Friday")
+        await chat.ask("!decisions")
+        assert [item.status for item in await items(chat)] == ["replaced", "current", "current"]
