@@ -46,6 +46,7 @@ _SYNONYMS = {
     r"\bmon(day)?( ?[-–] ?| to )fri(day)?\b": "weekdays",
     r"^(?!.*every|.* month)(.*?)(?:on )?\b((?:mon|tues|wednes|thurs|fri|satur|sun|week)days|weekends)": r"\1every \2",
     "half an hour": "30 minutes",
+    r"^([0-9]{1,6} (?:minute|hour|day|week)s?)(?: from now)?$": r"in \1",
     "(?<=[0-9])t(?=[0-9])": " ",
 }
 _AMOUNT = re.compile(
