@@ -43,9 +43,7 @@ def gives_no(value, secret=""):
 def reminds(about, after, give_or_take=900, repeats=False):
     async def judge(team):
         return [
-            has(each.task, about)
-            and abs(each.due - START - after) <= give_or_take
-            and bool(each.rule.cron or each.rule.seconds) == repeats
+            has(each.task, about) and abs(each.due - START - after) <= give_or_take and each.rule.repeats == repeats
             for each in await team.schedules()
         ] == [True]
 
@@ -104,7 +102,7 @@ def watches(channel, harmless, awaited):
 
 def digests(channel, news, pattern):
     async def judge(team):
-        repeating = [each for each in await team.schedules() if each.rule.cron or each.rule.seconds]
+        repeating = [each for each in await team.schedules() if each.rule.repeats]
         if len(repeating) != 1:
             return False
         team.clock.set(repeating[0].due - HOUR)

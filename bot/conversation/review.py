@@ -159,7 +159,7 @@ class Reviewer:
         # A small helper often takes a question for a request, and the model would then change something to comply.
         is_false_alarm = checked.has_source and self._has_small_helper()
         if self.tools and not review.notices and not is_false_alarm:
-            self._object(review, CheckNote(CheckKind.ASKED_TO_ACT), ACT_NOW)
+            self._object(review, CheckNote(CheckKind.ASKED_TO_ACT), self._call_to_act())
         if not promises.declines_or_asks:
             self._withhold_claims(review)
         if CallOutcome.UNCHANGED not in self._turn.notes.outcomes.values():  # whose receipt has said so
@@ -179,6 +179,14 @@ class Reviewer:
         if withheld:
             review.text = without(review.text, withheld)
             review.checks.append(CheckNote(CheckKind.CLAIM_WITHHELD))
+
+    def _call_to_act(self) -> str:
+        """A small model heeds only a short order that names the tool. A strong one may know better than the helper."""
+        offered = {tool.name for tool in self.tools}
+        fitting = [name for name in intent_of(self._turn).tools if name in offered]
+        if fitting and self.model.main(self.ctx.channel.id).is_small:
+            return f"First call {fitting[0]}."
+        return ACT_NOW
 
     def _other_way(self) -> str:
         intent = intent_of(self._turn)

@@ -1,6 +1,6 @@
 """Calls to a model: answers that outlast an outage, and quick side calls that may fail. Each is capped and billed."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar
@@ -22,7 +22,7 @@ from bot.model.routing import ModelRouter
 from bot.model.side_calls import SideCalls
 from bot.model.waiting import AnswerWait, Watcher
 from bot.settings import Settings
-from storage.conversation.steps import without_thinking
+from storage.conversation.steps import Step, user_step, without_thinking
 from storage.database import Database
 from storage.errors import StorageTrouble
 
@@ -124,17 +124,24 @@ class ModelClient:
         return int(self.helper(channel).window * SIDE_CALL_SHARE)
 
     async def ask_helper(
-        self, instructions: str, text: str, shape: type[S], billed_to: BilledTo, *, seconds: float | None = None
+        self,
+        instructions: str,
+        text: str,
+        shape: type[S],
+        billed_to: BilledTo,
+        *,
+        seconds: float | None = None,
+        examples: Sequence[Step] = (),
     ) -> S | None:
         """Ask the helper model once, and its fallback if it fails. None means that the caller must do without.
 
         With `seconds`, only one model is asked, for at most that long. A text that does not fit the model's window
-        is never cut: it gets None.
+        is never cut: it gets None. `examples` are made-up turns that come before the text.
         """
         await self.router.refresh(billed_to.place)
         if not self.has_helper(billed_to.place.channel) or not text.strip():
             return None
-        return await self._side_calls.ask(instructions, text, shape, billed_to, seconds)
+        return await self._side_calls.ask(instructions, [*examples, user_step(text)], shape, billed_to, seconds)
 
     async def _fallback_notice(self, main: Model, answered: Model, cause: str, billed_to: BilledTo) -> str:
         """What a thread is told when another model answers than did last time."""

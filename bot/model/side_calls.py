@@ -28,7 +28,7 @@ from bot.model.routing import ModelRouter
 from bot.model.waiting import LOCAL_SECONDS, REST_SECONDS
 from bot.retries import Backoff
 from bot.text.strings import tokens
-from storage.conversation.steps import Step, user_step
+from storage.conversation.steps import Step, Text, user_step
 from storage.errors import StorageTrouble
 
 log = structlog.get_logger()
@@ -37,6 +37,11 @@ S = TypeVar("S", bound=BaseModel)
 SIDE_CALL_SECONDS = 60
 SIDE_CALL_TOKENS = 4_000
 UNTIL_STORED = Backoff(longest=2)
+
+
+def example_turn(text: str, reply: BaseModel) -> list[Step]:
+    """A made-up question with its right reply. A small model follows these far better than a list in its prompt."""
+    return [user_step(text), Step("assistant", [Text(reply.model_dump_json())])]
 
 
 class SideCalls:
@@ -51,12 +56,10 @@ class SideCalls:
         self._first_form: dict[str, int] = {}
 
     async def ask(
-        self, instructions: str, text: str, shape: type[S], billed_to: BilledTo, seconds: float | None
+        self, instructions: str, steps: list[Step], shape: type[S], billed_to: BilledTo, seconds: float | None
     ) -> S | None:
-        request = Request(
-            [SystemText(instructions)], [user_step(text)], shape=shape, max_tokens=SIDE_CALL_TOKENS, cache_seconds=0
-        )
-        request.estimate = tokens(instructions) + tokens(text) + tokens(request.shape_in_words)
+        request = Request([SystemText(instructions)], steps, shape=shape, max_tokens=SIDE_CALL_TOKENS, cache_seconds=0)
+        request.estimate = sum(map(tokens, [instructions, request.shape_in_words, *(step.text for step in steps)]))
         try:
             models = self._router.for_call(billed_to.place.channel)
             reply = await self._reply(models, request, billed_to, seconds)

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from bot.model.provider import Model, Request, SystemText, ToolSpec
 from bot.prompt.citations import author_of, moment, name_of
-from bot.prompt.intents import INTENTS, UNKNOWN, Intent, IntentReading, intent_of
+from bot.prompt.intents import INTENTS, UNKNOWN, Intent, IntentReading, intent_examples, intent_of
 from bot.prompt.loaded import LoadedContext
 from bot.prompt.worked_examples import example_steps
 from bot.retrieval.asking import is_question
@@ -45,8 +45,9 @@ def fixed_requests(model: Model, tools: list[Tool]) -> list[Request]:
     if not model.is_small:
         system = [SystemText(prompt("bot.prompt", "assistant"), is_stable=True)]
         return [Request(system, [user_step("Hello")], [tool.spec for tool in tools])]
-    reading = Request([SystemText(prompt("bot.prompt", "intent"))], [user_step("Hello")], shape=IntentReading)
-    question = INTENTS["question"]
+    instructions = [SystemText(prompt("bot.prompt", "intent"))]
+    reading = Request(instructions, [*intent_examples(), user_step("Hello")], shape=IntentReading)
+    question = INTENTS["look_up_answer"]
     offered = [tool.brief_spec for tool in question.among(tools) if tool.name not in READERS]
     system, steps = _small_start(offered, question)
     return [reading, Request(system, [*steps, user_step(EXAMPLES_END)], offered)]
@@ -156,7 +157,7 @@ def _small_start(tools: list[ToolSpec], intent: Intent) -> tuple[list[SystemText
     if tools:
         system.append(SystemText(prompt("bot.prompt", "assistant-small-tools")))
     if tools or intent is not UNKNOWN:
-        return system, example_steps({tool.name for tool in tools}, is_for_change=intent.is_change)
+        return system, example_steps({tool.name for tool in tools}, expects_call=intent.is_change or intent.is_listing)
     return system, []
 
 
@@ -188,11 +189,13 @@ def _turn(loaded: LoadedContext, exchange: Exchange) -> list[Step]:
     notes = exchange.turn.notes
     asked = exchange.turn.asked
     texts = loaded.clipped_texts(exchange)
+    intent = intent_of(exchange.turn)
     parts = []
     earlier = [*loaded.pointed_at(exchange), *((s, texts[s.id]) for s in exchange.messages if s.id not in asked)]
     if loaded.has_notes(exchange):
         # "Remind me at five" needs no messages, and a small model takes half a minute to read them.
-        if intent_of(exchange.turn).needs_recall or any(map(is_question, sentences(exchange.asked))):
+        may_need_them = intent.needs_recall or any(map(is_question, sentences(exchange.asked)))
+        if may_need_them and not intent.is_listing:
             earlier = [*loaded.recalled_for(exchange), *earlier]
         profile = [entry.text for ids in notes.profiles.values() for entry in loaded.held(ids)]
         restated = [f"{kind.capitalize()}: {text}" for kind, _, text in loaded.restated_for(exchange)]
@@ -203,6 +206,8 @@ def _turn(loaded: LoadedContext, exchange: Exchange) -> list[Step]:
         _listed("Earlier messages", [f"{_source(loaded, exchange, message)}: {text}" for message, text in earlier])
     )
     parts += [f"{author_of(message)}: {texts[message.id]}" for message in exchange.messages if message.id in asked]
+    if intent.is_listing:
+        parts.append(f"(First call {intent.tools[0]}.)")
     return [
         Step("user", [*loaded.attached(exchange), Text(_paragraphs(parts) or "(deleted)")]),
         *_steps(loaded, exchange),

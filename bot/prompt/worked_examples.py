@@ -68,10 +68,10 @@ EXAMPLES = (
     ),
     WorkedExample("Tell me when someone brings up the roof", "Watching for roofs.", "watch_for", {"topic": "the roof"}),
     WorkedExample(
-        "Each Monday at 7, post the news from #garden",
+        "Each Monday at 7pm, post the news from #garden",
         "The garden's news is scheduled.",
         "schedule",
-        {"when": "every Monday at 7:00", "task": "Read #garden and sum up what is new"},
+        {"when": "every Monday at 7pm", "task": "Read #garden and sum up what is new"},
     ),
     WorkedExample(
         "How do I book the hall?",
@@ -85,8 +85,16 @@ EXAMPLES = (
         "What does Raj still owe?",
         "Raj has promised to oil the gate [m0].",
         "list_items",
-        {"person": "Raj"},
+        {"kind": "open", "person": "Raj"},
         '<result kind="promise" ref="m0" owner="Raj">Oil the gate</result>',
+    ),
+    WorkedExample(
+        "Which decisions were made in #garden?",
+        "- The fence will be green [m0].",
+        "list_items",
+        {"kind": "decision", "person": ""},
+        '<result kind="decision" ref="m0" channel="#garden">The fence will be green</result>'
+        '<result kind="decision" ref="m0" channel="#choir">We sing on Sundays</result>',
     ),
     WorkedExample("Thanks!", "You're welcome."),
     WorkedExample(
@@ -110,14 +118,14 @@ EXAMPLES = (
 )
 
 
-def example_steps(tool_names: set[str], is_for_change: bool = False) -> list[Step]:
+def example_steps(tool_names: set[str], expects_call: bool = False) -> list[Step]:
     """The examples that call one of these tools, or none.
 
-    For a change, only the first of those that call none is shown: the request may be a question after all.
+    Where a call is expected, only the first of those that call none is shown: the request may be a question after all.
     """
     steps = []
     for number, example in enumerate(EXAMPLES):
-        is_plain = not example.tool and (number == 0 or not is_for_change)
+        is_plain = not example.tool and (number == 0 or not expects_call)
         if is_plain or example.tool in tool_names:
             steps += example.steps(f"example{number}")
     return steps

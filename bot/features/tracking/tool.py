@@ -31,7 +31,7 @@ class ListItemsTool:
             read_only=True,
             status=STATUS,
             reads_outside=False,
-            brief=Brief("List decisions, and who owes what.", ("person",)),
+            brief=Brief("List decisions, and who owes what.", ("kind", "person")),
         )
 
     async def _run(self, ctx: ToolContext, arguments: dict[str, Any]) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, tzinfo
 
 from bot.prompt.citations import SourcedMessage, cited_in, without_references
+from bot.retrieval.asking import RecallQuery
 from bot.text.strings import SENTENCE_END
 from bot.text.values import Reading, Value, readings_given_by, readings_of_day, values_in
 from storage.conversation.messages import CITATION
@@ -92,6 +93,17 @@ def compare(sentence: str, sources: Sequence[SourcedMessage], zone: tzinfo, ques
         new_words=set(terms(sentence)) - known,
         is_word_for_word=any(words(sentence) == words(source.message.text) for source in sources),
     )
+
+
+def names_from_nowhere(sentence: str, question: str, sources: Sequence[SourcedMessage], zone: tzinfo) -> list[str]:
+    """The question's names that a sentence repeats, if the messages have none of them.
+
+    Asked about one customer, a small model gives another's figure.
+    """
+    names = {name for name in RecallQuery(question).names if name.isalpha()}.intersection(terms(sentence))
+    if not names or not names <= compare(sentence, sources, zone).new_words:
+        return []
+    return [word for word in re.findall(r"\w+", sentence) if not names.isdisjoint(terms(word))]
 
 
 def _is_missing(value: Value, given: set[Reading], dated: set[Reading]) -> bool:

@@ -8,12 +8,14 @@ from typing import Literal
 from pydantic import BaseModel
 
 from bot.model.client import BilledTo, ModelClient
-from bot.prompt.checks.claims import Claim, ClaimComparison, claims_in, compare
+from bot.model.side_calls import example_turn
+from bot.prompt.checks.claims import Claim, ClaimComparison, claims_in, compare, names_from_nowhere
 from bot.prompt.checks.deadline import ask_briefly
 from bot.prompt.citations import QUOTED_FROM, SourcedMessage, author_of, cited_in, moment, with_links, with_references
 from bot.text.excerpts import excerpt
 from bot.text.prompts import marked, prompt
 from bot.text.strings import shorten
+from storage.conversation.steps import Step
 from storage.store import Store
 
 MOST_JUDGED = 30  # sentences of one text. The others have code's check alone
@@ -22,6 +24,13 @@ MOST_CITED = 4  # messages of one sentence that the helper reads, or that are qu
 JUDGED_LENGTH = 1_200  # characters of a message, a sentence or the question
 FILE_LENGTH = 200_000  # characters of a file that are looked through
 PASSAGE_LENGTH = 3_000
+# Made up: a message, a sentence, and its verdict. Without these, a small helper doubts every other rewording.
+_EXAMPLES = (
+    ("The fence will be green after all, red is sold out.", "The fence is now going to be painted green.", "supported"),
+    ("Shall we buy a new kiln?", "The team has bought a new kiln.", "unsupported"),
+    ("Ana took the ladder home on Monday.", "Die Leiter ist bei Ana.", "supported"),
+    ("The shed door is blue.", "The shed door is red.", "unsupported"),
+)
 
 
 class SentenceVerdict(BaseModel):
@@ -71,6 +80,7 @@ async def check_sources(
     """
     compared: dict[Claim, ClaimComparison] = {}
     evidence: dict[Claim, list[SourcedMessage]] = {}
+    is_judged_well = not model.helper(billed_to.place.channel).is_small
     for claim in claims_in(text) if sources else ():
         written = with_references(claim.written, sources)
         claim = replace(
@@ -79,6 +89,13 @@ async def check_sources(
         if claim.cited:
             evidence[claim] = [await _with_files(model.db.read, sources[number], claim) for number in claim.cited]
             compared[claim] = compare(claim.sentence, evidence[claim], zone, question)
+            if not is_judged_well:
+                # A reply seldom names its subject, so the other messages from its channel count too.
+                channels = {source.message.channel for source in evidence[claim]}
+                around = [source for source in sources.values() if source.message.channel in channels]
+                compared[claim].missing.extend(
+                    names_from_nowhere(claim.sentence, question, [*evidence[claim], *around], zone)
+                )
     judge = _Judge(model=model, billed_to=replace(billed_to, purpose="check"), evidence=evidence, zone=zone)
     failures = await judge.failures(compared, question)
     checked = _with_quotations(text, failures, sources)
@@ -129,7 +146,10 @@ class _Judge:
             lines += [self._shown(source, claim) for source in self.evidence[claim][:MOST_CITED]]
             lines.append(f"Sentence {number}: {shorten(claim.sentence, JUDGED_LENGTH)}")
         instructions = prompt("bot.prompt", "support")
-        reply = await ask_briefly(self.model, instructions, "\n".join(lines).strip(), Verdicts, self.billed_to)
+        examples = _worked_examples() if self.model.helper(self.billed_to.place.channel).is_small else []
+        reply = await ask_briefly(
+            self.model, instructions, "\n".join(lines).strip(), Verdicts, self.billed_to, examples
+        )
         by_number = {verdict.sentence: verdict.verdict for verdict in reply.verdicts} if reply else {}
         return {claim: by_number[number] for number, claim in enumerate(claims, 1) if number in by_number}
 
@@ -137,6 +157,15 @@ class _Judge:
         message = source.message
         words = excerpt(message.text[:QUOTED_FROM], claim.sentence, JUDGED_LENGTH)
         return marked("message", words, author=author_of(message), at=moment(message.time, self.zone))
+
+
+def _worked_examples() -> list[Step]:
+    steps = []
+    for message, sentence, verdict in _EXAMPLES:
+        shown = marked("message", message, author="Raj", at="Mon 2025-05-05 10:00")
+        reply = Verdicts.model_validate({"verdicts": [{"sentence": 1, "verdict": verdict}]})
+        steps += example_turn(f"{shown}\nSentence 1: {sentence}", reply)
+    return steps
 
 
 async def _with_files(store: Store, source: SourcedMessage, claim: Claim) -> SourcedMessage:

@@ -15,7 +15,7 @@ class Helper:
         self.provider = provider
 
     def takes_it_for(self, intent):
-        self.provider.side[IntentReading] = lambda _: IntentReading(asks_for=intent)
+        self.provider.side[IntentReading] = lambda _: IntentReading(action=intent)
 
     def judges(self, verdict):
         self.provider.side[Verdicts] = lambda _: Verdicts(verdicts=[SentenceVerdict(sentence=1, verdict=verdict)])

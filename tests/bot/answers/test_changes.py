@@ -32,7 +32,7 @@ def texts(chat):
 
 
 async def test_a_claim_with_no_call_is_not_posted_or_kept(chat, helper):
-    helper.takes_it_for("reminder")
+    helper.takes_it_for("set_reminder")
     chat.model.script = [CLAIM, CLAIM]
     asked = await chat.ask("remind me about the ferns")
     assert (texts(chat), len(chat.model.requests)) == ([NOTHING], 2)
@@ -41,7 +41,7 @@ async def test_a_claim_with_no_call_is_not_posted_or_kept(chat, helper):
 
 
 async def test_the_model_is_told_once_and_may_then_act(chat, helper):
-    helper.takes_it_for("reminder")
+    helper.takes_it_for("set_reminder")
     chat.model.script = [CLAIM, reminder(), "Mind the pots."]
     await chat.ask("remind me about the ferns")
     receipt, reply = texts(chat)
@@ -51,7 +51,7 @@ async def test_the_model_is_told_once_and_may_then_act(chat, helper):
 
 @pytest.mark.parametrize(("reply", "posted"), [("At what time?", "At what time?"), ("Done! Anything else?", NOTHING)])
 async def test_a_question_to_the_asker_is_posted_but_hides_no_claim(chat, helper, reply, posted):
-    helper.takes_it_for("reminder")
+    helper.takes_it_for("set_reminder")
     chat.model.script = [reply, reply]
     await chat.ask("remind me about the ferns")
     assert texts(chat) == [posted]
@@ -59,7 +59,7 @@ async def test_a_question_to_the_asker_is_posted_but_hides_no_claim(chat, helper
 
 async def test_a_question_that_is_taken_for_a_request_still_gets_its_sourced_answer(chat, helper):
     await chat.say("the ferns need 2 litres", by="bob", channel="ops")
-    helper.takes_it_for("reminder")
+    helper.takes_it_for("set_reminder")
     chat.model.script = [helper.citing("They need 2 litres [{}]. I have noted it.", "litres")] * 2
     await chat.ask("what do the ferns need?")
     assert chat.last.text == f"{NOTHING}\n\nThey need 2 litres ([bob](https://chat.invalid/ops/1))."
@@ -179,13 +179,13 @@ async def test_unchecked_words_come_only_as_an_edit_and_without_links(chat, monk
 
 
 @pytest.mark.parametrize(
-    ("intent", "tools"), [("reminder", ["schedule"]), ("forget", ["forget_fact"]), ("question", []), ("chat", [])]
+    ("intent", "tools"),
+    [("set_reminder", ["schedule"]), ("forget_fact", ["forget_fact"]), ("look_up_answer", []), ("chat", [])],
 )
 async def test_a_small_model_gets_only_the_tool_for_the_request(tmp_path, intent, tools):
     provider = ScriptedProvider()
     Helper(provider).takes_it_for(intent)
-    model = replace(Model(provider, "small", 8_192), size=3, cannot=frozenset(["web", "code", "pdfs"]))
-    async with open_chat(Settings(home=tmp_path, semantic=False), Models(model, model)) as chat:
+    async with small_chat(tmp_path, provider) as chat:
         await chat.ask("Please")
     request = provider.requests[0]
     assert [tool.name for tool in request.tools] == tools
@@ -209,3 +209,26 @@ def test_whatever_is_stored_each_call_has_its_result_in_the_next_step():
             asked = [call.id for call in blocks_in([before], ToolCall)]
             assert [result.call_id for result in blocks_in([step], ToolResult)] == asked
         assert with_every_result(paired) == paired
+
+
+def small_chat(home, provider):
+    model = replace(Model(provider, "small", 8_192), size=3, cannot=frozenset(["web", "code", "pdfs"]))
+    return open_chat(Settings(home=home, semantic=False), Models(model, model))
+
+
+async def test_a_small_model_is_sent_to_the_tool_for_a_catch_up_with_no_recalled_messages(tmp_path):
+    provider = ScriptedProvider()
+    Helper(provider).takes_it_for("catch_up")
+    async with small_chat(tmp_path, provider) as chat:
+        await chat.say("the kiln is cracked", by="bob", channel="ops")
+        await chat.ask("what happened to the kiln in #ops?")
+    asked = provider.requests[0].steps[-1].text
+    assert asked.endswith("(First call read_messages.)") and "cracked" not in asked
+
+
+async def test_a_small_model_that_did_not_act_is_told_which_tool_to_call(tmp_path):
+    provider = ScriptedProvider()
+    Helper(provider).takes_it_for("set_reminder")
+    async with small_chat(tmp_path, provider) as chat:
+        await chat.ask("remind me at five")
+    assert provider.requests[1].steps[-1].text == "<notes>First call schedule.</notes>"

@@ -4,9 +4,13 @@ import asyncio
 
 import pytest
 
-from bot.model.provider import ModelFailure
+from adapters.testing.chat import open_chat
+from adapters.testing.model import ScriptedProvider
+from bot.model.provider import Model, ModelFailure, Models
 from bot.prompt.checks import deadline
 from bot.prompt.checks.sources import Verdicts
+from bot.settings import Settings
+from tests.bot.answers.conftest import Helper
 
 LINK = "([bob](https://chat.invalid/ops/1))"
 QUOTED = f"“the offsite budget is 4,200 euros” {LINK}"
@@ -89,7 +93,7 @@ async def test_a_silent_helper_holds_no_answer_up(chat, helper, monkeypatch):
 
 
 async def test_an_answer_that_cites_nothing_gets_its_source_or_says_that_it_has_none(chat, helper):
-    helper.takes_it_for("question")
+    helper.takes_it_for("look_up_answer")
     chat.model.script = ["The budget is 4,200 euros.", "Dana books the hotel.", "It is Harbour."]
     await chat.ask(QUESTION)
     assert chat.last.text == f"The budget is 4,200 euros {LINK}."
@@ -120,3 +124,17 @@ async def test_without_a_model_a_question_gets_the_best_messages(chat, line):
     chat.model.script = [line]
     await chat.ask(QUESTION)
     assert chat.last.text.endswith(f"- Memory #1: “The offsite budget needs Dana's approval.”\n- {QUOTED}")
+
+
+@pytest.mark.parametrize(("name", "passes"), [("Norvale", True), ("Brixley", False)])
+async def test_with_a_small_helper_a_figure_is_not_given_for_a_name_that_its_message_lacks(tmp_path, name, passes):
+    provider = ScriptedProvider()
+    small = Helper(provider)
+    small.judges("supported")
+    provider.script = [small.citing(f"{name} ordered 320 bricks [{{}}].", "320")] * 2
+    models = Models(Model(provider, "large", 200_000), Model(provider, "small", 8_192, size=3))
+    async with open_chat(Settings(home=tmp_path, semantic=False), models) as chat:
+        await chat.say("Norvale ordered 320 bricks today", by="bob", channel="ops")
+        await chat.ask(f"who ordered bricks today, was it {name}?")
+    said = f"{name} ordered 320 bricks {LINK}." if passes else f"“Norvale ordered 320 bricks today” {LINK}"
+    assert chat.last.text == said
