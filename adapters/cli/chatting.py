@@ -4,6 +4,7 @@ import asyncio
 import logging
 import sys
 from contextlib import AsyncExitStack
+from functools import partial
 from pathlib import Path
 
 from adapters.cli.download import NO_TOOLS, progress_on_stderr
@@ -16,6 +17,7 @@ from adapters.terminal.demo import INTRODUCTION, made_up_home
 from adapters.terminal.platform import TerminalPlatform, screen_for
 from adapters.terminal.screen import is_interactive
 from adapters.terminal.text import inert
+from adapters.terminal.waiting import BACKGROUND_WORK, until_answered, waiting_for
 from bot.config import load_settings
 from bot.model.names import LOCAL, main_model
 from bot.settings import Settings
@@ -26,7 +28,7 @@ EMPTY_HOME = "Nothing is stored yet. Type /demo to try Baton on a small made-up 
 def chat_here() -> None:
     """Chat in the home that the settings name."""
     settings = _prepared_settings()
-    if asyncio.run(_chat(settings, EMPTY_HOME if _is_empty(settings) else "")):
+    if asyncio.run(chat_with(settings, EMPTY_HOME if _is_empty(settings) else "")):
         asyncio.run(_chat_with_made_up_team(settings))
 
 
@@ -55,11 +57,11 @@ def _is_empty(settings: Settings) -> bool:
 
 async def _chat_with_made_up_team(settings: Settings) -> None:
     async with made_up_home(settings) as apart:
-        while await _chat(apart, INTRODUCTION):
+        while await chat_with(apart, INTRODUCTION):
             pass
 
 
-async def _chat(settings: Settings, hint: str) -> bool:
+async def chat_with(settings: Settings, hint: str = "") -> bool:
     """Chat until the person leaves, and return whether they leave for the made-up team."""
     main = main_model(settings)
     name = main.model if main.provider == LOCAL else str(main)
@@ -67,19 +69,25 @@ async def _chat(settings: Settings, hint: str) -> bool:
     terminal = TerminalPlatform(name, settings.home, screen_for(name, local, hint))
     async with AsyncExitStack() as stack:
         stack.enter_context(sole_process(settings))  # on any database, or two chats would take each other's turns
-        models = await stack.enter_async_context(local.open(settings))
+        with waiting_for("the model to load"):
+            models = await stack.enter_async_context(local.open(settings))
         if main.provider == LOCAL and not models.main.can("tools"):
             print(NO_TOOLS, file=sys.stderr)
         baton = await stack.enter_async_context(running(settings, [terminal], models=models))
         wants_demo = await chat(
             platform=terminal,
             intake=baton.intake,
+            answered=partial(until_answered, baton.db.read, terminal.is_in_view),
             settled=baton.runner.settled,
             home=settings.home,
             pin_emoji=settings.pin_emoji,
             status=baton.status.line,
             threads=baton.db.read.threads,
         )
+        # A local model takes minutes and costs nothing, so what it has not finished is left for the next start.
+        if not is_interactive() and not models.helper.is_local:
+            with waiting_for(BACKGROUND_WORK):
+                await baton.runner.settled()
     if local.failure and not is_interactive():  # a script must not take quoted messages for the model's answer
         raise local.failure
     return wants_demo

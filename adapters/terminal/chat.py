@@ -22,6 +22,8 @@ _LAST_THREAD = "terminal.last_thread"
 async def chat(
     platform: TerminalPlatform,
     intake: Intake,
+    *,
+    answered: Callable[[], Awaitable[None]],
     settled: Callable[[], Awaitable[None]],
     home: Path,
     pin_emoji: str,
@@ -30,11 +32,12 @@ async def chat(
 ) -> bool:
     """Talk until the person leaves, and return whether they leave for the made-up team.
 
-    `settled` returns once everything accepted has been handled and delivered.
+    `answered` returns once each line has its answer, and `settled` once the background work is done too.
     """
     conversation = _Conversation(
         platform=platform,
         intake=intake,
+        answered=answered,
         settled=settled,
         pin_emoji=pin_emoji,
         previous_thread=await intake.mark(_LAST_THREAD),
@@ -49,7 +52,10 @@ async def chat(
             return False
         if command == ("demo", "") and is_interactive():
             return True
-        await (conversation.command(*command) if command else conversation.say(line))
+        if command:
+            await conversation.command(*command)
+        else:
+            await conversation.say(line)
     return False
 
 
@@ -58,6 +64,7 @@ class _Conversation:
         self,
         platform: TerminalPlatform,
         intake: Intake,
+        answered: Callable[[], Awaitable[None]],
         settled: Callable[[], Awaitable[None]],
         pin_emoji: str,
         previous_thread: str | None,
@@ -66,6 +73,7 @@ class _Conversation:
         self._platform = platform
         self._screen = platform.screen
         self._intake = intake
+        self._answered = answered
         self._settled = settled
         self._pin_emoji = pin_emoji
         self._previous_thread = previous_thread
@@ -86,7 +94,7 @@ class _Conversation:
         else:
             await self._mark_thread()
             if not help_line_for(text):
-                await self._screen.before_question()
+                await self._screen.before_question(self._settled)
             await self._submit(self._platform.write(text, *files))
 
     async def command(self, name: str, argument: str) -> None:
@@ -112,7 +120,7 @@ class _Conversation:
                 await self._screen.note(f"Did you mean {spelled(spec)}?")
             case _:
                 if argument and name in ("ask", "delegate"):
-                    await self._screen.before_question()
+                    await self._screen.before_question(self._settled)
                 await self._submit(self._command(f"{name} {argument}".strip()))
                 if name == "help" and not argument:
                     await self._screen.show(Post(self._platform.place, own_help()))
@@ -178,7 +186,7 @@ class _Conversation:
 
     async def _submit(self, event: Event) -> None:
         await self._intake.accept(event)
-        await self._screen.wait(self._settled, self._interrupt)
+        await self._screen.wait(self._answered, self._interrupt)
 
     async def _interrupt(self) -> None:
         command = self._command("stop")

@@ -63,10 +63,10 @@ class Display:
             except EOFError:
                 return
 
-    async def before_question(self) -> None:
+    async def before_question(self, settled: Callable[[], Awaitable[None]]) -> None:
         """Wait for nothing: without the model, a question still gets the best messages."""
 
-    async def wait(self, settled: Callable[[], Awaitable[None]], stop: Callable[[], Awaitable[None]]) -> None:
+    async def wait(self, answered: Callable[[], Awaitable[None]], stop: Callable[[], Awaitable[None]]) -> None:
         keyboard = self._session.input
         interrupts: asyncio.Queue[None] = asyncio.Queue()
 
@@ -87,7 +87,7 @@ class Display:
         self._began = time.monotonic()
         with keyboard.raw_mode(), keyboard.attach(read_keys), live:
             watching = asyncio.create_task(self._watch_model())
-            waits = [asyncio.ensure_future(settled()), asyncio.ensure_future(until_interrupted_twice())]
+            waits = [asyncio.ensure_future(answered()), asyncio.ensure_future(until_interrupted_twice())]
             try:
                 done, _ = await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
                 done.pop().result()

@@ -10,6 +10,7 @@ from pathlib import Path
 from adapters.local_models import LocalModels
 from adapters.models.local.detached import detached
 from adapters.terminal.text import as_commands, inert
+from adapters.terminal.waiting import BACKGROUND_WORK, waiting_for
 from bot.platform import CommandSpec, Post
 
 
@@ -38,17 +39,22 @@ class Pipes:
                 return
             chunk = await detached(_read)
 
-    async def wait(self, settled: Callable[[], Awaitable[None]], stop: Callable[[], Awaitable[None]]) -> None:
-        await settled()
+    async def wait(self, answered: Callable[[], Awaitable[None]], stop: Callable[[], Awaitable[None]]) -> None:
+        with waiting_for("the answer"):
+            await answered()
 
-    async def before_question(self) -> None:
-        """Wait for the model's download, since a script cannot ask again later."""
+    async def before_question(self, settled: Callable[[], Awaitable[None]]) -> None:
+        """Wait for the model's download and for what earlier lines began, since a script cannot ask again later."""
         await self._local.until_settled()
+        with waiting_for(BACKGROUND_WORK):
+            await settled()
 
     async def show(self, post: Post) -> None:
         lines = [post.text]
         for item in post.items:
-            lines += [item.text, *(["   " + " · ".join(as_commands(item.buttons))] if item.buttons else [])]
+            lines.append(item.text)
+            if item.buttons:
+                lines.append("   " + " · ".join(as_commands(item.buttons)))
         lines.append(" · ".join(as_commands(post.buttons)))
         await self.note("\n".join(filter(None, lines)))
 

@@ -54,20 +54,27 @@ class TerminalPlatform:
         self._saved: set[str] = set()
         self._working = 0
         self._latest: Place | None = None  # where Baton last posted
-        self.start_thread()
-
+        self._visited: set[str] = set()  # threads
         self.commands = OWN_COMMANDS
+        self.start_thread()
 
     def offer_commands(self, commands: Sequence[CommandSpec]) -> None:
         self.commands = {command.name: command for command in commands} | OWN_COMMANDS
 
     def start_thread(self) -> None:
-        self.place = Place(WORKSPACE, CHANNEL, new_id())
+        self.enter_thread(new_id())
         self._root_id = self.place.thread
 
     def enter_thread(self, thread: str) -> None:
         self.place = Place(WORKSPACE, CHANNEL, thread)
         self._root_id = ""
+        self._visited.add(thread)
+
+    def is_in_view(self, place: Place) -> bool:
+        """Whether a place is part of this launch's chat, as against a thread that was left long ago."""
+        if place.workspace != WORKSPACE:
+            return False
+        return place.channel == _DIRECT or not place.thread or place.thread in self._visited
 
     def write(self, text: str, *files: File) -> Message:
         """Add the person's message to the current thread. As on any platform, the first one's id is the thread's."""
@@ -174,16 +181,22 @@ class TerminalPlatform:
             await self.screen.show(post)
 
     async def open_thread(self, post: Post, again: bool) -> Place:
-        if not (again and (thread := await self.find(post))):
+        thread = await self.find(post) if again else None
+        if not thread:
             thread = new_id()
             await self.edit(replace(post, place=Place(WORKSPACE, CHANNEL, thread)), thread)
         self.enter_thread(thread)
         return self.place
 
     async def react(self, place: Place, message_id: str, emoji: str, on: bool) -> None:
-        if emoji == _SAVED and on != (message_id in self._saved):
-            self._saved ^= {message_id}
-            await self.screen.note("Pinned to MEMORY.md." if on else "Taken out of MEMORY.md.")
+        if emoji != _SAVED:
+            return
+        if on and message_id not in self._saved:
+            self._saved.add(message_id)
+            await self.screen.note("Pinned to MEMORY.md.")
+        elif not on and message_id in self._saved:
+            self._saved.remove(message_id)
+            await self.screen.note("Taken out of MEMORY.md.")
 
     def show_found(self, lines: Sequence[str]) -> None:
         self.screen.show_found(lines)

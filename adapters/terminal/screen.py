@@ -8,9 +8,14 @@ from typing import Protocol
 from bot.platform import CommandSpec, Post
 
 
+def is_attended() -> bool:
+    """Whether a person is there to answer a question."""
+    return bool(sys.stdin) and sys.stdin.isatty()
+
+
 def is_interactive() -> bool:
     """Whether a person sits at both ends, and not a pipe."""
-    return bool(sys.stdin) and sys.stdin.isatty() and sys.stdout.isatty()
+    return is_attended() and sys.stdout.isatty()
 
 
 class Screen(Protocol):
@@ -21,11 +26,11 @@ class Screen(Protocol):
     ) -> AsyncIterator[str]:
         """What the person writes, until the input ends. `status` gives the line for a status bar."""
 
-    async def wait(self, settled: Callable[[], Awaitable[None]], stop: Callable[[], Awaitable[None]]) -> None:
-        """Wait for the core, and call `stop` if the person interrupts."""
+    async def wait(self, answered: Callable[[], Awaitable[None]], stop: Callable[[], Awaitable[None]]) -> None:
+        """Wait for a line's answer, and call `stop` if the person interrupts."""
 
-    async def before_question(self) -> None:
-        """Wait for whatever a question should not be asked without."""
+    async def before_question(self, settled: Callable[[], Awaitable[None]]) -> None:
+        """Wait for whatever a question should not be asked without. `settled` waits for the background work."""
 
     async def show(self, post: Post) -> None:
         """Print a finished post."""

@@ -40,8 +40,17 @@ class FakeCore:
     async def status(self, place):
         return f"{len(self.events)} events"
 
-    async def chat(self, home):
-        await chat(self.platform, self, self.settled, home, "pushpin", self.status)
+    async def chat(self, home, threads=None):
+        await chat(
+            self.platform,
+            self,
+            answered=self.settled,
+            settled=self.settled,
+            home=home,
+            pin_emoji="pushpin",
+            status=self.status,
+            threads=threads,
+        )
 
     async def _handle(self, event):
         match event:

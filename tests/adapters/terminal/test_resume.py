@@ -1,4 +1,3 @@
-from adapters.terminal.chat import chat
 from adapters.terminal.pipes import Pipes
 from adapters.terminal.platform import TerminalPlatform
 from storage.conversation.threads import Thread
@@ -15,7 +14,7 @@ async def test_a_listed_thread_is_reopened_and_another_workspaces_is_not(tmp_pat
                 await tx.threads.add(Thread(workspace, platform.place.channel, workspace, "Ports", "", 0, 0))
         with source.open() as stdin:
             monkeypatch.setattr("sys.stdin", stdin)
-            await chat(platform, core, core.settled, tmp_path, "pushpin", core.status, db.read.threads)
+            await core.chat(tmp_path, db.read.threads)
     output = capsys.readouterr().out
     assert "Back in “Ports”" in output and output.count("no such thread") == 2
     assert [event.place.thread for event in core.events] == [platform.place.workspace]
