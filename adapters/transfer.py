@@ -43,7 +43,8 @@ class FileHosts:
     api: URL  # the operator's own choice, so it is trusted whatever its scheme and port
 
     async def download(self, address: str, limit: int, token: str = "") -> bytes:
-        url = first = self._checked(address)
+        first = self._checked(address)
+        url = first
         async with _session() as session:
             for _ in range(_MOST_HOPS):
                 headers = {"Authorization": f"Bearer {token}"} if token and _site(url) == _site(first) else {}
@@ -87,10 +88,13 @@ async def _session() -> AsyncIterator[aiohttp.ClientSession]:
 
 
 def _check_status(response: aiohttp.ClientResponse) -> None:
+    reason = f"the file server answered HTTP {response.status}"
+    if response.status == 429 or response.status >= 500:
+        raise Unavailable(reason)
+    if response.status in (403, 404):
+        raise Missing(reason)
     if response.status != 200:
-        passing = response.status == 429 or response.status >= 500
-        kind = Unavailable if passing else Missing if response.status in (403, 404) else Refused
-        raise kind(f"the file server answered HTTP {response.status}")
+        raise Refused(reason)
 
 
 async def _read(response: aiohttp.ClientResponse, limit: int) -> bytes:

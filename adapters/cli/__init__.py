@@ -1,1 +1,1 @@
-"""The command line. A subcommand's `command.py` holds its options, and imports the rest only when it runs."""
+"""The command line. `main.py` names each subcommand's module, which is imported only when it runs."""

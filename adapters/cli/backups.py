@@ -94,7 +94,7 @@ def _swap(home: Path, staged: Path, database: Path) -> Path | None:
     """
     old: dict[Path, Path] = {path: path.relative_to(home) for path in kept_files(home)}
     parts = (database.with_name(database.name + end) for end in ("", "-wal", "-shm"))
-    old = old | {path: Path(path.name) for path in parts if path.exists()}
+    old |= {path: Path(path.name) for path in parts if path.exists()}
     aside = None
     moves = [(path, home / path.relative_to(staged)) for path in kept_files(staged)]
     moves.append((staged / SNAPSHOT, database))

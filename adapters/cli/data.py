@@ -4,10 +4,9 @@ import asyncio
 import os
 from collections.abc import Coroutine
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from cyclopts import Parameter
-
+from adapters.cli.asking import Flag, agrees
 from adapters.cli.backups import make_backup, restore_backup, stamp
 from adapters.cli.stored import pick_workspace, require_data, stored
 from adapters.terminal.platform import WORKSPACE as TERMINAL
@@ -21,8 +20,6 @@ from bot.maintenance.export import as_jsonl, as_markdown, copy_skills
 from bot.settings import Settings
 from storage.files import sqlite_file
 
-Flag = Annotated[bool, Parameter(negative="")]
-
 
 def backup(path: str = "./", /) -> None:
     """Save the database and the Markdown files in one archive. Baton may be running.
@@ -32,7 +29,6 @@ def backup(path: str = "./", /) -> None:
     path
         The file to write, or a folder for it. A folder that does not exist yet must end in a slash.
     """
-
     _run(make_backup(Path(path).expanduser(), is_folder=path.endswith(("/", os.sep))))
 
 
@@ -46,7 +42,6 @@ def restore(path: Path, /, *, force: Flag = False) -> None:
     force
         Replace the data that is there. It is kept in the folder set-aside. Not for PostgreSQL.
     """
-
     _run(restore_backup(path.expanduser(), force))
 
 
@@ -60,7 +55,6 @@ def export(folder: Path | None = None, /, *, format: Literal["jsonl", "markdown"
     format
         Only this format. By default, both.
     """
-
     _run(_export(folder and folder.expanduser(), format))
 
 
@@ -76,7 +70,6 @@ def erase(person: str, /, *, workspace: str | None = None, yes: Flag = False) ->
     yes
         Do not ask first.
     """
-
     _run(_erase(person, workspace, yes))
 
 
@@ -87,20 +80,16 @@ def remove_secrets() -> None:
 
 def compact() -> None:
     """Rewrite the SQLite file, so that it holds no fragment of deleted text. A running Baton waits meanwhile."""
-
     _run(_compact())
 
 
 def _run(command: Coroutine[Any, Any, None]) -> None:
-
     try:
         asyncio.run(command)
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise SetupError(inert(f"{error.filename or 'A file'} cannot be used: {error.strerror or error}.")) from None
-    except SetupError as error:
-        raise SetupError(inert(str(error))) from None
+        raise SetupError(f"{error.filename or 'A file'} cannot be used: {error.strerror or error}.") from None
 
 
 async def _export(folder: Path | None, only: str | None) -> None:
@@ -111,8 +100,12 @@ async def _export(folder: Path | None, only: str | None) -> None:
         raise SetupError(f"{folder} is not an empty folder. Name a new one.")
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     async with stored(settings) as db:
-        writers = {"jsonl": as_jsonl, "markdown": as_markdown}
-        counts, *_ = [await write(db.read, folder) for name, write in writers.items() if only in (None, name)]
+        if only == "markdown":
+            counts = await as_markdown(db.read, folder)
+        else:
+            counts = await as_jsonl(db.read, folder)
+            if only is None:
+                await as_markdown(db.read, folder)
         counts["skills"] = await copy_skills(db.read, settings.home, folder)
     print(f"Exported to {folder}")
     _show({name.replace("profiles", "profile entries"): count for name, count in counts.items()})
@@ -138,7 +131,7 @@ async def _erase(wanted: str, workspace: str | None, yes: bool) -> None:
         )
         print("Baton's answers to them go too, and the results and summaries of their threads.")
         if not yes:
-            if not _agrees():
+            if not agrees("Erase?"):
                 raise SetupError("Nothing was erased. Answer y, or add --yes.")
             held = await erasure.personal_data(db.read, workspace, held.person.id)  # they may have written meanwhile
         await erasure.erase(db, home, Clock(), held, settings.mirror_files)
@@ -181,11 +174,3 @@ async def _compact() -> None:
 def _show(counts: dict[str, int]) -> None:
     for name, count in counts.items():
         print(f"  {name + ':':28}{count:>10,}")
-
-
-def _agrees() -> bool:
-    try:
-        return input("Erase? [y/N] ").strip().lower() in ("y", "yes")
-    except EOFError:
-        print()
-        return False

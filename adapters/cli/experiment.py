@@ -58,7 +58,6 @@ def start(
     days
         For how long each thread is followed.
     """
-
     plan = plan_for(
         outcome=outcome,
         baseline=baseline,
@@ -74,14 +73,12 @@ def start(
 @app.command
 def status() -> None:
     """Show each experiment's plan and progress, but none of its outcomes."""
-
     asyncio.run(_status())
 
 
 @app.command
 def stop() -> None:
     """End the running experiment early. It then gets no verdict."""
-
     asyncio.run(_stop())
 
 
@@ -94,7 +91,6 @@ def report(number: int | None = None, /) -> None:
     number
         Which experiment. The default is the latest.
     """
-
     asyncio.run(_report(number))
 
 
@@ -144,7 +140,7 @@ async def _report(number: int | None) -> None:
 
 def _described(experiment: Experiment, now: float) -> str:
     plan = experiment.plan
-    (control, treated) = ARMS[experiment.kind]
+    control, treated = ARMS[experiment.kind]
     stage = lifecycle.stage_of(experiment, now)
     until = ""
     if stage == ExperimentStage.FOLLOWING:

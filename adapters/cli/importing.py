@@ -3,17 +3,18 @@
 import asyncio
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
 
-from cyclopts import Parameter
 from rich.prompt import Prompt
 
+from adapters.cli.asking import Flag
 from adapters.cli.meaning import ready_meaning
 from adapters.cli.stored import stored
 from adapters.imports.destination import Destination, ImportRequest
 from adapters.imports.report import ImportReport
 from adapters.imports.sources import import_path
+from adapters.terminal.screen import is_attended
 from adapters.terminal.text import inert
 from bot.config import load_settings
 from bot.errors import SetupError
@@ -31,7 +32,7 @@ def import_(
     *,
     workspace: str = "",
     user: str = "",
-    shared: Annotated[bool, Parameter(negative="")] = False,
+    shared: Flag = False,
 ) -> None:
     """Bring in a Slack or Discord export, or another assistant's transcripts and memory.
 
@@ -46,7 +47,6 @@ def import_(
     shared
         Let the whole workspace use the transcripts and USER.md. By default they are private.
     """
-
     path = path.expanduser()
     if not path.exists():
         raise SetupError(f"There is no file or folder at {inert(str(path))}.")
@@ -66,7 +66,6 @@ async def _index_meaning() -> None:
 
 
 async def _run(path: Path, workspace: str, user: str, shared: bool) -> ImportReport:
-
     settings = load_settings()
     progress = _Progress()
     async with stored(settings, creating=True) as db:
@@ -84,10 +83,10 @@ def _announce(workspace: str) -> None:
 
 
 def _choose(workspaces: list[str]) -> str:
-    if not sys.stdin.isatty():
-        return ""
-
-    return Prompt.ask("Which workspace should this go into?", choices=workspaces)
+    if is_attended():
+        with suppress(EOFError):
+            return Prompt.ask("Which workspace should this go into?", choices=workspaces)
+    return ""
 
 
 class _Progress:

@@ -142,7 +142,8 @@ class _Libraries(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         lead = _LEAD.match(_PLACEHOLDER.sub("…", record.msg)) if isinstance(record.msg, str) else None
-        (log.error if record.levelno >= logging.ERROR else log.warning)(
+        write = log.error if record.levelno >= logging.ERROR else log.warning
+        write(
             (lead[0].strip() if lead else "") or "a library reported trouble",
             logger=record.name,
             at=f"{record.filename}:{record.lineno}",

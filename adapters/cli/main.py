@@ -66,7 +66,10 @@ def start() -> None:
     from bot.config import load_settings
 
     settings = load_settings()
-    (run if settings.slack_bot_token or settings.discord_token else chat)()
+    if settings.slack_bot_token or settings.discord_token:
+        run()
+    else:
+        chat()
 
 
 @app.command
@@ -77,7 +80,7 @@ def completion(shell: Literal["bash", "zsh", "fish"], /) -> None:
 
 # Named by their import paths, so that each is loaded only when it is run.
 _COMMANDS = {
-    "init": ("init.main:init", "Set up the API key, Slack and Discord."),
+    "init": ("init.main:init", "Set up the model, Slack and Discord."),
     "demo": ("chatting:demo", "Try Baton in the terminal, on a small made-up team."),
     "move": ("moving:move", "Move history that was imported into the terminal to the real workspace."),
     "import": (

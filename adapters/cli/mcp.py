@@ -42,21 +42,22 @@ def login(name: str, /, *, browser: bool = True) -> None:
     browser
         With --no-browser, or where there is none, you open the link on another machine and paste the reply here.
     """
-
     asyncio.run(_login(load_settings(), name, browser))
 
 
 @app.command
 def logout(name: str, /) -> None:
     """Delete this installation's tokens for an MCP server, and ask the server to revoke them."""
-
     asyncio.run(_logout(load_settings(), name))
 
 
 async def _login(settings: Settings, name: str, browser: bool) -> None:
     auth = _auth(settings, name)
     try:
-        await (authorize_in_browser(auth) if browser and _has_browser() else _by_pasting(auth))
+        if browser and _has_browser():
+            await authorize_in_browser(auth)
+        else:
+            await _by_pasting(auth)
     except PreRegistrationRequiredError as error:
         raise SetupError(
             f"{name} does not let Baton register itself. Register an OAuth client there with the redirect address "

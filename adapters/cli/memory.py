@@ -4,12 +4,13 @@ import asyncio
 import json
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Any
 
 from cyclopts import App, Parameter
 from rich.console import Console
 from rich.markdown import Markdown
 
+from adapters.cli.asking import Flag
 from adapters.cli.stored import pick_channel, pick_workspace, stored
 from adapters.terminal.platform import CHANNEL, TerminalPlatform
 from adapters.terminal.platform import WORKSPACE as TERMINAL_WORKSPACE
@@ -54,7 +55,7 @@ class Options:
     """Work with what this channel reads and writes, by name or id. The default is the workspace's memory."""
     workspace: str | None = None
     """Needed only if several are stored."""
-    json: Annotated[bool, Parameter(negative="")] = False
+    json: Flag = False
     """Print one JSON object a line."""
 
 

@@ -1,7 +1,6 @@
 """`/healthz` and `/metrics`. Figures are read from the database when asked for, so a turn pays nothing for them."""
 
 import asyncio
-import os
 import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
@@ -11,7 +10,7 @@ import prometheus_client as prometheus
 import structlog
 from aiohttp import web
 
-from bot.errors import SetupError
+from adapters.listening import LISTENING_ERRORS, cannot_listen
 from bot.platform import Platform
 from bot.settings import Settings
 from bot.text.times import HOUR
@@ -27,7 +26,7 @@ PATIENCE_SECONDS = 3
 @asynccontextmanager
 async def monitoring(settings: Settings, db: Database, platforms: Sequence[Platform]) -> AsyncIterator[str]:
     """Serve the health check and the metrics, and give their address."""
-    named = {type(platform).__name__.removesuffix("Platform").lower(): platform for platform in platforms}
+    named = {platform.name: platform for platform in platforms}
     figures = await asyncio.to_thread(_Figures, settings.database)
     scraping = asyncio.Lock()
 
@@ -56,13 +55,10 @@ async def monitoring(settings: Settings, db: Database, platforms: Sequence[Platf
         port = settings.metrics_port
         try:
             await web.TCPSite(runner, host, port).start()
-        except (OSError, UnicodeError) as error:
-            number = getattr(error, "errno", None) or 0
-            cause = os.strerror(number) if number > 0 else "no such host"
-            raise SetupError(
-                f"Monitoring cannot listen on {host}:{port}: {cause}. Change BATON_METRICS_PORT or BATON_METRICS_HOST."
-            ) from None
-        address = f"http://{f'[{host}]' if ':' in host else host}:{runner.addresses[0][1]}"
+        except LISTENING_ERRORS as error:
+            raise cannot_listen(host, port, error, "BATON_METRICS") from None
+        shown_host = f"[{host}]" if ":" in host else host
+        address = f"http://{shown_host}:{runner.addresses[0][1]}"
         log.info("monitoring is on", address=address)
         yield address
     finally:

@@ -1,6 +1,7 @@
 """`baton profile`."""
 
 import asyncio
+import math
 from bisect import bisect_right
 
 from adapters.cli.stored import pick_workspace, stored
@@ -30,7 +31,6 @@ def profile(person: str | None = None, /, *, workspace: str | None = None) -> No
     workspace
         Needed only if several are stored.
     """
-
     asyncio.run(show(person, workspace))
 
 
@@ -68,7 +68,10 @@ def plot(changes: list[EntryChange], now: float) -> str:
     times = []
     counts = []
     for change in sorted(changes, key=lambda change: (change.time, change.id)):
-        (active.add if change.active else active.discard)(change.entry_id)
+        if change.active:
+            active.add(change.entry_id)
+        else:
+            active.discard(change.entry_id)
         times.append(change.time)
         counts.append(len(active))
     if not times:
@@ -78,7 +81,7 @@ def plot(changes: list[EntryChange], now: float) -> str:
     moments = [*(start + (end - start) * column / (WIDTH - 1) for column in range(WIDTH - 1)), end]
     columns = [counts[bisect_right(times, moment) - 1] for moment in moments]
     top = max(1, *columns)
-    levels = sorted({-(-top * row // HEIGHT) for row in range(1, HEIGHT + 1)}, reverse=True)
+    levels = sorted({math.ceil(top * row / HEIGHT) for row in range(1, HEIGHT + 1)}, reverse=True)
     rows = [f"{level:5} |{''.join('#' if count >= level else ' ' for count in columns)}".rstrip() for level in levels]
     return "\n".join([*rows, f"{0:5} +{'-' * WIDTH}", f"{'':7}{day(start)}{day(end):>{WIDTH - 10}}"])
 

@@ -12,6 +12,7 @@ from zoneinfo import ZoneInfo
 
 from cyclopts import Parameter, validators
 
+from adapters.cli.asking import Flag
 from adapters.cli.stored import pick_channel, pick_person, pick_workspace, stored
 from adapters.terminal.text import inert
 from bot.clock import Clock
@@ -22,8 +23,6 @@ from bot.maintenance.audit import audit_trail
 from bot.retrieval.dates import bound
 from bot.settings import TABLES, variable
 from storage.index.scope import ALWAYS
-
-Flag = Annotated[bool, Parameter(negative="")]
 
 MASK = "**********"
 # An address may carry a password or a token, and so may an MCP server's arguments.
@@ -47,7 +46,6 @@ def usage(
     json
         Print one JSON object.
     """
-
     asyncio.run(_show_usage(days, workspace, json))
 
 
@@ -77,7 +75,6 @@ def audit(
     json
         Print one JSON object a line.
     """
-
     asyncio.run(
         _show_audit(person=person, channel=channel, after=after, before=before, workspace=workspace, as_json=json)
     )
@@ -91,12 +88,12 @@ def config(*, json: Flag = False) -> None:
     json
         Print one JSON object.
     """
-
     _show_settings(json)
 
 
 async def _show_usage(days: int, workspace: str | None, as_json: bool) -> None:
-    async with stored(settings := load_settings()) as db:
+    settings = load_settings()
+    async with stored(settings) as db:
         workspace = await pick_workspace(db, workspace)
         report = await usage_report(db.read, settings, workspace, days, Clock().now())
     if as_json:
@@ -196,8 +193,12 @@ def _in_force() -> Iterator[tuple[str, Any, str]]:
         name = variable(field)
         if os.environ.get(name, "").strip():
             source = "environment"
+        elif name in variables:
+            source = ".env"
+        elif field in given and field != "home":  # the home is always among them
+            source = "config.toml"
         else:
-            source = ".env" if name in variables else "config.toml" if field in given and field != "home" else "default"
+            source = "default"
         yield name, _masked(field, value), source
     for table, sections in tables.items():
         for section, values in sections.items():

@@ -12,6 +12,7 @@ from zoneinfo import ZoneInfo
 
 from cyclopts import Parameter, validators
 
+from adapters.cli.asking import Flag
 from adapters.cli.meaning import ready_meaning
 from adapters.cli.stored import pick_workspace, stored
 from adapters.links import stored_link
@@ -38,7 +39,7 @@ def search(
     before: str = "",
     limit: Annotated[int, Parameter(validator=validators.Number(gte=1, lte=MAX_HITS))] = 10,
     workspace: str | None = None,
-    json: Annotated[bool, Parameter(negative="")] = False,
+    json: Flag = False,
 ) -> None:
     """Search a workspace's messages, results and memory, private channels included.
 
@@ -92,13 +93,14 @@ async def run(settings: Settings, query: Query, workspace: str | None, limit: in
         await index_file_words(db)
         retriever = Retriever(db.read, await ready_meaning(settings, db))
         for text in _lines() if piped else [query.text]:
+            hits = []
             try:
-                hits = await retriever.find(text, scope, now, limit, owners) if text.strip() or not piped else []
+                if text.strip() or not piped:
+                    hits = await retriever.find(text, scope, now, limit, owners)
             except UsageError as mistake:
                 if not piped:
                     raise SetupError(str(mistake)) from None
                 print(f"baton: {mistake}", file=sys.stderr)
-                hits = []
             if as_json:
                 print(json.dumps({"query": text, "hits": [_record(hit, names) for hit in hits]}), flush=True)
             else:

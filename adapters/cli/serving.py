@@ -45,8 +45,9 @@ async def serve(
     """
     settings = settings or load_settings()
     guard_logs(settings)
-    for line in [] if models else ignored_settings(settings):
-        log.warning("a setting has no effect", reason=line)
+    if not models:
+        for line in ignored_settings(settings):
+            log.warning("a setting has no effect", reason=line)
     if not (settings.shares_database or (listens and works)):
         command = "baton worker" if works else "baton run --no-work"
         raise SetupError(f"`{command}` needs PostgreSQL: set BATON_DATABASE_URL. On SQLite, `baton run` does it all.")

@@ -6,16 +6,15 @@ import math
 import sys
 from collections.abc import Mapping
 from contextlib import AsyncExitStack
-from typing import Annotated
 
-from cyclopts import Parameter
 from rich.console import Console
 from rich.progress import Progress
-from rich.prompt import Confirm
 
+from adapters.cli.asking import Flag, agrees
 from adapters.cli.download import shown_local_model
 from adapters.cli.stored import pick_workspace, stored
 from adapters.models.configured import open_models
+from adapters.terminal.screen import is_attended
 from adapters.terminal.text import inert
 from bot.clock import Clock
 from bot.config import load_settings
@@ -40,8 +39,8 @@ Counts = Mapping[Place, int]
 def track(
     *,
     workspace: str | None = None,
-    json: Annotated[bool, Parameter(negative="")] = False,
-    yes: Annotated[bool, Parameter(negative="")] = False,
+    json: Flag = False,
+    yes: Flag = False,
 ) -> None:
     """Read the stored messages that have not been read, imports too, and list all decisions, promises and questions.
 
@@ -54,7 +53,7 @@ def track(
     yes
         Do not ask before spending.
     """
-    asyncio.run(run(load_settings(), workspace, as_json=json, asks=not yes and sys.stdin.isatty()))
+    asyncio.run(run(load_settings(), workspace, as_json=json, asks=not yes and is_attended()))
 
 
 async def run(settings: Settings, workspace: str | None, as_json: bool, asks: bool) -> None:
@@ -110,7 +109,7 @@ async def _read(db: Database, settings: Settings, counts: Counts, asks: bool) ->
             raise SetupError("Tracking needs a helper model that can keep to a schema. Set BATON_HELPER_MODEL to one.")
         console = Console(stderr=True)
         console.print(_estimate(model, counts), highlight=False)
-        if asks and not Confirm.ask("Go on?", console=console):
+        if asks and not agrees("Go on?"):
             return True
         with Progress(console=console, redirect_stdout=False) as bar:
             task = bar.add_task("Reading", total=sum(counts.values()))

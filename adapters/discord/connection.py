@@ -35,7 +35,7 @@ class Connection:
 
         @client.event
         async def on_connect() -> None:
-            """Report a possible gap, since a new session replays nothing. Unlike a resumed one, it replays nothing."""
+            """Report a possible gap, since only a resumed session replays what was missed."""
             self.ready.clear()
             self._open = True
             self._last_frame = time.time()

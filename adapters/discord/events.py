@@ -75,8 +75,8 @@ class DiscordEvents:
         async def step() -> None:
             place = await self._place(event.guild_id, event.channel_id, message.id, message.author.id)
             if place:
-                now, earlier = (other and translate(other, place, self._directory.baton) for other in (message, before))
-                assert now
+                now = translate(message, place, self._directory.baton)
+                earlier = translate(before, place, self._directory.baton) if before else None
                 mentioning = now if now.to_baton and not (earlier and earlier.to_baton) else None
                 await self._intake.accept(Edit(now.place, now.id, now.text, now.edited, mentioning=mentioning))
 
@@ -106,8 +106,7 @@ class DiscordEvents:
 
     async def on_guild_channel_delete(self, channel: discord.abc.GuildChannel) -> None:
         """Pass on the deletion of a channel. Its private threads go with it, and each counts as a channel."""
-        private = [thread for thread in channel.guild.threads if thread.parent_id == channel.id and thread.is_private()]
-        for channel_id in [channel.id, *(thread.id for thread in private)]:
+        for channel_id in [channel.id, *(thread.id for thread in _private_threads(channel))]:
             deletion = ChannelDeletion(Place(str(channel.guild.id), str(channel_id)), str(channel_id))
             await self._relay.run(channel_id, partial(self._intake.accept, deletion))
 
@@ -188,8 +187,7 @@ class DiscordEvents:
     async def on_guild_channel_update(self, before: discord.abc.GuildChannel, after: discord.abc.GuildChannel) -> None:
         watched = ("name", "overwrites", "topic", "nsfw")
         if any(getattr(before, each, None) != getattr(after, each, None) for each in watched):
-            private = [t for t in after.guild.threads if t.parent_id == after.id and t.is_private()]
-            await self._changed([after, *private])
+            await self._changed([after, *_private_threads(after)])
 
     async def on_thread_update(self, before: discord.Thread, after: discord.Thread) -> None:
         async def retitle() -> None:
@@ -222,3 +220,7 @@ class DiscordEvents:
             if not isinstance(channel, discord.CategoryChannel):
                 change = ChannelChange(Place(str(channel.guild.id), str(channel.id)), uuid4().hex)
                 await self._relay.run(channel.id, partial(self._intake.accept, change))
+
+
+def _private_threads(channel: discord.abc.GuildChannel) -> list[discord.Thread]:
+    return [thread for thread in channel.guild.threads if thread.parent_id == channel.id and thread.is_private()]

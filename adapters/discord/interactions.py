@@ -111,9 +111,10 @@ class Interactions:
 
     async def on_interaction(self, interaction: discord.Interaction) -> None:
         self._audiences.meet(interaction.user)
-        if interaction.type is discord.InteractionType.modal_submit and (
-            action := Action.parse(interaction.custom_id or "")
-        ):
+        if interaction.type is not discord.InteractionType.modal_submit:
+            return
+        action = Action.parse(interaction.custom_id or "")
+        if action:
             values = tuple(components.submitted(interaction.data))
             await self._submit(interaction, action.command, action.workspace, values=values)
 

@@ -70,11 +70,8 @@ class DiscordMessages:
             bound = datetime.fromtimestamp(before, UTC) if before < time.time() else None
             async for message in channel.history(limit=None, before=bound):
                 if is_written(message):
-                    messages.append(
-                        translate(
-                            message, place_in(place.workspace, channel, channel.id, message.id), self._directory.baton
-                        )
-                    )
+                    own_place = place_in(place.workspace, channel, channel.id, message.id)
+                    messages.append(translate(message, own_place, self._directory.baton))
                 if len(messages) >= limit:
                     break
         if place.thread and len(messages) < limit and all(other.id != place.thread for other in messages):

@@ -279,7 +279,8 @@ class DiscordPlatform:
         with translated(), suppress(discord.NotFound):
             if not place.thread and self._directory.is_forum(int(place.channel)):  # the message is a whole post there
                 place = Place(place.workspace, place.channel, message_id)
-            if message_id == place.thread and (thread := await self._directory.thread(place)):
+            thread = await self._directory.thread(place) if message_id == place.thread else None
+            if thread:
                 try:
                     await thread.delete()
                 except discord.Forbidden:  # that takes Manage Threads, but whoever started a thread may archive it

@@ -56,15 +56,19 @@ def translate(message: discord.Message, place: Place, baton: int) -> Message:
     roles = set(message.raw_role_mentions)
     batons_roles = own_roles(message)
     # Where Baton could start no thread, each of its answers is a reply to the conversation's first message.
-    answer = message if message.author.id == baton else replied if replied_to == baton else None
-    if place.thread == str(message.id) and isinstance(answer, discord.Message) and (root := _replies_to(answer)):
+    root = ""
+    if message.author.id == baton:
+        root = _replies_to(message)
+    elif isinstance(replied, discord.Message) and replied_to == baton:
+        root = _replies_to(replied)
+    if root and place.thread == str(message.id):
         place = replace(place, thread=root)
     return Message(
-        place,
-        str(message.id),
-        str(message.author.id),
-        message_text(message, baton),
-        message.created_at.timestamp(),
+        place=place,
+        id=str(message.id),
+        author=str(message.author.id),
+        text=message_text(message, baton),
+        time=message.created_at.timestamp(),
         author_name=message.author.display_name,
         from_bot=message.author.bot or message.webhook_id is not None,
         from_baton=message.author.id == baton,

@@ -4,8 +4,8 @@ import re
 
 from adapters.imports.destination import Destination
 from adapters.imports.files import BrokenFile, ImportFile
-from adapters.imports.json_reader import moment, opened, string
-from adapters.imports.memories import MAX_BYTES, entries_in
+from adapters.imports.json_reader import moment, string
+from adapters.imports.memories import lines_in
 from adapters.imports.report import readers_of
 from adapters.imports.sessions import digest
 from storage.conversation.messages import AuthorKind, StoredMessage
@@ -26,14 +26,24 @@ async def import_daily_notes(files: list[ImportFile], workspace: str, into: Dest
         with into.reading(file):
             day = file.name[:10]
             time = _time_of(file)
-            for text in map(string, entries_in(_read(file))):
+            for line in lines_in(file):
+                text = string(line.whole)
                 credential = credential_in(text)
                 if credential:
                     into.report.skip("message", f"looks like a credential ({credential})")
                     continue
-                place = (workspace, channel.id, day)
-                number = f"{day}:{digest(text)}"
-                await into.add(StoredMessage(*place, number, "", "daily note", text, time, AuthorKind.BOT))
+                message = StoredMessage(
+                    workspace=workspace,
+                    channel=channel.id,
+                    thread=day,
+                    platform_id=f"{day}:{digest(text)}",
+                    author="",
+                    author_name="daily note",
+                    text=text,
+                    time=time,
+                    author_kind=AuthorKind.BOT,
+                )
+                await into.add(message)
     await into.flush()
     if into.report.read_anything:
         async with into.db.write() as tx:  # no platform knows this channel, so the operator's latest word holds
@@ -46,10 +56,3 @@ def _time_of(file: ImportFile) -> float:
         return moment(file.name[:10]) + NOON
     except ValueError:
         raise BrokenFile("its name is not a date") from None
-
-
-def _read(file: ImportFile) -> bytes:
-    if file.size > MAX_BYTES:
-        raise BrokenFile(f"it is larger than {MAX_BYTES:,} bytes")
-    with opened(file) as text:
-        return text.read().encode()

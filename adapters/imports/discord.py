@@ -39,7 +39,7 @@ async def import_discord(file: ImportFile, into: Destination) -> None:
                     into.report.skip("message", "a notice, such as someone joining")
                     continue
                 root = "" if is_direct else thread or string(record["id"])
-                message = _said(Place(workspace, channel.id, root), record)
+                message = _message(Place(workspace, channel.id, root), record)
             except MISSHAPEN:
                 into.report.misshapen("message", file.path, f"message {number}")
                 continue
@@ -72,7 +72,7 @@ def _home(workspace: str, info: Json) -> tuple[Channel, str]:
     return Channel(workspace, own, string(info.get("name"))), own if kind.endswith("Thread") else ""
 
 
-def _said(place: Place, record: Json) -> StoredMessage:
+def _message(place: Place, record: Json) -> StoredMessage:
     author = record["author"]
     message = string(record["id"])
     if not message:
@@ -81,16 +81,14 @@ def _said(place: Place, record: Json) -> StoredMessage:
     parts = [*_readable(record, bool(author.get("isBot"))), *_readable(record.get("forwardedMessage") or {}, True)]
     names = {string(user["id"]): _name(user) for user in record.get("mentions") or []}
     text = MENTION.sub(lambda mention: "@" + names.get(mention[1], mention[1]), "\n".join(filter(None, parts)))
-    voice = AuthorKind.BOT if author.get("isBot") else AuthorKind.PERSON
-    time = moment(record["timestamp"])
     return StoredMessage(
         *place.parts,
         platform_id=message,
         author=string(author["id"]),
         author_name=_name(author),
         text=string(text).strip(),
-        time=time,
-        author_kind=voice,
+        time=moment(record["timestamp"]),
+        author_kind=AuthorKind.BOT if author.get("isBot") else AuthorKind.PERSON,
     )
 
 

@@ -62,7 +62,8 @@ def _streamed(file: ImportFile, prefix: str) -> Iterator[Any]:
     events = ijson.sendable_list()
     builder = ijson.items_coro(found, prefix)
     scanner = ijson.basic_parse_coro(events)
-    depth = pending = 0
+    depth = 0
+    pending = 0  # bytes since the last whole record
     try:
         for number, chunk in enumerate(_chunks(file)):
             if not number and prefix == "item" and chunk.lstrip()[:1] not in b"[":
@@ -98,7 +99,10 @@ def _chunks(file: ImportFile) -> Iterator[bytes]:
     """
     with opened(file) as text:
         while chunk := text.read(CHUNK):
-            while "\\" in chunk[-12:] and len(chunk) < 16 * CHUNK and (more := text.read(CHUNK // 16)):
+            while "\\" in chunk[-12:] and len(chunk) < 16 * CHUNK:  # it may end within an escaped pair
+                more = text.read(CHUNK // 16)
+                if not more:
+                    break
                 chunk += more
             yield _HALF_PAIR.sub(lambda match: match[1] or "\ufffd", chunk).encode()
 

@@ -25,11 +25,8 @@ _SEPARATOR = re.compile(r"^[^\S\n]*§[^\S\n]*$", re.MULTILINE)
 _BLANK_FIELD = re.compile(r"\*\*[^*\n]+(?::\*\*|\*\*:)\s*(?:[_*]\(.*\)[_*])?|[_*]\(.*\)[_*]")  # a template's
 
 
-def entries_in(data: bytes) -> list[str]:
-    return [line.whole for line in _lines_in(data)]
-
-
-def _lines_in(data: bytes) -> list[ListItem]:
+def lines_in(file: ImportFile) -> list[ListItem]:
+    data = _read(file)
     text = normalise(decode(data))
     if _SEPARATOR.search(text):
         return [ListItem(each) for each in map(normalise, _SEPARATOR.split(text)) if each]
@@ -43,7 +40,7 @@ async def import_memories(files: list[ImportFile], workspace: str, into: Destina
     profiles = sum(file.kind == PROFILE for file in files)
     for file in files:
         with into.reading(file):
-            lines = _lines_in(_read(file))
+            lines = lines_in(file)
             if file.kind == MEMORY and (request.shared or workspace == TERMINAL):
                 scope = MemoryScope(workspace, EntryKind.MEMORY)
                 channel = ""

@@ -69,5 +69,10 @@ def readers_of(channel: Channel) -> str:
 
 
 def _counted(count: int, kind: str) -> str:
-    plural = "people" if kind == "person" else kind[:-1] + "ies" if kind.endswith("y") else kind + "s"
-    return f"{count:,} {kind if count == 1 else plural}"
+    if count == 1:
+        return f"1 {kind}"
+    if kind == "person":
+        return f"{count:,} people"
+    if kind.endswith("y"):
+        return f"{count:,} {kind[:-1]}ies"
+    return f"{count:,} {kind}s"

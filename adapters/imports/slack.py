@@ -42,7 +42,8 @@ class SlackImport:
         self._export = export
         self._into = into
         self._report = into.report
-        self._team = self._workspace = ""
+        self._team = ""
+        self._workspace = ""
         self._people: dict[str, Person] = {}
         self._names: dict[str, str] = {}
         self._bots = {"USLACKBOT"}
@@ -181,7 +182,8 @@ class SlackImport:
             return
         for record in items(file, "messages.item"):
             yield record
-            if isinstance(record, dict) and isinstance(replies := record.get("slackdump_thread_replies"), list):
+            replies = record.get("slackdump_thread_replies") if isinstance(record, dict) else None
+            if isinstance(replies, list):
                 yield from replies
 
     def _shows_sharing(self, record: Json, message: StoredMessage) -> bool:
@@ -196,7 +198,7 @@ class SlackImport:
         wire = SlackTranslator(self._workspace, "", "")
         for number, record in enumerate(self._records(file), 1):
             try:
-                message = self._said(wire, channel, record)
+                message = self._message(wire, channel, record)
             except MISSHAPEN:
                 self._report.misshapen("message", file.path, f"message {number}")
                 continue
@@ -207,7 +209,7 @@ class SlackImport:
             else:
                 self._report.skip("message", "a notice, such as someone joining")
 
-    def _said(self, wire: SlackTranslator, channel: str, record: Json) -> StoredMessage | None:
+    def _message(self, wire: SlackTranslator, channel: str, record: Json) -> StoredMessage | None:
         if record.get("subtype") in _OLD_SPOKEN:
             record = {"user": (record.get("comment") or {}).get("user"), **record, "subtype": None}
         message = wire.message(channel, record)
@@ -216,10 +218,18 @@ class SlackImport:
         author = string(message.author)
         name = string(message.author_name) or self._names.get(author) or _name(record.get("user_profile") or {})
         text = MENTION.sub(lambda mention: "@" + self._names.get(mention[1], mention[1]), message.text)
-        voice = AuthorKind.BOT if message.from_bot or author in self._bots else AuthorKind.PERSON
-        name = name or ("integration" if voice == AuthorKind.BOT else author)
-        place = self._workspace, channel, string(message.place.thread)
-        return StoredMessage(*place, string(message.id), author, name, string(text).strip(), moment(message.id), voice)
+        is_bot = message.from_bot or author in self._bots
+        return StoredMessage(
+            workspace=self._workspace,
+            channel=channel,
+            thread=string(message.place.thread),
+            platform_id=string(message.id),
+            author=author,
+            author_name=name or ("integration" if is_bot else author),
+            text=string(text).strip(),
+            time=moment(message.id),
+            author_kind=AuthorKind.BOT if is_bot else AuthorKind.PERSON,
+        )
 
 
 def _name(profile: Json) -> str:

@@ -68,9 +68,8 @@ async def import_path(into: Destination) -> None:
                 await import_discord(file, into)
         for form in (ExportFormat.TRANSCRIPTS, ExportFormat.PERSONAL):
             if found[form]:
-                await TranscriptImport(await into.owned_workspace(), into, form is ExportFormat.PERSONAL).run(
-                    found[form]
-                )
+                workspace = await into.owned_workspace()
+                await TranscriptImport(workspace, into, is_personal=form is ExportFormat.PERSONAL).run(found[form])
         if found[ExportFormat.MEMORY]:
             await import_memories(found[ExportFormat.MEMORY], await into.owned_workspace(), into)
         if found[ExportFormat.DAILY_NOTES]:

@@ -25,15 +25,19 @@ class TranscriptImport:
     def __init__(self, workspace: str, into: Destination, is_personal: bool = False) -> None:
         request = into.request
         visibility = Visibility.OPEN if request.shared else Visibility.PRIVATE
-        number, owner = (f"{request.channel}-own", request.user) if is_personal else (request.channel, "")
         self._channel = Channel(
-            workspace, number, string(request.path.stem), visibility, "" if request.shared else owner
+            workspace=workspace,
+            id=f"{request.channel}-own" if is_personal else request.channel,
+            name=string(request.path.stem),
+            visibility=visibility,
+            partner=request.user if is_personal and not request.shared else "",
         )
         self._into = into
         self._report = into.report
         self._name = request.user or "user"
         self._batch: list[ImportedSession] = []
-        self._turns = self._characters = 0
+        self._turns = 0
+        self._characters = 0
 
     async def run(self, files: list[ImportFile]) -> None:
         db = self._into.db
@@ -90,7 +94,7 @@ class TranscriptImport:
             stored = await tx.transcripts.opening_with(self._channel.workspace, {session.opening for session in batch})
             changed = self._changed(batch, stored)
             # One for each new step; a step with no text keeps the id 0.
-            by_session = [self._said(transcript, session) for transcript, session in changed]
+            by_session = [self._new_messages(transcript, session) for transcript, session in changed]
             added = await tx.messages.add_many(
                 [message for messages in by_session for message in messages if message.text]
             )
@@ -129,24 +133,38 @@ class TranscriptImport:
                 continue
             same = next((transcript for transcript in namesakes if digests.startswith(transcript.digests)), None)
             if not same:
-                place = self._channel.workspace, self._channel.id, f"{session.id[:64]}-{digest(session.id, digests)}"
-                same = Transcript(*place, session.id, session.turns[0].time, [], session.opening, "")
+                same = Transcript(
+                    workspace=self._channel.workspace,
+                    channel=self._channel.id,
+                    thread=f"{session.id[:64]}-{digest(session.id, digests)}",
+                    session=session.id,
+                    time=session.turns[0].time,
+                    steps=[],
+                    opening=session.opening,
+                    digests="",
+                )
                 namesakes.append(same)
             same.digests = digests
             changed[same.thread] = same, session
         return list(changed.values())
 
-    def _said(self, transcript: Transcript, session: ImportedSession) -> list[StoredMessage]:
-        def said(position: int, turn: ImportedMessage) -> StoredMessage:
+    def _new_messages(self, transcript: Transcript, session: ImportedSession) -> list[StoredMessage]:
+        def message(position: int, turn: ImportedMessage) -> StoredMessage:
             by_person = turn.role == "user"
-            author = (self._into.request.user, self._name) if by_person else ("", turn.role)
-            place = (transcript.workspace, transcript.channel, transcript.thread)
-            message = f"{transcript.thread}:"
-            voice = AuthorKind.PERSON if by_person else AuthorKind.BOT
-            return StoredMessage(*place, f"{message}{position}", *author, turn.text, turn.time, voice)
+            return StoredMessage(
+                workspace=transcript.workspace,
+                channel=transcript.channel,
+                thread=transcript.thread,
+                platform_id=f"{transcript.thread}:{position}",
+                author=self._into.request.user if by_person else "",
+                author_name=self._name if by_person else turn.role,
+                text=turn.text,
+                time=turn.time,
+                author_kind=AuthorKind.PERSON if by_person else AuthorKind.BOT,
+            )
 
         done = len(transcript.steps)
-        return [said(position, turn) for position, turn in enumerate(session.turns[done:], done + 1)]
+        return [message(position, turn) for position, turn in enumerate(session.turns[done:], done + 1)]
 
 
 def _records(file: ImportFile) -> Iterator[tuple[str, Any]]:

@@ -1,7 +1,6 @@
 """Serves the MCP tools over HTTP, to whoever holds a token from `connect`."""
 
 import asyncio
-import os
 import socket
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
@@ -16,8 +15,9 @@ from mcp.server.auth.settings import AuthSettings
 from mcp.server.transport_security import TransportSecuritySettings
 from pydantic import AnyHttpUrl
 
+from adapters.listening import LISTENING_ERRORS, cannot_listen
 from adapters.mcp.tools import baton_server
-from bot.errors import SetupError, UsageError
+from bot.errors import UsageError
 from bot.features.connections.gateway import ProgramGateway
 from bot.features.connections.tokens import server_url
 from bot.settings import Settings
@@ -97,8 +97,5 @@ def _listening(settings: Settings) -> socket.socket:
     port = settings.mcp_port or 0
     try:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except OSError as error:
-        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such host"
-        raise SetupError(
-            f"The MCP server cannot listen on {host}:{port}: {cause}. Change BATON_MCP_PORT or BATON_MCP_HOST."
-        ) from None
+    except LISTENING_ERRORS as error:
+        raise cannot_listen(host, port, error, "BATON_MCP") from None

@@ -15,7 +15,6 @@ LocalStarter = Callable[[str], AbstractAsyncContextManager[LocalServer]]
 
 
 def _quietly(name: str) -> AbstractAsyncContextManager[LocalServer]:
-
     return local_model(name, lambda *_: None)
 
 

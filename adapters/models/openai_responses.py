@@ -68,7 +68,7 @@ def _items(step: Step, provider: str, model: str) -> list[Json]:
         if parts:
             items.append({"role": "user", "content": parts})
         return items
-    items = [item for block in step.content if (item := _from_model(block, provider, model))]
+    items = list(filter(None, (_from_model(block, provider, model) for block in step.content)))
     while items and items[-1].get("type") == "reasoning":  # it is refused unless what it led to follows
         items.pop()
     return items

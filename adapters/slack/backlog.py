@@ -43,11 +43,11 @@ class SlackBacklog:
                 found.appendleft(each)
                 if len(found) == limit:
                     break
-        messages = [message for each in found if (message := await self._messages.translate(place.channel, each))]
+        translated = [await self._messages.translate(place.channel, each) for each in found]
         replied_to = [] if place.thread else [each for each in found if each.get("latest_reply")]
         roots = {Place(place.workspace, place.channel, each["ts"]): each for each in replied_to}
         return Stretch(
-            messages,
+            [message for message in translated if message],
             threads={thread: float(root["latest_reply"]) for thread, root in roots.items()},
             cut_at=float(found[0]["ts"]) if len(found) == limit else 0,
             replies={thread: root["reply_count"] for thread, root in roots.items() if "reply_count" in root},

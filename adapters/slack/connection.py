@@ -16,8 +16,8 @@ from slack_bolt.authorization import AuthorizeResult
 from slack_sdk.socket_mode.aiohttp import SocketModeClient
 from slack_sdk.web.async_client import AsyncWebClient
 
+from adapters.listening import LISTENING_ERRORS, cannot_listen
 from adapters.slack.text import Json
-from bot.errors import SetupError
 
 EVENTS_PATH = "/slack/events"
 
@@ -134,10 +134,8 @@ class Transport:
         try:
             try:
                 await web.TCPSite(runner, host, port).start()
-            except OSError as error:
-                raise SetupError(
-                    f"Cannot listen on {host}:{port}: {error.strerror}. Change SLACK_HOST or SLACK_PORT."
-                ) from None
+            except LISTENING_ERRORS as error:
+                raise cannot_listen(host, port, error, "SLACK") from None
             await connected(False)
             self._listening = True
             log.info(

@@ -81,10 +81,10 @@ def _file(file: Json) -> str:
     if "email" in (file.get("mode"), file.get("filetype")):
         return _email(file)
     kind = _CLIPS.get(file.get("subtype", ""))
-    if kind or _transcript(file):
-        words = _transcript(file)
-        if words:
-            return f"[{kind or 'clip'}, transcribed by Slack]\n{words}"
+    words = _transcript(file)
+    if words:
+        return f"[{kind or 'clip'}, transcribed by Slack]\n{words}"
+    if kind:
         return f"[{kind}, with no transcript]"
     if is_canvas(file):
         return f"[canvas: {title}]"
@@ -92,7 +92,9 @@ def _file(file: Json) -> str:
         return f"[list: {title}; its items are not shown]"
     if _is_external(file):
         return f"[file kept outside Slack: {link(file.get('url_private', ''), title)}]"
-    return lines([f"[file: {file_name(file)}]", f"[described as: {alt}]" if (alt := file.get("alt_txt")) else ""])
+    if file.get("alt_txt"):
+        return f"[file: {file_name(file)}]\n[described as: {file['alt_txt']}]"
+    return f"[file: {file_name(file)}]"
 
 
 def _transcript(file: Json) -> str:
@@ -248,7 +250,8 @@ def _chart(title: str, chart: Json) -> str:
 
 
 def _span(node: Json) -> str:
-    match kind := node.get("type", ""):
+    kind = node.get("type", "")
+    match kind:
         case "user" | "canvas_user_mention":
             return f"<@{node['user_id']}>"
         case "channel":
@@ -266,7 +269,8 @@ def _span(node: Json) -> str:
     if url:
         return link(url, text)
     for style, mark in (("code", "`"), ("bold", "**"), ("italic", "_"), ("strike", "~~")):
-        if (node.get("style") or {}).get(style) and (core := text.strip()):
+        core = text.strip()
+        if core and (node.get("style") or {}).get(style):
             text = text.replace(core, f"{mark}{core}{mark}", 1)
     return text if text or kind == "text" else f"[{kind.replace('_', ' ')}]"
 

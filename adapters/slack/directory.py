@@ -118,12 +118,9 @@ class SlackDirectory:
         outsiders = [person.id for person in self.people.values() if _is_foreign(person)]
         # Slack allows twice as many calls for a channel's members as for a person's channels.
         if 2 * len(outsiders) >= len(channels):
-            if outsiders:
-                return everywhere
-            return {channel["id"] for channel in channels if channel.get("is_org_shared")}
-        found = {
-            channel["id"] for channel in channels if channel.get("is_org_shared")
-        }  # other workspaces' guests are unlisted
+            return everywhere
+        # Other workspaces' guests are in no list.
+        found = {channel["id"] for channel in channels if channel.get("is_org_shared")}
         try:
             for outsider in outsiders:
                 found |= await self._channels_of(outsider, background=True)
@@ -152,9 +149,16 @@ class SlackDirectory:
         return _is_external(info) or bool(info.get("is_im") and _is_foreign(self.people[info["user"]]))
 
     def _described(self, info: Json, has_outsider: bool) -> Channel:
-        partner = self._partners[info["id"]] = info.get("user", "") if info.get("is_im") else ""
-        closed = Visibility.DIRECT if partner else Visibility.PRIVATE
-        visibility = Visibility.EXTERNAL if has_outsider else Visibility.OPEN if _is_public(info) else closed
+        partner = info.get("user", "") if info.get("is_im") else ""
+        self._partners[info["id"]] = partner
+        if has_outsider:
+            visibility = Visibility.EXTERNAL
+        elif _is_public(info):
+            visibility = Visibility.OPEN
+        elif partner:
+            visibility = Visibility.DIRECT
+        else:
+            visibility = Visibility.PRIVATE
         topic = (info.get("topic") or {}).get("value") or (info.get("purpose") or {}).get("value") or ""
         return Channel(
             workspace=self._workspace,
@@ -191,9 +195,8 @@ class SlackDirectory:
                 self._seen = set()
             while not self._is_listed:
                 await self._api.window.wait_for_room("users.list")
-                # If Slack refuses it as stale, start again.
                 cursor = self._cursor
-                self._cursor = None
+                self._cursor = None  # so that the next attempt starts again if Slack refuses it as stale
                 try:
                     answer = await self._api.call("users.list", limit=999, cursor=cursor)
                 except Unavailable:
@@ -209,7 +212,8 @@ class SlackDirectory:
 
     def _learn(self, user: Json) -> Person:
         self._seen.add(user["id"])
-        person = self.people[user["id"]] = self._as_person(user)
+        person = self._as_person(user)
+        self.people[person.id] = person
         return person
 
     def _as_person(self, user: Json) -> Person:

@@ -66,10 +66,12 @@ class SlackEvents:
             if payload.get("tab") == "home":
                 direct = Place(self._translator.workspace, payload["channel"])
                 await self._intake.accept(home.request(direct, event_id, payload["user"]))
-        elif isinstance(event := self._translator.event(await self._completed(payload), event_id), Message):
-            await self._message(event)
-        elif event:
-            await self._intake.accept(event)
+        else:
+            event = self._translator.event(await self._completed(payload), event_id)
+            if isinstance(event, Message):
+                await self._message(event)
+            elif event:
+                await self._intake.accept(event)
 
     async def _completed(self, payload: Json) -> Json:
         """Fill in what an event's message lacks.
@@ -120,7 +122,8 @@ class SlackEvents:
             self._translator.place(channel, message) if message else Place(self._translator.workspace, channel, thread)
         )
         command = _command(body, place, button.command)
-        if button.opens_form and (form := await self._intake.form(place, command.user, command.line)):
+        form = await self._intake.form(place, command.user, command.line) if button.opens_form else None
+        if form:
             state = json.dumps([place.channel, place.thread, command.line, command.reply_token, page])
             await self._api.call("views.open", trigger_id=body["trigger_id"], view=rendering.modal(form, state))
         else:

@@ -4,6 +4,7 @@ import math
 import sys
 import time
 from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 from adapters.slack import text
@@ -85,14 +86,13 @@ class SlackMessages:
             message = message | {"files": [await self._with_transcript(file) for file in files]}
         return message
 
-    async def with_names(self, reason: str) -> str:
+    async def with_names(self, markdown: str) -> str:
         names: dict[str, str] = {}
-        for mention, name_id in list({match[0]: match[1] for match in text.NAMELESS.finditer(reason)}.items())[
-            :_MOST_NAMES
-        ]:
+        ids = {match[0]: match[1] for match in text.NAMELESS.finditer(markdown)}
+        for mention, name_id in islice(ids.items(), _MOST_NAMES):
             with suppress(Unavailable):
                 names |= await self._names.get(self._translator.workspace, name_id if mention.startswith("<#") else "")
-        return text.with_names(reason, names)
+        return text.with_names(markdown, names)
 
     async def _look_up_person(self, user: str) -> bool:
         with suppress(Refused):

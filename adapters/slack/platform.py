@@ -92,16 +92,17 @@ class SlackPlatform:
                 f"SLACK_BOT_TOKEN does not work: {error}. Copy the Bot User OAuth Token from the app's "
                 "OAuth & Permissions page."
             ) from None
-        granted = answer.headers.get("X-OAuth-Scopes")
+        granted = answer.headers.get("X-OAuth-Scopes") or ""
         # Without an allow-list of roles, that scope only gives groups their names.
         needed = bot_scopes() - (set() if self._settings.allow_roles else {"usergroups:read"})
-        if granted and (missing := needed - {scope.strip() for scope in granted.split(",")}):
+        missing = needed - {scope.strip() for scope in granted.split(",")}
+        if granted and missing:
             raise SetupError(
                 f"SLACK_BOT_TOKEN lacks these scopes: {', '.join(sorted(missing))}. Add them on the app's "
                 "OAuth & Permissions page, then reinstall the app."
             )
         identity = {name: answer.get(name) for name in ("team_id", "url", "user_id", "bot_id", "enterprise_id")}
-        return identity | {"is_agent": AGENT_SCOPE in (granted or "")}
+        return identity | {"is_agent": AGENT_SCOPE in granted}
 
     async def _check_app_token(self) -> None:
         token = self._settings.slack_app_token

@@ -34,7 +34,10 @@ class CallWindow:
     async def wait_for_room(self, method: str) -> None:
         calls = self._calls[method]
         most = int(_PER_MINUTE[method] * _BACKGROUND_SHARE)
-        while len(calls) >= most and (wait := calls[-most] + 61 - self._clock.monotonic()) > 0:
+        while len(calls) >= most:
+            wait = calls[-most] + 61 - self._clock.monotonic()
+            if wait <= 0:
+                return
             await self._clock.sleep(wait)
 
 

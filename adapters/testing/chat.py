@@ -35,8 +35,11 @@ class Chat:
         mention: bool = False,
     ) -> Message:
         """Write a message. `to` is a message in the thread to reply in."""
-        where = (to.place.channel, to.place.thread) if to else (channel, "" if channel.startswith("dm-") else None)
-        message = self.platform.write(text, by, *where, to_baton=mention)
+        thread = "" if channel.startswith("dm-") else None
+        if to:
+            channel = to.place.channel
+            thread = to.place.thread
+        message = self.platform.write(text, by, channel, thread, to_baton=mention)
         await self.deliver(message)
         return message
 
@@ -58,5 +61,6 @@ class Chat:
 @asynccontextmanager
 async def open_chat(settings: Settings, models: Models, **extras: Any) -> AsyncIterator[Chat]:
     """Start a Baton on the in-memory platform. `extras` go to `bot.app.build`: tools, commands or a clock."""
-    async with build(settings, [platform := MemoryPlatform()], models, **extras) as baton:
+    platform = MemoryPlatform()
+    async with build(settings, [platform], models, **extras) as baton:
         yield Chat(baton, platform)

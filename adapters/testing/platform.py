@@ -120,7 +120,10 @@ class MemoryPlatform:
         self.files[name] = data
 
     async def react(self, place: Place, message_id: str, emoji: str, on: bool) -> None:
-        (self.reactions.add if on else self.reactions.discard)((message_id, emoji))
+        if on:
+            self.reactions.add((message_id, emoji))
+        else:
+            self.reactions.discard((message_id, emoji))
 
     async def show_working(self, place: Place, message_id: str) -> None:
         return None

@@ -47,10 +47,13 @@ async def examine() -> int:
     failures = _show("Settings", first, secrets)
     for name, check in checks.items():
         failures += _show(name, await _contained(check), secrets)
-    return failures + sum(_show("Memory files", failed(notice), secrets) for notice in size_notices(settings.home))
+    for notice in size_notices(settings.home):
+        failures += _show("Memory files", failed(notice), secrets)
+    return failures
 
 
 def _show(name: str, finding: CheckResult, secrets: list[str]) -> int:
+    """Print a result, and return 1 if it is a failure."""
     lead = f"{finding.verdict:<8}{name:<13} "
     print(lead + inert(masked(finding.text, secrets)).replace("\n", "\n" + " " * len(lead)), flush=True)
     return finding.verdict == Verdict.FAILED

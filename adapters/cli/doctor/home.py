@@ -36,7 +36,7 @@ def _postgres(url: str) -> CheckResult:
             if not found:
                 return fine("PostgreSQL answers, and is empty. The first start makes the tables.")
             if found > HEAD:
-                return failed(f"It has format {found}, and this Baton reads up to {HEAD}. Upgrade Baton.")
+                return _too_new(found)
             if found != HEAD:
                 return note(f"PostgreSQL answers. The next start brings it to format {HEAD}, so back it up first.")
             return _queues(f"PostgreSQL answers, in format {found}", vitals.backlogs(time.time()))
@@ -53,7 +53,7 @@ def _sqlite(path: Path) -> CheckResult:
         with health_of(path, PATIENCE_SECONDS) as vitals:
             found = vitals.format()
             if found and found > HEAD:
-                return failed(f"It has format {found}, and this Baton reads up to {HEAD}. Upgrade Baton.")
+                return _too_new(found)
             if not vitals.is_intact():
                 return failed(f"{path} is damaged. {_RESTORE}")
             if found != HEAD:
@@ -66,6 +66,10 @@ def _sqlite(path: Path) -> CheckResult:
         mend = "Close the program that holds it." if "locked" in str(trouble) else _RESTORE
         return failed(f"{path} cannot be read: {trouble}. {mend}")
     return _queues(f"It is intact, in format {found}", backlogs)
+
+
+def _too_new(found: str) -> CheckResult:
+    return failed(f"It has format {found}, and this Baton reads up to {HEAD}. Upgrade Baton.")
 
 
 def _queues(lead: str, backlogs: list[QueueDepth]) -> CheckResult:

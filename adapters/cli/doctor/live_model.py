@@ -50,7 +50,8 @@ def steps(model: Model) -> Iterator[tuple[str, Callable[[], Awaitable[CheckResul
         fix = "Check that no gateway on the way drops `cache_control`."
         if ability:
             fix = f'Pick another model, or add "{ability}" to `cannot` under [providers.{model.provider_name}].'
-        yield name, partial(_unable if ability and not model.can(ability) else trial, model), fix
+        is_able = not ability or model.can(ability)
+        yield name, partial(trial if is_able else _unable, model), fix
 
 
 async def _unable(model: Model) -> CheckResult:
@@ -86,7 +87,8 @@ async def _cache(model: Model) -> CheckResult:
 
 
 async def _image(model: Model) -> CheckResult:
-    Image.new("RGB", (200, 200), "blue").save(picture := io.BytesIO(), "PNG")
+    picture = io.BytesIO()
+    Image.new("RGB", (200, 200), "blue").save(picture, "PNG")
     image = Media("image/png", base64.b64encode(picture.getvalue()).decode(), 100)
     asked = Step("user", [image, Text("What colour is this picture? Reply with one English word.")])
     reply, _ = await _ask(model, Request([SystemText("You describe pictures.")], [asked], cache_seconds=0))

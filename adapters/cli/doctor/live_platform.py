@@ -5,6 +5,7 @@ import time
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Protocol, Self, TypeVar
 
 from adapters.cli.doctor.result import CheckResult, failed, fine, note
@@ -135,18 +136,18 @@ class PlatformTrial:
             "history": self._history,
             "clean-up": self._clean_up,
         }.items():
+            on_slack, on_discord = _FIXES.get(name, _UNEXPECTED)
+            yield name, partial(self._attempt, step), on_discord if self._platform.name == "discord" else on_slack
 
-            async def attempt(step: Callable[[], Awaitable[CheckResult]] = step) -> CheckResult:
-                refused = self._platform.refused_formats
-                try:
-                    result = await step()
-                except _Skipped:
-                    return note("Not tried, since it needs a step that failed.")
-                if self._platform.refused_formats > refused:
-                    return note("Its format was refused, so it went in a plainer one. Please report this line.")
-                return result
-
-            yield name, attempt, _FIXES.get(name, _UNEXPECTED)[self._platform.name == "discord"]
+    async def _attempt(self, step: Callable[[], Awaitable[CheckResult]]) -> CheckResult:
+        refused = self._platform.refused_formats
+        try:
+            result = await step()
+        except _Skipped:
+            return note("Not tried, since it needs a step that failed.")
+        if self._platform.refused_formats > refused:
+            return note("Its format was refused, so it went in a plainer one. Please report this line.")
+        return result
 
     def _new(self, text: str, place: Place | None = None) -> Post:
         return Post(place or _needed(self._thread), text, new_key(), title="Baton's live check", time=self._began)

@@ -7,11 +7,11 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from adapters.cli.asking import Flag, agrees
 from adapters.cli.doctor.checks import examine
 from adapters.cli.logs import configure_logs
+from adapters.terminal.screen import is_attended
 from bot.config import load_settings
-
-Flag = Annotated[bool, Parameter(negative="")]
 
 
 def doctor(
@@ -28,7 +28,6 @@ def doctor(
     yes
         Start --live without asking.
     """
-
     if (channel or yes) and not live:
         sys.exit("baton: --channel and --yes go with --live.")
     configure_logs(logging.CRITICAL)
@@ -38,9 +37,9 @@ def doctor(
 
         settings = load_settings()
         print(f"\n{plan_of(settings, channel)}\n", flush=True)
-        if not yes and not (sys.stdin and sys.stdin.isatty()):
+        if not yes and not is_attended():
             sys.exit("baton: nothing was posted or spent. Nobody can be asked here, so add --yes to go on.")
-        if not yes and input("Go on? [y/N] ").strip().lower() not in ("y", "yes"):
+        if not yes and not agrees("Go on?"):
             sys.exit("baton: nothing was posted or spent.")
         failures += asyncio.run(try_live(settings, channel))
     if failures:

@@ -36,14 +36,14 @@ def checks(settings: Settings) -> dict[str, Awaitable[CheckResult]]:
     except SetupError as error:
         return {"Model": asyncio.sleep(0, failed(str(error)))}
     usual = route(settings, None)
-    coroutines = {}
+    by_title: dict[str, Awaitable[CheckResult]] = {}
     for number, name in enumerate(names, 1):
         if name in usual:
             title = ("Model", "Helper model", "Fallback")[usual.index(name)]
-            coroutines[title] = model(settings, name, variable(ROLES[usual.index(name)]))
+            by_title[title] = model(settings, name, variable(ROLES[usual.index(name)]))
         else:
-            coroutines[f"Model {number}"] = model(settings, name, "its name in config.toml")
-    return dict(coroutines)
+            by_title[f"Model {number}"] = model(settings, name, "its name in config.toml")
+    return by_title
 
 
 async def model(settings: Settings, name: ModelName, setting: str) -> CheckResult:

@@ -19,16 +19,17 @@ LAST_LINES = 5
 
 def checks(settings: Settings) -> dict[str, Awaitable[CheckResult]]:
     servers = {f"MCP {name}": _server(name, settings) for name in settings.mcp}
-    has_skills = any(path for pattern in SKILL_FOLDERS for path in settings.home.glob(pattern))
+    has_skills = any(any(settings.home.glob(pattern)) for pattern in SKILL_FOLDERS)
     if has_skills:
         return {**servers, "Skills": _skills(settings.home)}
-    return {**servers}
+    return servers
 
 
 async def _skills(home: Path) -> CheckResult:
     count, problems = await asyncio.to_thread(survey, home)
     lines = [inert(f"{path.relative_to(home)} is left out: {problem}.") for path, problem in problems.items()]
-    return (note if problems else fine)("\n".join([f"Skills that can be read: {count}.", *lines]))
+    text = "\n".join([f"Skills that can be read: {count}.", *lines])
+    return note(text) if problems else fine(text)
 
 
 async def _server(name: str, settings: Settings) -> CheckResult:

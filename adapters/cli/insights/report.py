@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
+from adapters.cli.asking import Flag
 from adapters.cli.insights.view import show
 from adapters.cli.stored import pick_workspace, stored_or_empty
 from bot.clock import Clock
@@ -43,7 +44,7 @@ def insights(
     html: Destination = None,
     csv: Destination = None,
     json: Destination = None,
-    label: Annotated[bool, Parameter(negative="")] = False,
+    label: Flag = False,
 ) -> None:
     """Show how sessions go: errors, corrections, context and cost, private channels included.
 
@@ -62,7 +63,6 @@ def insights(
     label
         First have the helper model find the corrections in imported sessions. It costs one call a session, once.
     """
-
     wanted = destinations({"html": html, "csv": csv, "json": json})
     report = asyncio.run(report_on(load_settings(), workspace, channel, label))
     for form, path in wanted.items():

@@ -262,9 +262,11 @@ class DiscordPosting:
         async for message in self._client.get_partial_messageable(channel_id).history(limit=_SEARCHED):
             depth += 1
             recent = self._may_be_attempt(message.id, post)
-            # A busy channel soon buries a reply, so that search goes back to its root.
             is_dated = self._clock.earliest(post.time) > 0 or not post.time
-            if message.id <= root if root else not (recent and is_dated) and depth >= _DRAFT_DEPTH:
+            if root:  # a busy channel soon buries a reply, so that search goes back to its root
+                if message.id <= root:
+                    break
+            elif depth >= _DRAFT_DEPTH and not (recent and is_dated):
                 break
             known = self._sent.get(message.id)
             replies_to = message.reference.message_id if message.reference else None
@@ -305,7 +307,10 @@ class DiscordPosting:
 
     async def _opened(self, post: Post, channel_id: int) -> None:
         """Announce a new thread, unless the request came from a thread, where the core does so."""
-        await (self._replies.dismiss(post.reply_token) if post.place.thread else self._point_to(post, channel_id))
+        if post.place.thread:
+            await self._replies.dismiss(post.reply_token)
+        else:
+            await self._point_to(post, channel_id)
 
     async def _point_to(self, post: Post, channel_id: int) -> None:
         await self._replies.settle(post.reply_token, f"Continued in <#{channel_id}>.", unless_in=channel_id)

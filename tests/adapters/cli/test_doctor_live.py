@@ -150,7 +150,8 @@ async def test_an_interruption_cleans_up_and_nobodys_event_is_taken(office, sett
     assert office.posts() == [] and not office.acks.keys() & theirs
 
 
-def test_saying_no_starts_nothing(monkeypatch, capsys, tmp_path):
+@pytest.mark.parametrize("typed", ["n\n", "\n", ""])
+def test_saying_no_or_nothing_starts_nothing(typed, monkeypatch, capsys, tmp_path):
     async def sound():
         return 0
 
@@ -159,7 +160,7 @@ def test_saying_no_starts_nothing(monkeypatch, capsys, tmp_path):
     monkeypatch.setattr("adapters.cli.doctor.checks.examine", sound)
     monkeypatch.setattr("adapters.cli.doctor.main.configure_logs", lambda level: None)
     monkeypatch.setattr("sys.stdin.isatty", lambda: True)
-    monkeypatch.setattr("builtins.input", lambda prompt: "")
+    monkeypatch.setattr("sys.stdin.readline", lambda: typed)
     with pytest.raises(SystemExit, match="nothing was posted or spent"):
         doctor(live=True, channel=("ops",))
     assert "a small file in ops" in capsys.readouterr().out
