@@ -57,6 +57,9 @@ class ConfigEditor:
         if values:
             self._document.setdefault("providers", tomlkit.table(True)).setdefault(name, tomlkit.table()).update(values)
 
+    def remove_from_provider(self, name: str, key: str) -> None:
+        self._document.get("providers", {}).get(name, {}).pop(key, None)
+
     def providers(self) -> object:
         return self._document.unwrap().get("providers", {})
 

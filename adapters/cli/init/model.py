@@ -1,15 +1,16 @@
 """The first step of `baton init`: choosing a model, and trying it with one tool call."""
 
 import asyncio
-from contextlib import aclosing, suppress
-from typing import Any
+from contextlib import aclosing
 
 from pydantic import ValidationError
 
+from adapters.cli.doctor.address import is_dead_end
 from adapters.cli.init.config_editor import ConfigEditor
 from adapters.cli.init.ollama import Ollama, find_ollama
 from adapters.cli.init.questions import ask, read_line
 from adapters.models.configured import open_provider
+from adapters.models.local.server import require_runtime
 from adapters.models.trial import try_tool_call
 from adapters.terminal.text import inert
 from bot.errors import SetupError
@@ -20,7 +21,7 @@ from bot.settings import Settings, variable
 
 MENU = """\
    A key for Claude, OpenAI or OpenRouter: paste it. Claude's are at https://console.anthropic.com/settings/keys
-   o  Any other Chat Completions server
+   o  Any other server with OpenAI's API, such as Ollama, vLLM or Gemini
    b  Claude on Amazon Bedrock
    v  Claude on Google Vertex AI
    f  Claude on Microsoft Foundry"""
@@ -36,6 +37,7 @@ CLOUDS = {
     "f": ("foundry", {"url": "Address, as in https://NAME.services.ai.azure.com/anthropic/", "key": "API key"}),
 }
 MOST_LISTED = 30
+LEAST_WINDOW = 2_048  # tokens
 SECONDS = 20
 LOCAL_SECONDS = 300
 _USED = (
@@ -80,9 +82,13 @@ def choose_model(config: ConfigEditor, default_is_saved: bool = False) -> str:
             return ""
     if problem and config.snapshot() == before and not default_is_saved:
         return f"{problem} Nothing of it is saved."
+    try:
+        require_runtime()
+    except SetupError as error:
+        return str(error)
     if default_is_saved and not config.get("BATON_MODEL"):  # which would win over a key that is set later
         config.set("BATON_LOCAL_MODEL", Settings.model_fields["local_model"].default)
-    print("Baton runs the model on this machine. It is downloaded once, and nobody has to wait for that.")
+    print("Baton runs the model on this machine. It is downloaded once, in the background.")
     return ""
 
 
@@ -91,32 +97,38 @@ def _print_menu(config: ConfigEditor, ollama: Ollama | None) -> None:
     if ollama:
         print(inert(f"   m  The Ollama at {ollama.url}, which has {', '.join(ollama.models[:3])}"))
     print(LOCAL_CHOICE)
-    print("   Enter chooses the last." if _runs_here(config) else "   Enter keeps the model that is set up.")
+    print("   Enter chooses l." if _runs_here(config) else "   Enter keeps the model that is set up.")
 
 
 def _ask_once(config: ConfigEditor, ollama: Ollama | None) -> None:
     saved = config.get("ANTHROPIC_API_KEY")
-    choices = ["o", "l", *CLOUDS]
+    letters = ["o", "l", *CLOUDS]
     if ollama:
-        choices.append("m")
+        letters.append("m")
+    choices = [*letters, *map(str.upper, letters)]
     if not config.get("ANTHROPIC_BASE_URL"):  # a gateway's keys may look like anyone's
         choices.append(_OTHER_KEY)
     choice = ask(config, "ANTHROPIC_API_KEY", "API key, or a letter", "|".join(choices))
+    if choice.lower() in letters:
+        choice = choice.lower()
     if choice == "l":
-        _set_model(config, LOCAL)
+        _set(config, "BATON_MODEL", LOCAL)
     elif choice == "o":
         _server(config)
     elif choice in CLOUDS:
         _cloud(config, *CLOUDS[choice])
     elif ollama and choice == "m":
         config.set_provider("ollama", {"url": ollama.url})
-        _set_model(config, f"ollama/{_pick(dict.fromkeys(ollama.models, '')) or ollama.models[0]}")
-    elif choice != config.get("ANTHROPIC_API_KEY"):
-        config.set("OPENAI_API_KEY", choice)
+        _set(config, "BATON_MODEL", f"ollama/{_pick(ollama.models) or ollama.models[0]}")
+    elif choice != config.get("ANTHROPIC_API_KEY"):  # `ask` has saved a key for Claude, so this is another's
+        address = config.get("OPENAI_BASE_URL")
         config.restore("OPENAI_BASE_URL", OPENROUTER if choice.startswith("sk-or-") else "")
+        _forget_other_server(config, address)
+        _set(config, "OPENAI_API_KEY", choice)
         _pick_from_server(config)
-    elif choice != saved and not config.get("ANTHROPIC_BASE_URL") and "claude" not in config.get("BATON_MODEL")[:6]:
-        config.remove("BATON_MODEL")  # another provider's
+    elif choice != saved and not config.get("ANTHROPIC_BASE_URL"):
+        if not config.get("BATON_MODEL").startswith("claude"):
+            config.remove("BATON_MODEL")
 
 
 def _runs_here(config: ConfigEditor) -> bool:
@@ -128,56 +140,80 @@ def _runs_here(config: ConfigEditor) -> bool:
 
 def _server(config: ConfigEditor) -> None:
     print(f"OpenRouter is at {OPENROUTER}, and Ollama at http://localhost:11434/v1.")
+    address = config.get("OPENAI_BASE_URL")
     ask(config, "OPENAI_BASE_URL", "Address, unless it is OpenAI's")
+    _forget_other_server(config, address)
     ask(config, "OPENAI_API_KEY", "API key, if it needs one")
     _pick_from_server(config)
 
 
+def _forget_other_server(config: ConfigEditor, former_address: str) -> None:
+    """A new server must not be sent the last one's key, nor be taken to have its window."""
+    if config.get("OPENAI_BASE_URL").rstrip("/") != former_address.rstrip("/"):
+        config.remove("OPENAI_API_KEY")
+        config.remove_from_provider("openai", "key")
+        config.remove_from_provider("openai", "window")
+
+
 def _pick_from_server(config: ConfigEditor) -> None:
+    settings = _settings(config)
+    server = provider_settings(settings, "openai")
     try:
-        offered = asyncio.run(_offered(_settings(config)))
+        offered = asyncio.run(_offered(settings))
     except KeyRefused:
         raise
     except _TROUBLE as trouble:
         offered = {}
         print(f"Its models could not be listed: {_cause(trouble)}.")
-    name = _pick(dict.fromkeys(offered, "")).removeprefix("" if offered else "openai/")
+    if not offered and asyncio.run(is_dead_end(server)):
+        raise SetupError("nothing at that address serves models. Most addresses end in /v1")
+    name = _pick(list(offered))
+    if name not in offered:  # a router's own names may start so
+        name = name.removeprefix("openai/")
     if not name:
         raise SetupError("no model was named")
-    _set_model(config, f"openai/{name}")
+    _set(config, "BATON_MODEL", f"openai/{name}")
     window = offered.get(name)
-    with suppress(SetupError, ValueError):
-        if not window and provider_settings(_settings(config), "openai").is_local:
-            window = int(read_line("Its window in tokens, as the server is set up: ").replace(",", ""))
-    if window and window >= 2_048:
+    if not window and server.is_local:
+        window = _ask_for_window()
+    if window and window >= LEAST_WINDOW:
         config.set_provider("openai", {"window": window})
+
+
+def _ask_for_window() -> int | None:
+    while answer := read_line("Its context window in tokens (Enter lets Baton find out): ").replace(",", ""):
+        if answer.isdecimal() and int(answer) >= LEAST_WINDOW:
+            return int(answer)
+        print(f"Give a number of {LEAST_WINDOW} or more, such as 16384.")
+    return None
 
 
 def _cloud(config: ConfigEditor, kind: str, questions: dict[str, str]) -> None:
     answers = {key: read_line(f"{label}: ", is_secret=key == "key") for key, label in questions.items()}
     config.set_provider(kind, {key: answer for key, answer in answers.items() if answer})
     usual = ("global.anthropic." if kind == "bedrock" else "") + Settings.model_fields["model"].default
-    _set_model(config, f"{kind}/{read_line(f'Model (Enter for {usual}): ') or usual}")
+    name = read_line(f"Model (Enter for {usual}): ") or usual
+    _set(config, "BATON_MODEL", f"{kind}/{name.removeprefix(f'{kind}/')}")
 
 
-def _pick(models: dict[str, str]) -> str:
-    """Ask which model to use. `models` gives each name a remark."""
-    listed = {str(number): name for number, name in enumerate(list(models)[:MOST_LISTED], 1)}
+def _pick(models: list[str]) -> str:
+    """Ask which model to use. One that is not listed can be named too."""
+    listed = {str(number): name for number, name in enumerate(models[:MOST_LISTED], 1)}
     for number, name in listed.items():
-        print(inert(f"  {number:>2}  {name}  {models[name]}").rstrip())
+        print(inert(f"  {number:>2}  {name}"))
     if len(models) > len(listed):
         print(f"  and {len(models) - len(listed)} more")
-    while (
-        answer := read_line(f"Model, by {('number or ' if listed else '')}name: ")
-    ).isdecimal() and answer not in listed:
+    while True:
+        answer = read_line("Model, by number or name: " if listed else "Model, by name: ")
+        if answer in listed or not answer.isdecimal():
+            return listed.get(answer, answer)
         print("No model has that number.")
-    return listed.get(answer, answer)
 
 
-def _set_model(config: ConfigEditor, name: str) -> None:
-    config.set("BATON_MODEL", name)
-    if config.get("BATON_MODEL") != name:
-        print("BATON_MODEL is set in the environment or .env, which wins over config.toml. Change it there.")
+def _set(config: ConfigEditor, name: str, value: str) -> None:
+    config.set(name, value)
+    if config.get(name) != value:
+        print(f"{name} is set in the environment or .env, which wins over config.toml. Change it there.")
 
 
 def _try(config: ConfigEditor) -> None:
@@ -218,7 +254,7 @@ async def _calls_tools(settings: Settings) -> bool:
 
 def _settings(config: ConfigEditor) -> Settings:
     """The settings of the model alone, since the rest may not be valid yet."""
-    given: dict[str, Any] = {name: value for name in _USED if (value := config.get(variable(name)))}
+    given = {name: config.get(variable(name)) for name in _USED if config.get(variable(name))}
     try:
         return Settings.model_validate({**given, "providers": config.providers()})
     except ValidationError as error:
@@ -226,7 +262,6 @@ def _settings(config: ConfigEditor) -> Settings:
 
 
 def _cause(trouble: Exception) -> str:
-    is_away = isinstance(trouble, ModelUnavailable | TimeoutError)
-    if is_away:
+    if isinstance(trouble, ModelUnavailable | TimeoutError):
         return f"the server is busy or out of reach ({str(trouble) or 'no answer'})"
     return inert(str(trouble)).rstrip(".")

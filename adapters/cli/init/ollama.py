@@ -1,10 +1,11 @@
 """Looks for an Ollama that has models."""
 
-import sys
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 import httpx2
+
+from adapters.terminal.screen import is_attended
 
 PORT = 11_434
 SECONDS = 1
@@ -20,7 +21,7 @@ class Ollama:
 
 def find_ollama(host: str) -> Ollama | None:
     """Ask the Ollama at `host`, which is OLLAMA_HOST. The usual address is tried only for a person at a terminal."""
-    if not host and not (sys.stdin and sys.stdin.isatty()):
+    if not host and not is_attended():
         return None
     try:
         address = _address(host or "localhost")

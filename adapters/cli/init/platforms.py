@@ -9,10 +9,11 @@ from pydantic import SecretStr
 from adapters.cli.doctor import services
 from adapters.cli.doctor.result import Verdict
 from adapters.cli.init.config_editor import ConfigEditor
-from adapters.cli.init.questions import ask, is_attended, read_line
+from adapters.cli.init.questions import ask, read_line
 from adapters.cli.serving import platforms_of
 from adapters.discord.invite import invite_link
 from adapters.slack.manifest import manifest_link
+from adapters.terminal.screen import is_attended
 from adapters.terminal.text import inert
 from bot.errors import SetupError
 from bot.platform import HasNameSearch, Refused, Unavailable

@@ -6,6 +6,7 @@ import sys
 
 from adapters.cli.init.config_editor import ConfigEditor
 from adapters.discord.invite import invite_link
+from adapters.terminal.screen import is_attended
 from bot.config import CODE_FENCE, without_paste_marks
 
 _SHAPES = {
@@ -38,12 +39,11 @@ def ask(config: ConfigEditor, name: str, label: str, choices: str = "") -> str:
         if re.fullmatch(pattern, answer, re.ASCII) and (name != "DISCORD_TOKEN" or invite_link(answer)):
             config.set(name, answer)
             return answer
-        print(f"That does not look like {name}, which {hint}. Paste it again, or press Enter to skip.")
+        if choices:
+            print("That does not look like a key, and is none of the letters above. Try again, or press Enter.")
+        else:
+            print(f"That does not look like {name}, which {hint}. Paste it again, or press Enter to skip.")
     return current
-
-
-def is_attended() -> bool:
-    return bool(sys.stdin) and sys.stdin.isatty()
 
 
 def read_line(prompt: str, is_secret: bool = False, at_end: str = "") -> str:

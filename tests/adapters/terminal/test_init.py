@@ -1,6 +1,7 @@
 import asyncio
 import io
 import os
+import sys
 import tomllib
 
 import pytest
@@ -12,6 +13,7 @@ from adapters.discord.invite import invite_link
 from adapters.slack.manifest import manifest_link
 from bot.config import load_settings
 from bot.errors import SetupError
+from bot.model.names import provider_settings
 from storage.database import open_database
 from tests.adapters.imports.conftest import Importer
 from tests.adapters.imports.samples import slack_export
@@ -137,6 +139,30 @@ async def test_a_model_without_tools_is_named_as_such(run):
         server.script = [refusal(400, "small does not support tools")]
         output = await run("o", server.url, "key", "small", "8,192")
     assert 'cannot = ["tools"]' in output and load_settings().providers["openai"].window == 8_192
+
+
+async def test_the_usual_slips_with_a_server_are_caught(run):
+    async with chat_completions() as server:
+        server.script = [calling("look_up", {"question": "port"})]
+        without_v1 = server.url.removesuffix("/v1")
+        output = await run("1", "O", without_v1, "", "o", server.url, "", "openai/small", "8k", "8192")
+    assert all(words in output for words in ("none of the letters", "end in /v1", "Give a number", "It works."))
+    assert (load_settings().model, load_settings().providers["openai"].window) == ("openai/small", 8_192)
+
+
+async def test_a_new_server_gets_neither_the_key_nor_the_window_of_the_last(run):
+    async with chat_completions() as first, chat_completions() as second:
+        await run("o", first.url, "first-key", "1")
+        await run("o", first.url, "", "1")
+        assert first.headers[-1]["Authorization"] == "Bearer first-key"
+        await run("o", second.url, "", "small", "")
+    assert "first-key" not in second.headers[-1]["Authorization"]
+    assert load_settings().openai_api_key is None and not provider_settings(load_settings(), "openai").window
+
+
+async def test_the_local_model_without_its_extra_is_no_success(run, monkeypatch):
+    monkeypatch.setitem(sys.modules, "xllamacpp", None)
+    assert "[local]" in (await run("l")).partition("FAILED")[2]
 
 
 async def test_a_cloud_is_saved_as_a_table_and_a_later_key_takes_its_place(run, claude):
