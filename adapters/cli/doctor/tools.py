@@ -18,11 +18,11 @@ LAST_LINES = 5
 
 
 def checks(settings: Settings) -> dict[str, Awaitable[CheckResult]]:
-    servers = {f"MCP {name}": _server(name, settings) for name in settings.mcp}
+    by_title: dict[str, Awaitable[CheckResult]] = {f"MCP {name}": _server(name, settings) for name in settings.mcp}
     has_skills = any(any(settings.home.glob(pattern)) for pattern in SKILL_FOLDERS)
     if has_skills:
-        return {**servers, "Skills": _skills(settings.home)}
-    return servers
+        by_title["Skills"] = _skills(settings.home)
+    return by_title
 
 
 async def _skills(home: Path) -> CheckResult:

@@ -127,7 +127,8 @@ def _ask_once(config: ConfigEditor, ollama: Ollama | None) -> None:
         _set(config, "OPENAI_API_KEY", choice)
         _pick_from_server(config)
     elif choice != saved and not config.get("ANTHROPIC_BASE_URL"):
-        if not config.get("BATON_MODEL").startswith("claude"):
+        is_another_providers = not config.get("BATON_MODEL").startswith("claude")
+        if is_another_providers:
             config.remove("BATON_MODEL")
 
 
