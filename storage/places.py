@@ -60,6 +60,7 @@ class Channel:
     was_heard: bool = False  # its events have reached Baton at some time, so it is not only an import
     hosting: Hosting = Hosting.USUAL
     also_reads: frozenset[str] = frozenset()  # in a one-to-one DM, the closed channels that its person can read now
+    gets_local_words: bool = False  # a hosted DM, whose notices may quote a place that has a local model
 
     @property
     def is_for_all(self) -> bool:

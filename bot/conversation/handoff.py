@@ -131,6 +131,7 @@ class Handoffs:
         fetched = []
         with suppress(Refused):
             fetched = await call.job.platform.earlier(place, EARLIER_MESSAGES)
+        fetched = [message for message in fetched if not await self.directory.is_kept_from_model(message)]
         talk = [await as_stored(message, self.directory) for message in fetched if not typed_command(message.text)]
         async with call.job.commit(last=False) as commit:
             for message in talk:

@@ -33,6 +33,8 @@ class Surroundings:
             return []
         records = []
         for message in messages:
+            if await self.core.directory.is_kept_from_model(message):
+                continue
             is_earlier = message.time < first.time and message.id != first.id
             is_command = typed_command(message.text, self.core.commands.by_name)
             if is_earlier and not is_command and not await was_erased(message, job.db.read):

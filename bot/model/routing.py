@@ -65,6 +65,10 @@ class ModelRouter:
             raise ModelFailure("I couldn't look up which channel this is in, and so which model may read it")
         return self.of(channel)
 
+    def with_own_settings(self) -> set[str]:
+        """The channels whose models may differ from the usual ones."""
+        return {*self._tables, *(self._chosen or ())}
+
     def chosen(self, channel: str) -> str:
         return self.picked(channel) or self.inherited(channel)
 

@@ -56,6 +56,8 @@ class References:
         stored = await self.db.read.messages.find(place, message_id) if place.workspace == here.workspace else None
         with suppress(Refused):
             message = await platform.message(place, message_id) if not stored and await self._may(place, here) else None
+            if message and await self.directory.is_kept_from_model(message):
+                message = None
             # A link can claim any channel.
             if message and await self._may(message.place, here) and not await was_erased(message, self.db.read):
                 stored = await as_stored(message, self.directory)

@@ -8,9 +8,10 @@ from dataclasses import replace
 
 from bot.audience import may_use
 from bot.clock import Clock
+from bot.events import Message
 from bot.model.routing import ModelRouter
 from bot.platform import HasMembers, HasNames, HasPostingRights, HasServers, Platform
-from bot.runtime.hosting import with_hosting
+from bot.runtime.hosting import most_local, with_hosting
 from bot.runtime.known_channels import KnownChannels
 from bot.runtime.known_people import KnownPeople
 from bot.runtime.membership import ChannelMembers
@@ -92,6 +93,17 @@ class Directory:
 
     async def is_direct(self, workspace: str, channel_id: str) -> bool:
         return await self._channels.is_direct(workspace, channel_id)
+
+    async def is_kept_from_model(self, message: Message) -> bool:
+        """Whether a fetched message is a notice of Baton's that may hold a local channel's words, in a hosted DM.
+
+        Notices are not stored, so nothing tells where their words came from. Answers are stored.
+        """
+        place = message.place
+        if not message.from_baton or not await self.is_direct(place.workspace, place.channel):
+            return False
+        direct = await self.channel(place.workspace, place.channel)
+        return direct.gets_local_words and not await self.db.read.messages.find(place, message.id)
 
     async def reader(self, workspace: str, user_id: str, with_local: bool = False) -> Channel:
         """What a person's DM may read now, for a destination that only they see. It is on no platform.
@@ -177,4 +189,5 @@ class Directory:
         visibility = direct.visibility if person.is_full_member else Visibility.EXTERNAL
         channels = await with_hosting(self._router, [] if person.has_left else closed)
         also_reads = frozenset(channel.id for channel in channels if channel.hosting <= direct.hosting)
-        return replace(direct, visibility=visibility, also_reads=also_reads)
+        gets_local_words = most_local(self._router) > direct.hosting
+        return replace(direct, visibility=visibility, also_reads=also_reads, gets_local_words=gets_local_words)

@@ -21,6 +21,13 @@ async def with_hosting(router: ModelRouter | None, channels: Sequence[Channel]) 
     return described
 
 
+def most_local(router: ModelRouter | None) -> Hosting:
+    """The highest `Hosting` that any channel has."""
+    if not router:
+        return Hosting.USUAL
+    return max([Hosting.USUAL, *(_hosting(router, channel) for channel in router.with_own_settings())])
+
+
 def _hosting(router: ModelRouter, channel_id: str) -> Hosting:
     if router.missing(channel_id):  # it may have been chosen to keep the channel private
         return Hosting.KEPT_LOCAL

@@ -177,6 +177,8 @@ class JobContext:
             return None
         if message and await self.db.read.erased_people.covers(place.workspace, message.author, message.time):
             return None
+        if message and await self.directory.is_kept_from_model(message):
+            return None
         return message
 
     async def direct_place(self, workspace: str, person: str) -> Place | None:

@@ -262,8 +262,8 @@ async def _call_for(ctx: ToolContext) -> CommandCall:
 
 
 def _may_read(ctx: ToolContext, receipt: Receipt) -> bool:
-    """Whether the model may get a receipt. It gets a private one only in the asker's DM."""
-    return not receipt.is_private or ctx.channel.partner == ctx.asker.id
+    """Whether the model may get a receipt. It gets a private one only in the asker's DM, unless that may leak."""
+    return not receipt.is_private or (ctx.channel.partner == ctx.asker.id and not ctx.channel.gets_local_words)
 
 
 async def _post(commit: Commit, ctx: ToolContext, call: CommandCall, receipt: Receipt) -> None:
