@@ -1,6 +1,7 @@
 """Notes between colleagues, by DM: the `notify` tool and the `note` command.
 
-A note is stored in its recipient's DM, so that they can answer it there.
+A note is stored in its recipient's DM, so that they can answer it there. One that goes from a local model's place to a
+hosted model's DM is only posted.
 """
 
 from dataclasses import dataclass, replace
@@ -29,7 +30,7 @@ from bot.tools.tool import Brief, Proposal, Tool, ToolContext, strings
 from storage.conversation.messages import CITATION, AuthorKind, StoredMessage
 from storage.conversation.turns import Turn
 from storage.index.scope import Period
-from storage.places import Person, Place, Visibility
+from storage.places import Channel, Person, Place, Visibility
 from storage.sources import Source, Trace, TraceKind
 
 MAX_LENGTH = 1_500
@@ -74,8 +75,16 @@ class NoteRefused(Job):
     kind = "note refused"
     key: str  # of the note's post
     person: str  # whom it was for
-    message: int = 0  # the stored note
+    message: int = 0  # the stored note, if it was stored
     only_for: str = ""
+
+
+@dataclass(frozen=True)
+class _Destination:
+    """The DM that a note goes to."""
+
+    place: Place
+    may_store: bool  # False if its model must not get the note
 
 
 @action("note", aliases=("tell",), group=HelpGroup.LATER, is_private=True, instead="Use the notify tool instead.")
@@ -84,7 +93,7 @@ async def note(call: CommandCall, person: Colleague, text: str) -> Receipt:
     job = call.job
     recipient = await _mentioned(call, person)
     text = _checked(text)
-    direct = await _direct_place(job, call.person, recipient)
+    direct = await _destination(job, call.channel, call.person, recipient)
     commit = await call.begin()
     await _send(commit, call.place, direct, sender=call.person, recipient=recipient, text=text, is_private=True)
     return Receipt(_receipt(recipient, text))
@@ -127,7 +136,7 @@ async def _notify(ctx: ToolContext, arguments: dict[str, Any]) -> str:
     change = f"notify {person.id} {text}"
     if await was_done(ctx, change):
         return sent
-    direct = await _direct_place(job, ctx.asker, person)
+    direct = await _destination(job, ctx.channel, ctx.asker, person)
     asked = await job.db.read.messages.get(ctx.turn.asked[-1])
     link = ""
     if asked and ctx.channel.visibility is Visibility.OPEN:
@@ -135,10 +144,10 @@ async def _notify(ctx: ToolContext, arguments: dict[str, Any]) -> str:
     async with job.commit(last=False) as commit:
         await note_done(commit, ctx, change)
         stored = await _send(commit, thread.place, direct, sender=ctx.asker, recipient=person, text=text, link=link)
-        drew_on = {*ctx.turn.asked, *ctx.turn.sources.messages}
-        await commit.tx.sources.record(
-            (Source("message", number), Trace(TraceKind.POST, stored.id)) for number in drew_on
-        )
+        if stored:
+            drew_on = {*ctx.turn.asked, *ctx.turn.sources.messages}
+            trace = Trace(TraceKind.POST, stored.id)
+            await commit.tx.sources.record((Source("message", number), trace) for number in drew_on)
         await post_receipt(commit, ctx, Post(thread.place, _receipt(person, text)))
     return sent
 
@@ -188,13 +197,14 @@ def _refuse_outsiders(*people: Person) -> None:
         raise UsageError("Not sent: notes pass only between full members of this workspace.")
 
 
-async def _direct_place(job: JobContext, sender: Person, recipient: Person) -> Place:
+async def _destination(job: JobContext, here: Channel, sender: Person, recipient: Person) -> _Destination:
     _refuse_outsiders(sender, recipient)
     direct = await job.direct_place(recipient.workspace, recipient.id)
     if not direct:
         raise UsageError(f"Not sent: {plain(recipient.name)} takes no direct messages from me.")
-    await job.directory.channel(direct.workspace, direct.channel)  # so that it is known as their DM, as erasure needs
-    return direct
+    # The look-up also makes it known as their DM, as erasure needs.
+    channel = await job.directory.channel(direct.workspace, direct.channel)
+    return _Destination(direct, may_store=here.hosting <= channel.hosting)
 
 
 def _receipt(recipient: Person, text: str) -> str:
@@ -204,25 +214,30 @@ def _receipt(recipient: Person, text: str) -> str:
 async def _send(
     commit: Commit,
     origin: Place,
-    direct: Place,
+    direct: _Destination,
     *,
     sender: Person,
     recipient: Person,
     text: str,
     link: str = "",
     is_private: bool = False,
-) -> StoredMessage:
-    """Post a note in a DM, and store it there."""
+) -> StoredMessage | None:
+    """Post a note in a DM, and store it there if it may be."""
     limit = await count_note(commit, sender, recipient.id)
     if limit:
         raise UsageError(f"Not sent: {limit}.")
     where = f" ([where]({link}))" if link else ""
     shown = f"📨 **{plain(sender.name)}** asked me to tell you{where}:\n> {plain(text)}"
+    key = new_key()
+    refused = NoteRefused(origin, key, recipient.id, only_for=sender.id if is_private else "")
+    if not direct.may_store:
+        commit.send(Send(Post(direct.place, shown, key), refused=queued(refused, commit.now)))
+        return None
+
     if recipient.id != sender.id:
         shown += f"\n\n{HOW_TO_ANSWER}"
-    key = new_key()
     stored = StoredMessage(
-        *direct.parts,
+        *direct.place.parts,
         platform_id=key,  # until it has been posted
         author=sender.id,
         author_name=sender.name,
@@ -231,12 +246,11 @@ async def _send(
         author_kind=AuthorKind.RELAYED,
     )
     await commit.tx.messages.add(stored)
-    refused = NoteRefused(origin, key, recipient.id, stored.id, only_for=sender.id if is_private else "")
     commit.send(
         Send(
-            Post(direct, shown, key),
-            delivered=queued(NoteDelivered(direct, stored.id), commit.now),
-            refused=queued(refused, commit.now),
+            Post(direct.place, shown, key),
+            delivered=queued(NoteDelivered(direct.place, stored.id), commit.now),
+            refused=queued(replace(refused, message=stored.id), commit.now),
         )
     )
     return stored

@@ -56,10 +56,9 @@ async def open_subtask(call: CommandCall, number: int) -> Receipt:
 
 
 async def _stands(call: CommandCall, subtask: Subtask) -> bool:
-    turn = await call.job.db.read.turns.get(subtask.turn_id)
-    return turn is not None and await sources_are_readable(
-        turn, call.channel, call.job.db.read, call.job.platform.channel
-    )
+    store = call.job.db.read
+    turn = await store.turns.get(subtask.turn_id)
+    return turn is not None and await sources_are_readable(turn, call.channel, store, call.job.directory.channel)
 
 
 def _heading(subtask: Subtask, running: list[Subtask], length: int) -> str:

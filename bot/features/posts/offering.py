@@ -213,7 +213,10 @@ async def _draft(
         link = job.platform.link(destination.place, destination.answers.id)
         where = f"[this thread]({link}) of {where}"
     names = ", ".join(plain(person.name) for person in pinged.values())
-    question = f"Shall I post this in {where}? {READERS[channel.visibility]} It pings {names or 'nobody'}."
+    readers = READERS[channel.visibility]
+    if here.hosting > channel.hosting:
+        readers += " ⚠️ **A hosted model may be given it there.**"
+    question = f"Shall I post this in {where}? {readers} It pings {names or 'nobody'}."
     return _Draft(offer=offer, sender=sender, question=question)
 
 

@@ -1,6 +1,6 @@
 """The `schedule` actions: setting, listing, cancelling and resuming tasks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 from bot.commands.arguments import Typed
@@ -114,7 +114,7 @@ class ScheduleCommands:
             items.append(Item(text, tuple(buttons)))
         if not items:
             return Receipt(f"Nothing is scheduled here. Try {call.spelled('schedule tomorrow 9:00: TASK')}.")
-        return Receipt("**Scheduled here**, soonest first", items=tuple(items))
+        return _kept_from_model(call, Receipt("**Scheduled here**, soonest first", items=tuple(items)), *schedules)
 
     @action("schedule cancel", Effect.CHANGES, aliases=("schedule delete", "schedule remove"), is_hinted=True)
     async def cancel(self, call: CommandCall, number: int) -> Receipt:
@@ -128,7 +128,7 @@ class ScheduleCommands:
         await commit.tx.schedules.save(schedule)
         await commit.postpone(DropTaskText(call.place, schedule.id, commit.now), DAY)
         text = f"**Cancelled #{schedule.id}:** {plain(shorten(schedule.task, 150))}"
-        return Receipt(text, undo=Button("Undo", f"schedule undo {schedule.id}"))
+        return _kept_from_model(call, Receipt(text, undo=Button("Undo", f"schedule undo {schedule.id}")), schedule)
 
     @action("schedule undo", Effect.SETS_TASK, is_listed=False)
     async def restore(self, call: CommandCall, number: int) -> Receipt:
@@ -191,11 +191,19 @@ async def _require_room(commit: Commit, workspace: str, person: str) -> None:
 
 def _confirmation(call: CommandCall, schedule: Schedule, undo_label: str, remarks: list[str]) -> Receipt:
     timing = _timing(call.job.platform, schedule, RUNS_SHOWN)
-    return Receipt(
+    receipt = Receipt(
         "\n".join([f"⏰ **Scheduled #{schedule.id}**, {timing}: {plain(schedule.task)}", *remarks]),
         undo=Button(undo_label, f"schedule cancel {schedule.id}"),
         lasting_effect=f"scheduled task #{schedule.id} was set",
     )
+    return _kept_from_model(call, receipt, schedule)
+
+
+def _kept_from_model(call: CommandCall, receipt: Receipt, *quoted: Schedule) -> Receipt:
+    """Make a receipt private if it quotes a task that may have been set where the model is local."""
+    if call.channel.gets_local_words and any(schedule.channel != call.place.channel for schedule in quoted):
+        return replace(receipt, is_private=True)
+    return receipt
 
 
 def _timing(platform: Platform, schedule: Schedule, runs: int) -> str:
