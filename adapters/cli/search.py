@@ -22,7 +22,7 @@ from bot.errors import SetupError, UsageError
 from bot.features.memory.files.sync import MarkdownFiles
 from bot.retrieval.files import index_file_words
 from bot.retrieval.query import Query, scope_of, typed_query
-from bot.retrieval.retriever import Hit, Retriever
+from bot.retrieval.retriever import ONLY_WEAK_HITS, Hit, Retriever
 from bot.settings import Settings
 from bot.text.excerpts import excerpt
 
@@ -105,6 +105,8 @@ async def run(settings: Settings, query: Query, workspace: str | None, limit: in
                 print(json.dumps({"query": text, "hits": [_record(hit, names) for hit in hits]}), flush=True)
             else:
                 lines = [_line(hit, names, text, now) for hit in hits] or ["Nothing found."]
+                if hits and all(hit.is_weak for hit in hits):
+                    lines.insert(0, ONLY_WEAK_HITS)
                 print((" | " if piped else "\n").join(line.translate(_CONTROLS) for line in lines), flush=True)
 
 

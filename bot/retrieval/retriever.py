@@ -15,8 +15,9 @@ from bot.retrieval.files import FilePassage
 from bot.retrieval.finder import BY_WORDS, Finder, ThreadEnds
 from bot.retrieval.lookup import Lookup
 from bot.retrieval.meaning.service import Meaning, QueryVector
-from bot.retrieval.ranking import Score, combine
+from bot.retrieval.ranking import Score, Scorer, combine
 from bot.retrieval.recall import Passage, PassageSearch
+from bot.retrieval.threshold import CLOSE
 from storage.conversation.messages import AuthorKind, StoredMessage
 from storage.index import labels
 from storage.index.scope import AuthorFilter, SearchScope
@@ -29,6 +30,7 @@ MAX_QUERY = 2_000  # characters
 RECALLS_AT_ONCE = 4  # each takes several queries. If a backlog's all took turns, none would end before the last
 BATON = frozenset([""])  # as authors' ids
 DISTILLED = 1.5  # an entry or a result was worth keeping, so it outranks the talk that led to it
+ONLY_WEAK_HITS = "Nothing has those words or is close in meaning. These are the nearest:"
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +47,7 @@ class Hit:
     owner: str  # the channel whose audience it has; empty for the whole workspace's
     number: int  # the id of the message, the thread or the entry
     passage: FilePassage | None = None  # what was found in a file that the message shares. That is outside text
+    is_weak: bool = False  # it has none of the query's words, and is not close in meaning
 
     @property
     def shown(self) -> str:
@@ -97,8 +100,12 @@ class Retriever:
         if owners is not None:
             found += await self._notes(lookup, scope, owners, limit)
         combine([score for _, score in found])
-        hits = [replace(hit, score=score.total) for hit, score in found if score.total]
-        return sorted(hits, key=lambda hit: (-hit.score, -hit.time))[:limit]
+        found.sort(key=lambda pair: (-pair[1].total, -pair[0].time))
+        return [
+            replace(hit, score=score.total, is_weak=_is_weak(hit, score, lookup))
+            for hit, score in found[:limit]
+            if score.total
+        ]
 
     async def entries(self, text: str, scopes: Sequence[MemoryScope], limit: int) -> list[Entry]:
         """The active entries of these MEMORY.md files that bear most on a text, best first."""
@@ -175,6 +182,14 @@ class Retriever:
             for message in messages
             if scope.admits(message.author, message.author_name, message.time)
         ]
+
+
+def _is_weak(hit: Hit, score: Score, lookup: Lookup) -> bool:
+    if (score.likeness or 0) >= CLOSE:
+        return False
+    # Its score by words may come wholly from its neighbours. The scorer reads only the start of a long text.
+    own = f"{hit.author_name} {hit.shown if hit.passage else ''} {hit.text}"
+    return not Scorer(lookup).read(own).counts and lookup.weights.keys().isdisjoint(terms(own))
 
 
 def _message_hit(message: StoredMessage, passage: FilePassage | None) -> Hit:
