@@ -22,7 +22,7 @@ from bot.retrieval.files import index_file_words
 from bot.retrieval.meaning.embedders import embedder_of
 from bot.retrieval.meaning.service import Meaning
 from bot.retrieval.query import Query, scope_of, typed_query
-from bot.retrieval.retriever import Hit, Retriever
+from bot.retrieval.retriever import ONLY_WEAK_HITS, Hit, Retriever
 from bot.runtime.directory import Directory
 from bot.runtime.jobs import Commit
 from bot.text.excerpts import excerpt
@@ -125,8 +125,12 @@ class SearchCommand:
         query = typed_query(words)
         text = await self.searcher.directory.with_names(call.place.workspace, query.text)
         found = await self.searcher.search(replace(query, text=text), call.channel, call.person, LISTED_HITS)
+        if not found:
+            return Receipt("Nothing found in what can be read from here. Try other words.")
         lines = [self._line(hit, source, text) for hit, source in found]
-        return Receipt("\n".join(lines) or "Nothing found in what can be read from here. Try other words.")
+        if all(hit.is_weak for hit, _ in found):
+            lines.insert(0, ONLY_WEAK_HITS)
+        return Receipt("\n".join(lines))
 
     def _line(self, hit: Hit, source: Channel | None, query: str) -> str:
         link = link_to(self.searcher.directory, hit.place, hit.message)

@@ -12,6 +12,7 @@ from bot.model.provider import Model, Models
 from bot.retrieval.meaning.embedders import embedder_of
 from bot.retrieval.meaning.indexing import BATCH
 from bot.retrieval.meaning.service import Meaning
+from bot.retrieval.retriever import ONLY_WEAK_HITS
 from bot.settings import Settings
 from storage.conversation.messages import StoredMessage
 from tests.standins.embeddings import embedding_server
@@ -62,6 +63,15 @@ async def test_another_language_is_recalled_within_its_audience_and_not_after_it
     assert "7755" not in slack.model.prompt
     await slack.delete(fact)
     assert "4471" not in (await slack.command("search refunds")).text
+
+
+async def test_search_says_so_when_no_hit_has_the_words_or_is_close(slack, server):
+    await slack.restart(**settings_for(server))
+    await slack.say("reembolsos loyer bleeper gracias, 4471", channel="ops")
+    await embedded(slack.db)
+    for query, is_weak in ("refunds", True), ("refunds rent pager", False), ("4471", False):
+        text = (await slack.command(f"search {query}")).text
+        assert "loyer" in text and text.startswith(ONLY_WEAK_HITS) == is_weak
 
 
 async def test_entries_results_and_files_are_found_by_meaning(slack, server):
