@@ -28,6 +28,9 @@ MAX_FORGOTTEN = 20  # by one command
 _POINTING = re.compile(r"(?:this|that|it|(?:the )?above)(?: one| message)?(?:,? please)?[.!]*|\^+", re.IGNORECASE)
 _FORGET_ALIASES = "memory forget", "memory remove", "memory delete"
 
+# The terminal shows a button as its command, where a second bare number would mean nothing.
+Change = Annotated[int, Typed(pattern=r"(?:change )?#?([0-9]{1,15})[.:?!]?\Z")]
+
 
 @dataclass(frozen=True)
 class MemoryChanges:
@@ -141,7 +144,7 @@ class MemoryChanges:
         return Receipt(f"{lead}: {quote(entry)}", sources=(entry,))
 
     @action("memory undo", Effect.CHANGES)
-    async def undo(self, call: CommandCall, number: int = 0, change: int = 0) -> Receipt:
+    async def undo(self, call: CommandCall, number: int = 0, change: Change = 0) -> Receipt:
         """Take back an entry's last change, or with no number, the latest change."""
         step = await self._step_to_undo(call, number, change)
         undone = await undo(await call.begin(), step, call.person)

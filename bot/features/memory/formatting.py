@@ -65,7 +65,7 @@ def undo_button(entry_id: int, change_id: int) -> Button:
 
     It names the change, so that a second press, or a late one, takes back nothing else.
     """
-    return Button(f"Undo #{entry_id}", f"memory undo {entry_id} {change_id}")
+    return Button(f"Undo #{entry_id}", f"memory undo #{entry_id} change {change_id}")
 
 
 async def described(store: Store, workspace: str, change: EntryChange) -> str:

@@ -1,5 +1,6 @@
 """Changing entries, on both platforms. Alice is an admin."""
 
+from bot.features.memory.formatting import undo_button
 from tests.standins.scripted import Calls
 
 LONG = "Notes from the call. " + "We went back and forth for a while. " * 30 + "The cache moves to /srv/cache2 soon."
@@ -21,6 +22,13 @@ async def test_edit_by_form_and_typed_then_history_and_undo(team):
     await team.press(changed, "Undo #1", by="bob")
     assert "has changed since" in (await team.press(changed, "Undo #1", by="bob")).text
     assert "7000" in team.file() and "8000" not in team.file()
+
+
+async def test_an_undo_button_reads_as_words_and_those_of_earlier_posts_still_work(slack):
+    assert undo_button(1, 7).command == "memory undo #1 change 7"
+    await slack.command("remember staging listens on 6543")
+    assert "Took out" in (await slack.command("memory undo 1 1")).text
+    assert "has changed since" in (await slack.command("memory undo #1 change 1")).text
 
 
 async def test_only_its_owner_or_an_admin_changes_an_entry(team):
