@@ -1,6 +1,7 @@
 """Tells the model what a scheduled run is, and what the last one reported."""
 
 from bot.conversation.quiet_turns import NOTHING, take_over
+from bot.features.schedules.locking import locked
 from bot.runtime.jobs import Commit
 from bot.text.recurrence import shown
 from storage.conversation.turns import Turn
@@ -18,8 +19,7 @@ async def brief_run(commit: Commit, turn: Turn) -> None:
     """Tell a run that speaks what it is, and hand it whatever was worked out quietly."""
     if not turn.notes.schedule:
         return
-    await commit.tx.lock("schedule", str(turn.notes.schedule))
-    schedule = await commit.tx.schedules.get(turn.notes.schedule)
+    schedule = await locked(commit.tx, turn.notes.schedule)
     if not schedule:
         return
     await take_over(commit, schedule.quiet_turn, turn)
@@ -37,7 +37,7 @@ async def brief(tx: Store, schedule: Schedule, turn: Turn, remark: str) -> None:
     thread = await tx.threads.get(schedule.last_thread)
     if thread:
         earlier = await tx.turns.since(thread.id, schedule.last_run)
-        runs = {turn.id for turn in earlier if turn.notes.schedule == schedule.id}
+        runs = {run.id for run in earlier if run.notes.schedule == schedule.id}
         posts = await tx.history.posted_since(thread.place, schedule.last_run)
         notes.replies_to = [
             message.id for message in posts if message.from_turn in runs and message.text and not message.withheld

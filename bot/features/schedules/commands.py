@@ -9,9 +9,10 @@ from bot.commands.receipt import Receipt
 from bot.commands.registry import AsTool, Effect, action
 from bot.conversation.quiet_turns import drop_quiet_turn
 from bot.errors import UsageError
+from bot.features.schedules.locking import locked
 from bot.features.schedules.recipients import recipients_of
 from bot.features.schedules.retraction import record_wording
-from bot.features.schedules.runs import SWITCH, DropTaskText, locked
+from bot.features.schedules.runs import SWITCH, DropTaskText
 from bot.features.schedules.zones import TimeZones, ask_for_zone, keep_zone
 from bot.platform import Button, HasLocalTimes, Item, Platform
 from bot.runtime.directory import Directory
@@ -163,7 +164,7 @@ class ScheduleCommands:
     async def leave(self, call: CommandCall, number: int) -> Receipt:
         """Stop a colleague's reminder from pinging you."""
         commit = await call.begin()
-        schedule = await locked(commit, number)
+        schedule = await locked(commit.tx, number)
         is_pinged = call.person.id in await commit.tx.schedule_recipients.of(number)
         if not schedule or schedule.workspace != call.place.workspace or not is_pinged:
             raise UsageError("No reminder with that number pings you.")
@@ -173,7 +174,7 @@ class ScheduleCommands:
 
 async def _changeable(commit: Commit, call: CommandCall, number: int, *statuses: ScheduleStatus) -> Schedule | None:
     """The task of this place that has this number and such a status. Its owner also reaches it from their DM."""
-    schedule = await locked(commit, number)
+    schedule = await locked(commit.tx, number)
     if not schedule or schedule.workspace != call.place.workspace or schedule.status not in statuses:
         return None
     if schedule.channel != call.place.channel and schedule.person != call.channel.partner:

@@ -2,7 +2,7 @@
 
 from bot.commands.call import CommandCall
 from bot.conversation.quiet_turns import drop_quiet_turn
-from bot.features.schedules.runs import locked
+from bot.features.schedules.locking import locked
 from bot.platform import Post
 from bot.runtime.jobs import Commit
 from bot.transcript.provenance import messages_behind
@@ -25,7 +25,7 @@ async def take_back(commit: Commit, message: StoredMessage) -> None:
     if message.text:
         return
     for number in await commit.tx.sources.made_from(message, TraceKind.TASK):
-        schedule = await locked(commit, number)
+        schedule = await locked(commit.tx, number)
         if not schedule or schedule.task == WITHOUT_WORDS:
             continue
         await drop_quiet_turn(commit, schedule.quiet_turn)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from bot.clock import Clock
 from bot.conversation.quiet_turns import RunUnseen, drop_quiet_turn, start_quiet_turn
 from bot.features.schedules.briefing import MAY_BE_SILENT, brief
+from bot.features.schedules.locking import locked
 from bot.features.schedules.unseen import SHUT, stop_and_tell, tell_owner
 from bot.platform import Button, HasMembers, HasPostingRights, Platform, Post
 from bot.runtime.access import Access
@@ -81,8 +82,7 @@ class ScheduleRunner:
         now = self.clock.now()
         for known in await self.db.read.schedules.reckoned_after(now + CLOCK_SKEW):
             async with self.db.write() as tx:
-                await tx.lock("schedule", str(known.id))
-                schedule = await tx.schedules.get(known.id)
+                schedule = await locked(tx, known.id)
                 if not schedule or schedule.reckoned_at != known.reckoned_at:
                     continue
                 schedule.due = _due_after_clock_went_back(schedule, now)
@@ -132,10 +132,12 @@ class ScheduleRunner:
             person = await directory.person(schedule.workspace, user)
             if not person.is_full_member:
                 continue
-            if not channel.partner and await directory.can_read(schedule.workspace, channel.id, user):
+            if channel.partner:
+                direct = await job.direct_place(schedule.workspace, user)
+                if direct:
+                    recipients[person] = direct
+            elif await directory.can_read(schedule.workspace, channel.id, user):
                 recipients[person] = _home(schedule)
-            elif channel.partner and (direct := await job.direct_place(schedule.workspace, user)):
-                recipients[person] = direct
         is_shut_out = owner.has_left
         if isinstance(job.platform, HasMembers) and not (channel.partner or channel.is_lost or is_shut_out):
             is_shut_out = not await directory.can_read(schedule.workspace, channel.id, owner.id)
@@ -171,22 +173,16 @@ def _due_after_clock_went_back(schedule: Schedule, now: float) -> float:
     return schedule.due if has_just_run or not sooner else sooner
 
 
-async def locked(commit: Commit, number: int) -> Schedule | None:
-    """A task, which no other lane can change until this commit ends."""
-    await commit.tx.lock("schedule", str(number))
-    return await commit.tx.schedules.get(number)
-
-
 async def drop_text(job: JobContext, due: DropTaskText) -> None:
     async with job.commit() as commit:
-        schedule = await locked(commit, due.schedule)
+        schedule = await locked(commit.tx, due.schedule)
         if schedule and schedule.status in (ScheduleStatus.CANCELLED, ScheduleStatus.ENDING):
             await commit.tx.schedules.end(schedule)
 
 
 async def _advance(commit: Commit, due: RunSchedule) -> Schedule | None:
     """Move a task on to its next run. None if this run was cancelled, or has been made."""
-    schedule = await locked(commit, due.schedule)
+    schedule = await locked(commit.tx, due.schedule)
     if not schedule or schedule.status != ScheduleStatus.ACTIVE or round(schedule.due) != due.time:
         return None
     schedule.due = following(schedule.rule, schedule.due, max(commit.now, schedule.due))
@@ -202,7 +198,8 @@ async def _ask_model(commit: Commit, platform: Platform, schedule: Schedule, own
     """Open a thread with the task as its owner's question. A repeating one is first worked out unseen."""
     text = f"⏰ **Task #{schedule.id}, scheduled by {plain(owner.name)}:** {plain(shorten(schedule.task, 600))}"
     origin = schedule.message or schedule.thread
-    if origin and (link := platform.link(schedule.place, origin)):
+    link = platform.link(schedule.place, origin) if origin else ""
+    if link:
         text += f" ([set here]({link}))"
     post = Post(_home(schedule), text, title=shorten(schedule.task, TITLE_LENGTH), pings=(owner.id,))
     opener = PostAndAsk(

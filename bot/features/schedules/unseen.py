@@ -1,6 +1,7 @@
 """A run that nobody could see in its place reaches its owner by DM."""
 
 from bot.conversation.quiet_turns import RunUnseen, drop_quiet_turn
+from bot.features.schedules.locking import locked
 from bot.platform import Button, Post
 from bot.runtime.jobs import Commit, JobContext
 from bot.text.strings import plain
@@ -16,8 +17,7 @@ async def report_unseen(job: JobContext, unseen: RunUnseen) -> None:
         return await job.finish()
     direct = await job.direct_place(known.workspace, known.person)
     async with job.commit() as commit:
-        await commit.tx.lock("schedule", str(known.id))
-        schedule = await commit.tx.schedules.get(known.id)
+        schedule = await locked(commit.tx, known.id)
         if not schedule or schedule.status not in (ScheduleStatus.ACTIVE, ScheduleStatus.ENDING):
             return None
         if unseen.was_refused and schedule.is_for_others and direct and direct.channel == schedule.channel:

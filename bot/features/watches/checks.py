@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from bot.clock import Clock
-from bot.features.watches.matching import counts, has_words, judge, room_for
+from bot.features.watches.matching import judge, may_match, room_for
 from bot.features.watches.notices import end_unheard, end_unreadable, say_it_is_behind, tell
 from bot.model.client import ModelClient
 from bot.runtime.access import Access
@@ -59,7 +59,7 @@ async def note_edit(commit: Commit, message: StoredMessage) -> None:
     if not message.text or not message.id:
         return
     for watch in await commit.tx.watches.in_channel(message.place):
-        if counts(message, watch) and (not watch.is_literal or has_words(message.text, watch.text)):
+        if may_match(message, watch):
             await commit.tx.watched_messages.note_edit(watch.id, message.id, commit.now + MAX_AGE)
 
 
@@ -140,9 +140,7 @@ class WatchChecker:
             begun = watch.time - CLOCK_SKEW if watch.time <= self.clock.now() + CLOCK_SKEW else 0
             fresh = {message.id: message for message in batch if message.time >= begun}
             fresh |= {edit.message: edited[edit.message] for edit in news.edits if edit.message in edited}
-            for message in fresh.values():
-                if counts(message, watch) and (not watch.is_literal or has_words(message.text, watch.text)):
-                    news.messages.append(message)
+            news.messages = [message for message in fresh.values() if may_match(message, watch)]
             if news.read_until > watch.seen or news.edits:
                 all_news.append(news)
         return all_news

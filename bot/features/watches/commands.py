@@ -158,7 +158,9 @@ async def drop_cancelled(job: JobContext, due: DropCancelledWatch) -> None:
 
 async def take_back(commit: Commit, message: StoredMessage) -> None:
     """End the watches that the model worded from a message that is now deleted."""
-    numbers = [] if message.text else await commit.tx.sources.made_from(message, TraceKind.WATCH)
+    if message.text:
+        return
+    numbers = await commit.tx.sources.made_from(message, TraceKind.WATCH)
     for watch in (await commit.tx.watches.many(numbers)).values():
         await commit.tx.watches.remove(watch.id)
         if not watch.cancelled:
@@ -183,11 +185,8 @@ def _may_change(call: CommandCall, watch: Watch) -> bool:
 async def _start(commit: Commit, call: CommandCall, watch: Watch) -> None:
     others = await commit.tx.watches.set_by(watch.workspace, watch.person)
     for other in others:
-        if (other.channel, other.text.casefold(), other.is_literal) == (
-            watch.channel,
-            watch.text.casefold(),
-            watch.is_literal,
-        ):
+        has_same_words = other.text.casefold() == watch.text.casefold()
+        if has_same_words and other.channel == watch.channel and other.is_literal == watch.is_literal:
             raise UsageError(f"Watch #{other.id} does that already.")
     if len(others) >= MAX_WATCHES:
         raise UsageError(

@@ -31,7 +31,12 @@ class Matches(BaseModel):
     numbers: list[int]
 
 
-def counts(message: StoredMessage, watch: Watch) -> bool:
+def may_match(message: StoredMessage, watch: Watch) -> bool:
+    """Whether a message has a watch's words, or is one that the helper model should judge for it."""
+    return _counts(message, watch) and (not watch.is_literal or has_words(message.text, watch.text))
+
+
+def _counts(message: StoredMessage, watch: Watch) -> bool:
     """Whether a watch may fire on a message: someone else wrote it, and it stands.
 
     A post of Baton's that was fetched later is stored like a bot's, and a tool's result has no author.
