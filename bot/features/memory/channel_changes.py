@@ -58,9 +58,9 @@ async def tell(job: JobContext, due: TellOfMove) -> None:
     elif due.visibility is Visibility.OPEN:
         text = f"📌 This channel is open to all members again, so the workspace's memory has the {saved} back."
     else:
-        why = (
-            "Someone from outside is in this channel" if due.visibility is Visibility.EXTERNAL else "It is private here"
-        )
+        why = "It is private here"
+        if due.visibility is Visibility.EXTERNAL:
+            why = "Someone from outside is in this channel"
         text = f"📌 {why} now, so I use the {saved} in this channel only, until that changes."
     await job.finish(Post(due.place, text))
 

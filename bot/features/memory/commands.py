@@ -68,7 +68,7 @@ class MemoryChanges:
         actor = EntryOrigin.MODEL if call.by_model else call.person.id
         commit = await call.begin()
         entry, is_new = await writer.remember(
-            commit=commit, here=call.channel, text=text, source=source, how=origin, actor=actor
+            commit=commit, here=call.channel, text=text, source=source, origin=origin, actor=actor
         )
         if is_shortcut:
             confirm(commit, source.place, source.message)

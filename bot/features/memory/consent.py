@@ -6,7 +6,7 @@ from bot.audience import pin_scope
 from bot.commands.receipt import Receipt
 from bot.errors import UsageError
 from bot.features.memory import writer
-from bot.features.memory.formatting import quote, undo_button
+from bot.features.memory.formatting import link_label, quote, undo_button
 from bot.features.memory.source_handover import follow
 from bot.platform import Button, Platform, Post
 from bot.runtime.jobs import Commit
@@ -57,13 +57,13 @@ async def offer_update(
     commit: Commit, entry: Entry, rewritten: str, message: StoredMessage, link: str
 ) -> tuple[str, tuple[Button, ...]]:
     """Store the update that a later message calls for, and return the offer's text and buttons."""
-    label = plain(message.author_name).replace("[", "(").replace("]", ")")
+    label = link_label(message.author_name)
+    author = f"[{label}]({link})" if link else label
     change = PendingChange(entry.id, _seen(entry) + fingerprint(message.text), text=rewritten, message=message.id)
     waiting = await commit.tx.pending_changes.add(change)
     text = (
         f"📌 **#{entry.id}**, from {day(entry.dated)}, says “{quote(entry)}”. On {day(message.time)}, "
-        f"{f'[{label}]({link})' if link else label} wrote something that changes it. "
-        f"Shall I update it to “{plain(rewritten)}”?"
+        f"{author} wrote something that changes it. Shall I update it to “{plain(rewritten)}”?"
     )
     return text, _buttons(waiting, f"Update #{entry.id}", "Keep as it is")
 
@@ -107,8 +107,8 @@ async def _saved(commit: Commit, message: StoredMessage, link: str, *, text: str
 
     As if `person` had saved the message, whose channel must still be one that may speak on the old entry.
     """
-    origin = await commit.tx.channels.get(message.workspace, message.channel)
-    if not origin or pin_scope(origin).owner not in ("", old.owner):
+    channel = await commit.tx.channels.get(message.workspace, message.channel)
+    if not channel or pin_scope(channel).owner not in ("", old.owner):
         raise UsageError(GONE)
     source = writer.EntrySource(
         place=message.place,
@@ -118,11 +118,10 @@ async def _saved(commit: Commit, message: StoredMessage, link: str, *, text: str
         author_name=message.author_name,
         time=message.time,
     )
-    return (
-        await writer.remember(
-            commit=commit, here=origin, text=text, source=source, how=EntryOrigin.COMMAND, actor=person.id
-        )
-    )[0]
+    entry, _ = await writer.remember(
+        commit=commit, here=channel, text=text, source=source, origin=EntryOrigin.COMMAND, actor=person.id
+    )
+    return entry
 
 
 async def _replace(commit: Commit, old: Entry, new: Entry, person: Person, rest: str) -> Receipt:

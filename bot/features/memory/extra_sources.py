@@ -13,7 +13,7 @@ from storage.store import Store
 
 SOURCE = "source"  # the actor, where nobody is known to have acted
 BY_AUDIENCE = ""  # the actor of a move that a change of audience made
-NOTED = "noted"  # in an entry's history: a person had it added in the model's words
+NOTED = "noted"  # in a history that Baton 0.2 wrote: a person had it added in the model's words
 _OF_A_SOURCE = "channel", "thread", "message", "link", "author", "author_name", "added_by", "origin", "time"
 
 
@@ -40,10 +40,7 @@ async def is_reworded(store: Store, entry: Entry) -> bool:
 
 
 async def move_to_channel_scope(tx: Store, channel: Channel, now: float) -> None:
-    """Move a channel's entries out of the workspace's memory.
-
-    A channel that is no longer open takes its entries with it. What an open one also said stays, as a new entry.
-    """
+    """Move a channel's entries out of the workspace's memory. What an open channel also said stays, as a new entry."""
     for entry in await tx.entries.shared_from(channel.workspace, channel.id):
         extras = await tx.extra_sources.of(entry.id) if entry.active else []
         others = [extra for extra in extras if extra.channel != channel.id and await may_be_source(tx, extra, entry)]

@@ -24,8 +24,12 @@ def quote(entry: Entry | EntryChange) -> str:
     return plain(shorten(entry.text, 240))
 
 
+def link_label(name: str) -> str:
+    return plain(name).replace("[", "(").replace("]", ")")
+
+
 def source_of(source: Entry | ExtraSource) -> str:
-    label = ", ".join(filter(None, [plain(source.author_name).replace("[", "(").replace("]", ")"), day(source.time)]))
+    label = ", ".join(filter(None, [link_label(source.author_name), day(source.time)]))
     # A link may come from a hand-written line.
     if source.link.startswith(("https://", "http://")):
         return f"[{label}]({source.link})"

@@ -1,5 +1,6 @@
 """Looking at memory: its pages, an entry's history, and a person's home page."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Annotated
 
@@ -166,7 +167,7 @@ class MemoryViews:
     async def _page(self, here: Channel, wanted: int, size: int) -> tuple[list[Entry], int, int]:
         """The page nearest to the one wanted, its number, and how many there are."""
         for _ in range(3):  # a source that is found to have turned private takes its entries off the scope
-            pages = max(1, -(-await self.db.read.entries.count(readable_scopes(here)) // size))
+            pages = max(1, math.ceil(await self.db.read.entries.count(readable_scopes(here)) / size))
             page = min(wanted, pages)
             found = await self.db.read.entries.page(readable_scopes(here), (page - 1) * size, size)
             entries = await self.reader.permitted(found, here)

@@ -75,7 +75,8 @@ class Pins:
         place = message.place
         found = []
         is_on = "files" not in self.access.settings.of(place.channel).tools_off
-        for file in [file for file in message.files if is_on and file.media_type.startswith("text/")][:MAX_FILES]:
+        text_files = [file for file in message.files if is_on and file.media_type.startswith("text/")]
+        for file in text_files[:MAX_FILES]:
             try:
                 data = await self.directory.platform(place.workspace).download(place.workspace, file, 4 * MAX_LENGTH)
             except TooLarge:
@@ -93,7 +94,7 @@ class Pins:
             text, source = await self.read(message, reaction.user)
             async with job.commit() as commit:
                 await remember(
-                    commit=commit, here=here, text=text, source=source, how=EntryOrigin.PIN, actor=reaction.user
+                    commit=commit, here=here, text=text, source=source, origin=EntryOrigin.PIN, actor=reaction.user
                 )
                 confirm(commit, source.place, source.message)
                 notice = size_notice(self.access.settings.home, pin_scope(here))

@@ -19,10 +19,8 @@ async def promote(commit: Commit, job: JobContext, here: Channel, findings: Sequ
         if not message or not message.text or message.withheld:
             continue
         # A message that was pinned or promoted before has had its say, even if its entry was since taken out.
-        if any(
-            entry.id not in {e.id for e in added}
-            for entry in await commit.tx.entries.from_message(message.place, message.platform_id)
-        ):
+        saved = await commit.tx.entries.from_message(message.place, message.platform_id)
+        if {entry.id for entry in saved} - {entry.id for entry in added}:
             continue
         source = EntrySource(
             place=message.place,
@@ -37,7 +35,7 @@ async def promote(commit: Commit, job: JobContext, here: Channel, findings: Sequ
                 here=here,
                 text=finding.text,
                 source=source,
-                how=EntryOrigin.MODEL,
+                origin=EntryOrigin.MODEL,
                 actor=EntryOrigin.MODEL,
             )
         except UsageError:

@@ -73,9 +73,13 @@ async def _follow_repeats(commit: Commit, message: StoredMessage) -> None:
         if not message.text:
             await erase(commit, entry)
         elif entry.active and not takes_from(entry.text, message.text):
-            entry.active = False
-            await commit.tx.entries.write(entry, "removed", SOURCE, commit.now)
-            await retract_entry(commit.tx, entry, entry.text)
+            await _take_out(commit, entry)
+
+
+async def _take_out(commit: Commit, entry: Entry) -> None:
+    entry.active = False
+    await commit.tx.entries.write(entry, "removed", SOURCE, commit.now)
+    await retract_entry(commit.tx, entry, entry.text)
 
 
 async def channel_deleted(commit: Commit, channel: Place) -> None:
@@ -139,9 +143,7 @@ async def _edited(commit: Commit, entry: Entry, text: str) -> None:
     await commit.tx.pending_changes.drop_edits(entry.id)
     if entry.origin == EntryOrigin.MODEL:  # its wording was drawn from the old text
         if not keywords(entry.text) <= keywords(text):
-            entry.active = False
-            await commit.tx.entries.write(entry, "removed", SOURCE, commit.now)
-            await retract_entry(commit.tx, entry, entry.text)
+            await _take_out(commit, entry)
         return
     if writer.require_valid_text(text) == (entry.original or entry.text):
         return

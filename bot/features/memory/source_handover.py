@@ -46,7 +46,7 @@ async def save_apart(commit: Commit, was: ExtraSource, text: str) -> Entry:
         here=await channel_of(commit.tx, was),
         text=text,
         source=source,
-        how=EntryOrigin(was.origin),
+        origin=EntryOrigin(was.origin),
         actor=was.added_by,
     )
     return entry

@@ -79,7 +79,7 @@ def require_right(entry: Entry, person: Person) -> None:
 
 
 async def remember(
-    commit: Commit, here: Channel, text: str, source: EntrySource, how: EntryOrigin, actor: str
+    commit: Commit, here: Channel, text: str, source: EntrySource, origin: EntryOrigin, actor: str
 ) -> tuple[Entry, bool]:
     """Save a text, and return its entry and whether that is new. The model's stays in the channel's own file."""
     text = require_valid_text(text)
@@ -93,10 +93,10 @@ async def remember(
     entry = Entry(
         *source.place.parts,
         kind=EntryKind.MEMORY,
-        owner=here.id if how is EntryOrigin.MODEL else pin_scope(here).owner,
+        owner=here.id if origin is EntryOrigin.MODEL else pin_scope(here).owner,
         text=short,
         original=original,
-        origin=how,
+        origin=origin,
         time=source.time,
         message=source.message,
         link=source.link,
@@ -105,7 +105,7 @@ async def remember(
         added_by=actor,
         is_instruction=source.is_members,
     )
-    if how is EntryOrigin.MODEL:
+    if origin is EntryOrigin.MODEL:
         twins = await entries.saying(text, readable_scopes(here))
         if twins:
             return twins[0], False
@@ -120,7 +120,7 @@ async def remember(
                 await supersede(commit, twin, entry, actor)
                 break
     await entries.write(entry, "added", actor, commit.now)
-    if how is EntryOrigin.MODEL:
+    if origin is EntryOrigin.MODEL:
         await record_repeats(commit, entry, source.place, message.text if message else "")
     await check_later(commit, entry, is_new=True)
     return entry, True
@@ -178,7 +178,8 @@ async def reword(commit: Commit, entry: Entry, text: str, actor: str) -> None:
     """Reword an entry to what its source says now."""
     before = entry.text
     was_instruction = entry.is_instruction
-    short, entry.original = _short_and_long(text)
+    short, original = _short_and_long(text)
+    entry.original = original
     entry.reword(short)
     entry.is_instruction = was_instruction
     await commit.tx.entries.write(entry, "updated from its source", actor, commit.now)
@@ -209,10 +210,7 @@ async def supersede(commit: Commit, entry: Entry, successor: Entry, actor: str, 
 
 
 async def confirm(commit: Commit, entry: Entry, here: Channel, actor: str) -> None:
-    """Confirm an entry.
-
-    A person vouches for what the model wrote, so it becomes theirs and goes where their pin would.
-    """
+    """Give an entry that the model wrote to the person who vouches for it. It goes where their pin would."""
     entry.origin = EntryOrigin.COMMAND
     entry.added_by = actor
     await commit.tx.entries.move(entry, pin_scope(here).owner, actor, commit.now)
@@ -225,7 +223,8 @@ async def mark_source(commit: Commit, entry: Entry) -> None:
     """
     sources: list[Entry | ExtraSource] = [entry, *await commit.tx.extra_sources.of(entry.id)]
     for source in sources:
-        if source.message and (message := await commit.tx.messages.find(source.place, source.message)):
+        message = await commit.tx.messages.find(source.place, source.message) if source.message else None
+        if message:
             await set_forgotten(commit.tx, message, not entry.active)
 
 

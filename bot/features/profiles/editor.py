@@ -138,27 +138,29 @@ class ProfileEditor:
         else:
             entry.origin = EntryOrigin.COMMAND
             entry.added_by = profile.person
-        await commit.tx.entries.write(entry, _DONE[action][0], profile.person, commit.now)
+        recorded, lead = _DONE[action]
+        await commit.tx.entries.write(entry, recorded, profile.person, commit.now)
         if action not in ("keep", "share"):
             self._written.append(entry.revision)
         if timing.is_open(profile, commit.now):
             timing.plan(profile, profile.due)  # it has been answered, so no reminder follows
-        return f"{_DONE[action][1]}: {plain(entry.text)}"
+        return f"{lead}: {plain(entry.text)}"
 
     async def answer(self, commit: Commit, steps: list[ReviewAction], place: Place) -> str:
         """Carry out an answer to a review. A `UsageError` in any step must roll the commit back."""
         profile = self.profile
-        lines = []
+        told = []
+        named = set()
         for step in steps:
             if step.action == "add":
-                lines.append((0, await self.add(commit, place, step.text)))
+                told.append(await self.add(commit, place, step.text))
             for position in step.positions or ():
                 entry = self._at(position)
                 if not entry:
                     raise UsageError(f"Your profile has no such entry now (number {position}), so I changed nothing.")
-                lines.append((entry.id, await self.change(commit, step.action, entry, step.text)))
-        named = {entry_id for entry_id, _ in lines}
-        told = [line for _, line in lines]
+                told.append(await self.change(commit, step.action, entry, step.text))
+                named.add(entry.id)
+        kept = "the rest" if told else "them all"
         for action in dict.fromkeys(step.action for step in steps if step.positions is None):
             if action == "snooze":
                 delivery.snooze(profile, commit.now)
@@ -169,7 +171,7 @@ class ProfileEditor:
             named |= {entry.id for entry in rest}
             for entry in rest:
                 await self.change(commit, action, entry)
-            told.append(f"Kept {'the rest' if lines else 'them all'}. Thank you.")
+            told.append(f"Kept {kept}. Thank you.")
             profile.opened = 0.0
         return "\n".join(told)
 

@@ -16,7 +16,7 @@ _ORIGINS: dict[str, str] = {
     EntryOrigin.FILE: "Written in your USER.md",
     EntryOrigin.IMPORT: "Imported",
 }
-_UNITS = (("year", 365, 2), ("month", 30, 2), ("week", 7, 2), ("day", 1, 2))
+_DAYS_IN = {"year": 365, "month": 30, "week": 7, "day": 1}
 QUOTED = 100
 
 
@@ -36,8 +36,8 @@ def button(label: str, position: int, entry: Entry, action: str = "") -> Button:
 
 def ago(time: float, now: float) -> str:
     days = int((now - time) // DAY)
-    for unit, length, least in _UNITS:
-        if days >= length * least:
+    for unit, length in _DAYS_IN.items():
+        if days >= 2 * length:
             return f"{days // length} {unit}s ago"
     return "yesterday" if days == 1 else "today"
 

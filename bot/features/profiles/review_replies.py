@@ -88,7 +88,7 @@ class ReviewReplies:
             return [], False
         if message.text.strip().lower().startswith("snooze"):
             since = []
-        if any(_LIST.search(message.text) for message in since):
+        if any(_LIST.search(answer.text) for answer in since):
             return [], False
         steps = read_answer(message.text)
         asks_more = False

@@ -70,7 +70,8 @@ def what_stays(entry: Entry, text: str, verdict: Comparison) -> Outdated:
     """What stays of an entry is in its own words, and every clause but the outdated one must be accounted for."""
     parts = sentences(entry.text)
     false = keywords(verdict.outdated) & keywords(entry.text)
-    clauses = [words for part in parts for each in _CLAUSE_END.split(part) if len(words := keywords(each)) > 1]
+    clauses = [keywords(clause) for part in parts for clause in _CLAUSE_END.split(part)]
+    clauses = [words for words in clauses if len(words) > 1]
     if len(clauses) < 2:
         return Outdated(entry, is_sure=not entry.original)
     if not false:

@@ -10,7 +10,7 @@ from storage.memory.entries import EntryOrigin
 ENDED = "ended"
 ENDED_A_TICK = 200
 MAX_AHEAD = timedelta(days=5 * 366)
-_DAYS = "monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"
+_DAYS = "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"
 
 
 def checked_end(day: str, written: date) -> date | None:
@@ -27,7 +27,8 @@ def checked_end(day: str, written: date) -> date | None:
 
 def calendar(written: date) -> str:
     """The next days in words, for the helper model, which reads days off a list better than it counts them."""
-    days = [f"{_DAYS[(day := written + timedelta(days=n)).weekday()].title()} {day}" for n in range(8)]
+    dates = [written + timedelta(days=n) for n in range(8)]
+    days = [f"{_DAYS[day.weekday()]} {day}" for day in dates]
     return f"Written on {days[0]}. The next days: {', '.join(days[1:])}."
 
 

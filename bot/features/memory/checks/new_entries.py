@@ -74,11 +74,11 @@ class EntryChecker:
             person = await self.directory.person(entry.workspace, entry.added_by)
         async with job.commit() as commit:
             await commit.tx.entries.lock(entry.scope)
-            now = await commit.tx.entries.many([entry.id, *(each.entry.id for each in outdated)])
-            if not entry.active or now.get(entry.id) != entry:
+            current = await commit.tx.entries.many([entry.id, *(other.entry.id for other in outdated)])
+            if not entry.active or current.get(entry.id) != entry:
                 return None
             for other in outdated:
-                if now.get(other.entry.id) == other.entry:
+                if current.get(other.entry.id) == other.entry:
                     await replace_or_ask(commit, _doubted(other, entry, len(outdated)), entry, person)
         return None
 
@@ -91,7 +91,8 @@ class EntryChecker:
     async def _shorten(self, job: JobContext, entry: Entry, billed_to: BilledTo) -> None:
         text = marked("message", entry.original[:MAX_READ])
         proposal = await self.model.ask_helper(prompt("bot.features.memory", "shortening"), text, ShortEntry, billed_to)
-        if proposal and is_faithful(short := normalise(proposal.text), entry.original):
+        short = normalise(proposal.text) if proposal else ""
+        if is_faithful(short, entry.original):
             async with job.commit(last=False) as commit:
                 if await commit.tx.entries.get(entry.id) == entry:
                     entry.text = short
@@ -110,7 +111,8 @@ class EntryChecker:
         read = replace(entry, is_instruction=entry.is_instruction and (not reading or reading.kind == "instruction"))
         # A small model takes any day or span for an end, and a true entry would then leave memory.
         trusted = None if self.model.helper(entry.channel).is_small else reading
-        if not entry.last_day and (last := _last_day(entry, trusted, written)):
+        last = _last_day(entry, trusted, written)
+        if last and not entry.last_day:
             read.last_day = str(last)
             read.ends = datetime.combine(last + timedelta(days=1), time(), where).timestamp()
         if read != entry:

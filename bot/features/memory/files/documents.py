@@ -23,9 +23,12 @@ async def sync_documents(home: Path, db: Database, agreed: dict[str, str]) -> No
     """
     stored = await db.read.documents.digests()
 
+    def is_in_step(name: str) -> bool:
+        return _digest(home / name, stamp(home / name)) == stored.get(name, "") == agreed.get(name, "")
+
     def differing() -> list[str]:
         names = {*documents_in(home), *agreed, *(name for name in stored if is_among(name, DOCUMENTS))}
-        return [n for n in names if not _digest(home / n, stamp(home / n)) == stored.get(n, "") == agreed.get(n, "")]
+        return [name for name in names if not is_in_step(name)]
 
     for name in await asyncio.to_thread(differing):
         try:

@@ -97,7 +97,8 @@ def _clear_out(home: Path, documents_too: bool) -> None:
     """Set aside the files that another database wrote. What was only ever written by hand stays, and is taken in."""
     lists = {path.relative_to(home).as_posix(): path.read_bytes() for path in files_in(home, MEMORY_FILES)}
     foreign = {name: data for name, data in lists.items() if ListFile(data, "").revision is not None}
-    foreign |= {name: (home / name).read_bytes() for name in documents_in(home) if documents_too}
+    if documents_too:
+        foreign |= {name: (home / name).read_bytes() for name in documents_in(home)}
     set_aside(home, foreign, "they are copies from another database")
     for name in foreign:
         (home / name).unlink()

@@ -137,15 +137,14 @@ class FileMerge:
                 entry.origin = EntryOrigin.FILE
                 entry.added_by = ""
         if not entry.active:  # or one that had ended would end again at once
-            entry.last_day = ""
-            entry.ends = 0.0
+            entry.clear_end()
         entry.reword(text)
         entry.active = True
         self._changed.setdefault(action, []).append(entry)
 
     def _adopt(self, index: int, line: ListItem) -> None:
         scope = self._scope
-        self.kept[index] = entry = Entry(
+        entry = Entry(
             workspace=scope.workspace,
             channel="",
             thread="",
@@ -156,6 +155,7 @@ class FileMerge:
             time=self._now,
             link=line.link,
         )
+        self.kept[index] = entry
         self._changed.setdefault("added", []).append(entry)
 
 

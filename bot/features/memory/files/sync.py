@@ -98,7 +98,8 @@ class MarkdownFiles:
 
     def _changed(self, versions: dict[MemoryScope, str]) -> list[MemoryScope]:
         scopes = {self._name(scope): scope for scope in {*versions, *scopes_in(self._home)}}
-        self._state.files = known = {name: seen for name, seen in self._state.files.items() if name in scopes}
+        known = {name: seen for name, seen in self._state.files.items() if name in scopes}
+        self._state.files = known
         return [
             scope
             for name, scope in scopes.items()
@@ -210,4 +211,5 @@ def size_notice(home: Path, scope: MemoryScope) -> str:
 
 
 def size_notices(home: Path) -> list[str]:
-    return [notice for scope in scopes_in(home) if (notice := size_notice(home, scope))]
+    notices = [size_notice(home, scope) for scope in scopes_in(home)]
+    return [notice for notice in notices if notice]

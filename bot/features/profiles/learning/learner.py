@@ -78,7 +78,8 @@ class ProfileLearner:
             current = await _own_messages(commit.tx, due)
             if not current:
                 return None
-            if observed is None and (pause := self.observer.model.retry_after(due.attempt, billed_to.place.channel)):
+            pause = self.observer.model.retry_after(due.attempt, billed_to.place.channel)
+            if observed is None and pause:
                 await commit.postpone(replace(due, attempt=due.attempt + 1), pause)
             loaded = await evidence.load(commit.tx, workspace, person)
             if may_use(here, whole_workspace(workspace)):

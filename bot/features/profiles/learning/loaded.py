@@ -88,11 +88,11 @@ class LoadedProfile:
         grouped: dict[tuple[str, str], list[Evidence]] = {}
         for sighting in sorted(self.sightings, key=_order):
             grouped.setdefault(_name(sighting), []).append(sighting)
-        evidence = [stated[-1] for claim in grouped.values() if (stated := statements(claim))]
+        last_stated = [stated[-1] for stated in map(statements, grouped.values()) if stated]
         struck = [item for item in self.items if item.struck and not item.entry.active]
         claims = []
         for *earlier, last in grouped.values():
-            denied = max((_order(other) for other in evidence if _conflict(other, last)), default=(0.0, 0))
+            denied = max((_order(other) for other in last_stated if _conflict(other, last)), default=(0.0, 0))
             removed = max((item.struck for item in struck if item.bearing(last) != "unrelated"), default=0.0)
             claims.append([other for other in (*earlier, last) if _order(other) >= denied and other.time > removed])
         return [claim for claim in claims if claim]

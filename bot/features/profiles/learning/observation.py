@@ -51,16 +51,15 @@ def plain_statements(text: str) -> list[Observation]:
     """
     observations = []
     for sentence in sentences(text):
-        is_plain = len(sentence) <= MAX_LENGTH and not sentence.endswith("?")
-        if is_plain and (cue := next(filter(None, (pattern.fullmatch(sentence) for pattern in _CUES)), None)):
+        if len(sentence) > MAX_LENGTH or sentence.endswith("?"):
+            continue
+        cue = next(filter(None, (pattern.fullmatch(sentence) for pattern in _CUES)), None)
+        if cue:
             parts = cue.groupdict(default="")
             named = parts.get("topic", "").lower()
             topic = _TOPICS.get(named) or _key(named or f"{parts['value']} {parts.get('other', '')}")
-            observations.append(
-                Observation(
-                    sentence.rstrip(".!"), topic, _key(parts["value"]), EvidenceKind.STATED, sentence.rstrip(".!")
-                )
-            )
+            said = sentence.rstrip(".!")
+            observations.append(Observation(said, topic, _key(parts["value"]), EvidenceKind.STATED, quote=said))
     return observations
 
 

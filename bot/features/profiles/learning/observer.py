@@ -77,9 +77,15 @@ class Observer:
         found = []
         wordings = {entry.id: entry.fingerprint for entry in entries}
         for proposal in reply.observations[:MAX_PROPOSALS]:
-            topic, value = (shorten(name.casefold(), NAME_LENGTH) for name in (proposal.topic, proposal.value))
-            links = wordings.get(proposal.agrees_with, ""), wordings.get(proposal.contradicts, "")
-            new = Observation(" ".join(proposal.text.split()), topic, value, proposal.sign, proposal.quote, *links)
+            new = Observation(
+                text=" ".join(proposal.text.split()),
+                topic=shorten(proposal.topic.casefold(), NAME_LENGTH),
+                value=shorten(proposal.value.casefold(), NAME_LENGTH),
+                sign=proposal.sign,
+                quote=proposal.quote,
+                agrees=wordings.get(proposal.agrees_with, ""),
+                contradicts=wordings.get(proposal.contradicts, ""),
+            )
             if _is_borne_out(proposal, words.get(proposal.message, "")) and _may_keep(new):
                 found.append((by_id[proposal.message], new))
         return found

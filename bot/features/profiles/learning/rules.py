@@ -31,9 +31,7 @@ class ProfileChanges:
     """What a session changed in a profile, and what its owner must be asked."""
 
     changes: list[tuple[ProfileEntry, str]] = field(default_factory=list)  # each with the action for its history
-    questions: list[tuple[ProfileEntry, Evidence]] = field(
-        default_factory=list
-    )  # statements against the owner's entries
+    questions: list[tuple[ProfileEntry, Evidence]] = field(default_factory=list)  # statements against their own entries
 
 
 def learn(loaded: LoadedProfile, fresh: list[Evidence], now: float) -> ProfileChanges:
@@ -68,9 +66,16 @@ def rest_on(item: ProfileEntry, evidence: list[Evidence], loaded: LoadedProfile)
     entry.time = basis.time
     entry.link = ""
     entry.author = loaded.person
-    number = item.trait.id if item.trait else 0
-    about = loaded.workspace, loaded.person, basis.topic, basis.value
-    item.trait = Trait(entry.id, *about, is_phase, evidence[-1].time, number)
+    item.trait = Trait(
+        entry_id=entry.id,
+        workspace=loaded.workspace,
+        person=loaded.person,
+        topic=basis.topic,
+        value=basis.value,
+        is_phase=is_phase,
+        last_seen=evidence[-1].time,
+        id=item.trait.id if item.trait else 0,
+    )
     item.evidence = evidence
 
 
@@ -91,7 +96,10 @@ class _Session:
         ripe = [claim for claim in claims if is_enough(claim)]
         for claim in sorted(ripe, key=self._urgency, reverse=True):
             self._consider(claim)
-        while self._room and len(self.loaded.held) > MAX_ENTRIES and (learnt := self._weakest_first()):
+        while self._room and len(self.loaded.held) > MAX_ENTRIES:
+            learnt = self._weakest_first()
+            if not learnt:
+                break
             if len(learnt) == 1 and learnt[0].entry.origin == EntryOrigin.STATED:
                 break  # where the owner's own entries fill the profile, their latest statement still counts
             self._retire(learnt[0], "retired")
@@ -110,9 +118,9 @@ class _Session:
         return bool(statements(claim)), corrects, bool(self._just_said(claim)), weight(claim, self.now)
 
     def _consider(self, claim: list[Evidence]) -> None:
-        refresh = [(item, item.bearing(claim[-1])) for item in self.loaded.held]
-        same = [item for item, bearing in refresh if bearing == "same"]
-        against = [item for item, bearing in refresh if bearing == "contradicts"]
+        bearings = [(item, item.bearing(claim[-1])) for item in self.loaded.held]
+        same = [item for item, bearing in bearings if bearing == "same"]
+        against = [item for item, bearing in bearings if bearing == "contradicts"]
         own = [item for item in against if not item.is_learnt]
         if own:
             evidence = self._just_said(claim)
@@ -205,7 +213,8 @@ class _Session:
             for item in displaced:
                 self._retire(item, "retired")
             returning = next((item for item in past if not item.struck), None)
-            self.loaded.items += [] if returning else [new]
+            if not returning:
+                self.loaded.items.append(new)
             self._write(returning or new, claim, "learnt")
 
     def _weakest_first(self) -> list[ProfileEntry]:

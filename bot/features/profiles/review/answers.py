@@ -44,15 +44,24 @@ def read_answer(text: str) -> list[ReviewAction]:
     steps = []
     at = _past_gaps(text, 0)
     while at < len(text):
-        clause = next(((action, match) for action, pattern in _CLAUSES if (match := pattern.match(text, at))), None)
+        clause = _clause_at(text, at)
         if not clause:
             return []
-        parts = clause[1].groupdict(default="")
-        steps.append(
-            ReviewAction(clause[0], _positions(parts.get("which", "")) or None, _unquoted(parts.get("text", "")))
-        )
-        at = _past_gaps(text, clause[1].end())
+        step, end = clause
+        steps.append(step)
+        at = _past_gaps(text, end)
     return steps
+
+
+def _clause_at(text: str, at: int) -> tuple[ReviewAction, int] | None:
+    """The step that starts here, and where it ends."""
+    for action, pattern in _CLAUSES:
+        match = pattern.match(text, at)
+        if match:
+            parts = match.groupdict(default="")
+            positions = _positions(parts.get("which", "")) or None
+            return ReviewAction(action, positions, _unquoted(parts.get("text", ""))), match.end()
+    return None
 
 
 def _past_gaps(text: str, at: int) -> int:

@@ -1,6 +1,7 @@
 """What a review says. It needs no model."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -41,7 +42,10 @@ def doubt_about(entry: Entry, trait: Trait | None, now: float) -> Doubt | None:
     seen = learnt.last_seen if learnt else entry.changed
     is_phase = bool(learnt and learnt.is_phase)
     is_current = bool(_CURRENT.search(entry.text))
-    if not is_phase and now - seen < (STALE_LEARNT if learnt else STALE_CURRENT if is_current else STALE_OWN):
+    stale_after = STALE_CURRENT if is_current else STALE_OWN
+    if learnt:
+        stale_after = STALE_LEARNT
+    if not is_phase and now - seen < stale_after:
         return None
     text = _WORKING.sub("Has worked ", _CURRENT.sub("", _DATED.sub("", entry.text.rstrip("."))))
     when = f"{'around' if is_phase or is_current else 'as of'} {datetime.fromtimestamp(seen, UTC):%B %Y}"
@@ -55,8 +59,13 @@ async def compose(store: Store, profile: Profile, place: Place, now: float) -> t
     )
     traits = await store.traits.of(profile.workspace, profile.person)
     entries = [entry for entry in everything if entry.active]
-    doubts = {entry.id: doubt for entry in entries if (doubt := doubt_about(entry, traits.get(entry.id), now))}
-    entries.sort(key=lambda entry: (not doubts[entry.id].is_phase) if entry.id in doubts else 2)
+    doubts = {}
+    for entry in entries:
+        doubt = doubt_about(entry, traits.get(entry.id), now)
+        if doubt:
+            doubts[entry.id] = doubt
+    phases = {number for number, doubt in doubts.items() if doubt.is_phase}
+    entries.sort(key=lambda entry: (entry.id not in phases, entry.id not in doubts))
     news, summary = await _changes(store, everything, profile.reviewed)
     is_roomy = len(entries) + len(doubts) <= MAX_ITEMS
     items: list[Item] = []
@@ -96,12 +105,13 @@ async def _changes(store: Store, everything: list[Entry], since: float) -> tuple
         then = next((change for change in reversed(history.get(entry.id, [])) if change.time <= since), None)
         if not (then and then.active):
             if entry.active:
-                news |= {entry.id: "new"}
+                news[entry.id] = "new"
         elif not entry.active:
             gone.append(entry.text)
         elif then.text != entry.text:
             news[entry.id] = "reworded"
-    parts = [f"{count} {word}" for word in ("new", "reworded") if (count := list(news.values()).count(word))]
+    counts = Counter(news.values())
+    parts = [f"{counts[word]} {word}" for word in ("new", "reworded") if counts[word]]
     if gone:
         quoted = ", ".join(f"“{plain(shorten(text, 60))}”" for text in gone[-MAX_GONE:] if text)
         parts.append(f"{len(gone)} gone" + (f" ({quoted})" if quoted else ""))
