@@ -156,12 +156,12 @@ def search_history(searcher: Searcher) -> Tool:
         more = sum(not wanted or not wanted.isdisjoint(terms(text)) for text in rest)
         lines += await replacement_lines(searcher.directory, ctx, shown, zone(ctx.asker, searcher.timezone))
         if more:
-            lines.append(
-                f"[{('At least ' if is_cut else '')}{more} more. Add words, a channel, an author or dates to get them.]"
-            )
+            count = f"At least {more}" if is_cut else more
+            lines.append(f"[{count} more. Add words, a channel, an author or dates to get them.]")
         held = set(terms(" ".join(lines)))
         # Or a message about one customer passes for the answer about another.
-        if lines and (unmatched := [word for word in query.text.split() if not set(terms(word)) <= held]):
+        unmatched = [word for word in query.text.split() if not set(terms(word)) <= held]
+        if lines and unmatched:
             lines.append(f"[No hit has these words: {shorten(', '.join(unmatched), 200)}.]")
         return "\n".join(lines) or "Nothing found. Try other words, or say that you do not know."
 
@@ -209,7 +209,8 @@ async def _shown_hits(
         shown.update(ends)
         sources.messages.update(ends)
         sources.channels |= {hit.owner, hit.place.channel}
-        {"message": sources.messages, "entry": sources.entries, "result": sources.results}[hit.kind].add(hit.number)
+        of_kind = {"message": sources.messages, "entry": sources.entries, "result": sources.results}
+        of_kind[hit.kind].add(hit.number)
         if hit.passage:
             sources.files.add(hit.passage.file)
             ctx.turn.notes.has_read_outside = True

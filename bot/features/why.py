@@ -105,7 +105,9 @@ class WhyCommand:
         if turn.notes.references:
             lines.append(f"Links and references: {len(turn.notes.references)}")
         has_profile = any(other.notes.profiles.get(person) for other in turns for person in turn.askers)
-        return lines + (["The asker's profile"] if has_profile else [])
+        if has_profile:
+            lines.append("The asker's profile")
+        return lines
 
 
 async def _last_answer(call: CommandCall) -> tuple[Thread, Turn]:
@@ -115,7 +117,8 @@ async def _last_answer(call: CommandCall) -> tuple[Thread, Turn]:
     if not thread and (not call.place.thread or (call.typed and call.typed.id == call.place.thread)):
         thread = next(iter(await store.threads.recent(call.place, 1)), None)
     turns = (await store.turns.since(thread.id, 0)) if thread else []
-    if not thread or not (ended := [turn for turn in turns if turn.outcome != TurnOutcome.OPEN]):
+    ended = [turn for turn in turns if turn.outcome != TurnOutcome.OPEN]
+    if not thread or not ended:
         raise UsageError("I haven't answered anything here yet.")
     return thread, ended[-1]
 
@@ -138,11 +141,11 @@ def _calls(turn: Turn, with_arguments: bool) -> list[str]:
     failed = {result.call_id for result in blocks_in(turn.steps, ToolResult) if result.is_error}
     lines = []
     for call in blocks_in(turn.steps, ToolCall):
-        values = (
-            argument if isinstance(argument, str) else json.dumps(argument) for argument in call.arguments.values()
-        )
-        arguments = (
-            f": {plain(shorten(', '.join(values)[:1_000], EXCERPT))}" if with_arguments and call.arguments else ""
-        )
-        lines.append(f"{plain(call.name[:64])}{arguments}{' (it failed)' * (call.id in failed)}")
+        line = plain(call.name[:64])
+        if with_arguments and call.arguments:
+            values = [value if isinstance(value, str) else json.dumps(value) for value in call.arguments.values()]
+            line += f": {plain(shorten(', '.join(values)[:1_000], EXCERPT))}"
+        if call.id in failed:
+            line += " (it failed)"
+        lines.append(line)
     return lines

@@ -75,7 +75,9 @@ def _others(models: Models) -> list[str]:
     lines = []
     if models.helper != models.main:
         lines.append(f"- Summaries and other side calls: `{models.helper.full_name}`")
-    return lines + ([f"- During an outage: `{models.fallback.full_name}`"] if models.fallback else [])
+    if models.fallback:
+        lines.append(f"- During an outage: `{models.fallback.full_name}`")
+    return lines
 
 
 def _named(call: CommandCall, wanted: str, choices: Collection[str]) -> str:

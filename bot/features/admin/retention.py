@@ -27,7 +27,8 @@ class Retention:
 
         A backlog is worked off over several ticks. After that, ticks do nothing for an hour.
         """
-        if self._due - REST_SECONDS <= (now := self._clock.now()) < self._due:
+        now = self._clock.now()
+        if self._due - REST_SECONDS <= now < self._due:  # a clock that was put back ends the rest
             return
         for _ in range(BATCHES_A_TICK):
             async with self._db.write() as tx:

@@ -72,7 +72,8 @@ async def _message(ctx: ToolContext, number: int) -> tuple[str, str]:
     if message.withheld and not (message.is_heard and message.place == ctx.thread.place):
         raise UsageError(NOTHING_TO_READ)
     ctx.turn.sources.channels.add(message.channel)
-    ctx.turn.sources.messages |= set() if message.withheld else {message.id}
+    if not message.withheld:
+        ctx.turn.sources.messages.add(message.id)
     return f"message from {shorten(message.author_name, 40)}", message.text
 
 
@@ -109,16 +110,14 @@ def _show(name: str, text: str, page: int, find: str, room: int) -> str:
     if page > len(starts):
         raise UsageError(f"its last page is {len(starts)}.")
     if not find:
+        start = starts[page - 1]
         end = starts[page] if page < len(starts) else len(text)
-        shown = marked("file", text[starts[page - 1] : end], name=name, page=f"{page} of {len(starts)}")
-        before = (
-            "[Its first line is cut: it begins on the page before.]\n" if _is_mid_line(text, starts[page - 1]) else ""
-        )
-        return (
-            before
-            + shown
-            + ("\n[Its last line is cut: it goes on on the next page.]" if _is_mid_line(text, end) else "")
-        )
+        shown = marked("file", text[start:end], name=name, page=f"{page} of {len(starts)}")
+        if _is_mid_line(text, start):
+            shown = f"[Its first line is cut: it begins on the page before.]\n{shown}"
+        if _is_mid_line(text, end):
+            shown += "\n[Its last line is cut: it goes on on the next page.]"
+        return shown
     lines, more = hits(text, find, starts, page, room)
     if not lines:
         return f"No line on pages {page} to {len(starts)} holds that."

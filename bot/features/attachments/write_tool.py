@@ -38,7 +38,8 @@ async def _write(ctx: ToolContext, arguments: dict[str, Any]) -> str:
     if not arguments["text"].strip() or len(arguments["text"]) > MAX_LENGTH:
         raise UsageError(f"Give the file's whole content as text, in at most {MAX_LENGTH:,} characters.")
     calls = (call for call in blocks_in(ctx.turn.steps, ToolCall) if call.name == WRITE_FILE.name)
-    if list(dict.fromkeys(_file_name(str(call.arguments.get("name"))) for call in calls)).index(name) >= MAX_FILES:
+    names = list(dict.fromkeys(_file_name(str(call.arguments.get("name"))) for call in calls))
+    if names.index(name) >= MAX_FILES:
         raise UsageError(f"One answer can have {MAX_FILES} files.")
     async with ctx.job.commit(last=False) as commit:
         await commit.enqueue(AttachFiles(ctx.thread.place, ctx.turn.id))
@@ -50,7 +51,8 @@ async def attach_files(job: JobContext, due: AttachFiles) -> None:
     if not turn:
         return await job.finish()
     given = await job.db.read.messages.many({*turn.notes.recalled, *turn.sources.messages})
-    sources = await sourced(job.directory, given.values(), await job.directory.channel(*due.place.parts[:2]))
+    here = await job.directory.channel(due.place.workspace, due.place.channel)
+    sources = await sourced(job.directory, given.values(), here)
     async with job.commit() as commit:
         for name, text in _written(turn.steps).items():
             content = _content(name, with_links(text, sources, UTC) if name.endswith(".md") else text)

@@ -115,9 +115,8 @@ class Digests:
         sections = _backed(points, sources, items) if points else _without_a_model(messages, asker)
         body = _as_text(sections, _theirs(items, asker, sections[FOR_YOU]))
         if points:
-            body = (
-                await check_sources(body, sources, model=self.model, billed_to=billed_to, zone=local)
-            ).with_references
+            checked = await check_sources(body, sources, model=self.model, billed_to=billed_to, zone=local)
+            body = checked.with_references
 
         is_cut = read.is_cut or len(messages) < len(read.messages)
         lines = [_how_much(messages, moment(messages[0].message.time if is_cut else start, local), is_cut)]
@@ -150,7 +149,7 @@ class Digests:
         )
 
     async def _points(self, stretches: list[list[str]], asker: Person, billed_to: BilledTo) -> CatchUpPoints | None:
-        """Have the helper model sum up the pages.
+        """Have the helper model sum up the stretches.
 
         Each call is given the points so far, so that a later message can settle or change one.
         """
@@ -172,7 +171,7 @@ def _stretches(lines: list[str], room: int) -> list[list[str]]:
     stretches: list[list[str]] = []
     left = 0
     for line in lines:
-        left = left - tokens(line)
+        left -= tokens(line)
         if left < 0:
             stretches.append([])
             left = room - tokens(line)

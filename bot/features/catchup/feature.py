@@ -25,9 +25,8 @@ from storage.places import Place
 
 _CHANNEL = re.compile(r"(?:(?:on|in) )?(<[^<>]*>|\S+) ?(.*)", re.DOTALL)
 
-# Messages, and pages; dates reach further back.
-PAGE = 50
-MAX_PAGE = 20
+PAGE = 50  # messages
+MAX_PAGE = 20  # dates reach further back
 PAGE_SHARE = 0.15  # of the budget
 MISSED = "me"  # as `after`: since the asker's last long absence began
 MAY_LACK = "The platform did not give everything, so messages from before Baton came may be missing."
@@ -182,10 +181,7 @@ class ReadMessagesTool:
         return "\n".join([heading, *(line for _, line in shown), *notes])
 
     async def _summed_up(self, ctx: ToolContext, missed: Missed) -> str:
-        """Sum up a long stretch of messages.
-
-        A long stretch is read elsewhere, so that only its gist enters this thread.
-        """
+        """Have a long stretch of messages summed up elsewhere, so that only its gist enters this thread."""
         digest = await self.digests.of(missed, ctx.channel, ctx.thread.place, ctx.asker)
         _note_sources(ctx, list(digest.sources.values()))
         return digest.for_model
@@ -196,7 +192,7 @@ def _pages(messages: list[SourcedMessage], lines: list[str], room: int) -> list[
     pages: list[list[tuple[SourcedMessage, str]]] = []
     left = 0
     for sourced, line in reversed(list(zip(messages, lines, strict=True))):
-        left = left - tokens(line)
+        left -= tokens(line)
         if left < 0 or len(pages[-1]) == PAGE:
             pages.append([])
             left = room - tokens(line)
@@ -208,7 +204,10 @@ def _newest_within(page: list[tuple[SourcedMessage, str]], room: int) -> list[tu
     """The end of a page, when the calls of one round share their room."""
     start = len(page) - 1
     room -= tokens(page[start][1])
-    while start and (room := room - tokens(page[start - 1][1]) - 1) >= 0:
+    while start:
+        room -= tokens(page[start - 1][1]) + 1
+        if room < 0:
+            break
         start -= 1
     return page[start:]
 

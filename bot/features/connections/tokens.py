@@ -16,6 +16,7 @@ from bot.settings import Settings
 from storage.connections import ProgramToken
 
 PREFIX = "baton_"  # by which it is masked wherever it comes back
+NO_DM = "I give a token only by DM, and can't write to yours."
 ONLY_IN_PERSON = "Only the asker can do that, by typing `connect` in their DM with you. Tell them so."
 
 
@@ -51,13 +52,13 @@ class ConnectCommands:
             raise UsageError("Only this workspace's full members can connect programs.")
         direct = await job.direct_place(person.workspace, person.id)
         if not direct:
-            raise UsageError("I give a token only by DM, and can't write to yours.")
+            raise UsageError(NO_DM)
         token = PREFIX + secrets.token_hex(24)
         try:
             # Past the outbox, which would store it. After a crash the command runs again, with a new token.
             await job.platform.send(Post(direct, _instructions(token, server_url(self.settings)), new_key()))
         except Refused:
-            raise UsageError("I give a token only by DM, and can't write to yours.") from None
+            raise UsageError(NO_DM) from None
         commit = await call.begin()
         had_one = await commit.tx.connections.of(person.workspace, person.id)
         await commit.tx.connections.put(

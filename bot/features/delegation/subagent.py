@@ -83,8 +83,17 @@ async def _begin(ctx: ToolContext, brief: SubagentBrief) -> Subtask:
         if not subtask:
             if await tx.subtasks.count(ctx.turn.id) >= limits.IN_A_TURN:
                 raise UsageError(f"one answer may start {limits.IN_A_TURN} subtasks. Go on with what you have.")
-            call = ctx.thread.id, ctx.turn.id, ctx.call_id, _root.get() or ctx.call_id
-            subtask = await tx.subtasks.add(Subtask(*call, brief.kind, brief.task, ctx.job.now()))
+            subtask = await tx.subtasks.add(
+                Subtask(
+                    thread_id=ctx.thread.id,
+                    turn_id=ctx.turn.id,
+                    call_id=ctx.call_id,
+                    root=_root.get() or ctx.call_id,
+                    kind=brief.kind,
+                    task=brief.task,
+                    time=ctx.job.now(),
+                )
+            )
     if subtask.binding != binding:  # memory, AGENTS.md, the tools or the uploads have changed since it began
         subtask.steps = without_thinking(subtask.steps)
         subtask.binding = binding

@@ -104,7 +104,9 @@ class DelegationTools:
         system.append(_today(ctx))
         task = arguments["task"]
         context = arguments.get("context", "").strip()
-        opening: list[Block] = [Text(task), *([Text(f"Context:\n{context}")] if context else [])]
+        opening: list[Block] = [Text(task)]
+        if context:
+            opening.append(Text(f"Context:\n{context}"))
         return await self.subagents.run(
             ctx,
             SubagentBrief(
@@ -131,7 +133,9 @@ class DelegationTools:
         provider = self.model.main(ctx.channel.id).provider
         if isinstance(provider, HostsFiles) and "files" not in self.settings.of(ctx.channel.id).tools_off:
             uploads, names = await files.upload(provider, ctx, brief.task)
-            brief = replace(brief, uploads=uploads, opening=[*brief.opening, *([Text(names)] if names else [])])
+            brief = replace(brief, uploads=uploads)
+            if names:
+                brief.opening.append(Text(names))
         return await self.subagents.run(ctx, replace(brief, runs_code=True))
 
     async def _pdf(self, ctx: ToolContext, arguments: dict[str, Any]) -> str:
@@ -145,11 +149,10 @@ class DelegationTools:
         main = self.model.main(ctx.channel.id)
         # Our own estimate errs too high for a long PDF, so the provider counts it.
         brief.opening.insert(0, Media(blob.media_type, base64.b64encode(blob.data).decode(), tokens=0, citable=True))
-        if (
-            isinstance(main.provider, HostsFiles)
-            and (await main.provider.count(main.name, brief.request()) or 0) > brief.budget
-        ):
-            raise too_large
+        if isinstance(main.provider, HostsFiles):
+            counted = await main.provider.count(main.name, brief.request())
+            if counted and counted > brief.budget:
+                raise too_large
         return await self.subagents.run(ctx, brief)
 
     def _sealed(self, ctx: ToolContext, kind: str, task: str) -> SubagentBrief:

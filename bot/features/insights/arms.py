@@ -36,8 +36,11 @@ async def enrol(commit: Commit, thread: Thread, asking: StoredMessage) -> None:
     if thread.continues:
         first = await commit.tx.threads.get(thread.continues)
         thread.context.enrolment = first.context.enrolment if first else None
-    # A scheduled task has nobody to guide or to correct it.
-    elif asking.author_kind == AuthorKind.PERSON and (experiment := await commit.tx.experiments.enrolling()):
+        return
+    if asking.author_kind != AuthorKind.PERSON:  # a scheduled task has nobody to guide or to correct it
+        return
+    experiment = await commit.tx.experiments.enrolling()
+    if experiment:
         arm = arm_for(experiment, thread.place)
         thread.context.enrolment = Enrolment(experiment.id, arm, commit.now + experiment.plan.days * DAY)
         experiment.assigned += 1

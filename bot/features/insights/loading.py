@@ -18,7 +18,6 @@ EVERY_ID = range(2**63 - 1)
 TRANSCRIPTS_A_PAGE = 400
 THREADS_A_PAGE = 50  # their turns hold whole tool outputs
 _ASSISTANT = SessionMessage(Role.ASSISTANT)
-_QUESTION = SessionMessage(Role.ASSISTANT, "?")
 
 
 async def imported(store: Store, channels: ChannelFilter = None, ids: range = EVERY_ID) -> AsyncIterator[Session]:
@@ -60,7 +59,7 @@ async def _imported(store: Store, page: list[TranscriptOutline]) -> list[Session
         moments = [
             SessionMessage(person, words.get(row, ""), results, (), labels.get(row))
             if role == "user"
-            else _wordless(role, row in words, results)
+            else _wordless(role, results)
             for role, row, results in outline.steps
         ]
         loaded.append(Session(outline.workspace, outline.channel, outline.time, moments))
@@ -68,10 +67,8 @@ async def _imported(store: Store, page: list[TranscriptOutline]) -> list[Session
 
 
 @lru_cache(maxsize=1024)  # the same few recur millions of times
-def _wordless(role: str, is_question: bool, results: tuple[ToolOutcome, ...]) -> SessionMessage:
-    if role == "assistant":
-        return SessionMessage(Role.ASSISTANT, "?" if is_question else "", results)
-    return SessionMessage(Role.TOOL, "", results)
+def _wordless(role: str, results: tuple[ToolOutcome, ...]) -> SessionMessage:
+    return SessionMessage(Role.ASSISTANT if role == "assistant" else Role.TOOL, results=results)
 
 
 async def _live(store: Store, threads: list[ThreadOutline]) -> list[Session]:
@@ -112,7 +109,7 @@ def _steps(turn: TurnOutline) -> Iterator[SessionMessage]:
     for step in turn.steps:
         results = [result for result in blocks_in([step], ToolResult) if not result.interrupted]
         if step.role == "assistant":
-            yield _QUESTION if step.text.rstrip().endswith("?") else _ASSISTANT
+            yield _ASSISTANT
         elif results:
             yield SessionMessage(
                 Role.TOOL, "", tuple((names.get(result.call_id, ""), result.is_error) for result in results)

@@ -59,7 +59,8 @@ async def steer(ctx: ToolContext, exchanges: Sequence[Exchange]) -> None:
             refresh.offered_in = thread.session
         if not (refresh.refreshed and since < PAUSE <= len(exchanges)):
             turn.notes.restated = Restated(thread.opener, list(refresh.rules), list(refresh.corrections))
-            refresh.refreshed = refresh.counted_from = turn.id
+            refresh.refreshed = turn.id
+            refresh.counted_from = turn.id
             refresh.turns = 0
             refresh.troubled_in = thread.session if troubled else 0
     refresh.turns += 1

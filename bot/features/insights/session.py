@@ -19,7 +19,7 @@ class SessionMessage(NamedTuple):
     """One message. Its position is its index plus one."""
 
     role: Role
-    text: str = ""  # a person's words, or "?" for an answer that ends in a question
+    text: str = ""  # only a person's words are kept
     results: tuple[ToolOutcome, ...] = ()
     signals: tuple[str, ...] = ()  # on an answer: how people objected to it without words, each a `SignalKind`
     label: str | None = None  # the helper model's `CorrectionKind`, or empty; None if it has not read it

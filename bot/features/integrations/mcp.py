@@ -83,7 +83,8 @@ class McpConnection:
         self._schemas: dict[str, Any] = {}  # of its tools, as it wrote them
         self._session: _Session | None = None
         self._owners: set[asyncio.Task[None]] = set()
-        self._offered = self._needs_sign_in = False
+        self._offered = False
+        self._needs_sign_in = False
         self._tried = 0.0
 
     async def start(self) -> None:
@@ -92,10 +93,7 @@ class McpConnection:
             log.warning("an MCP server is slow to start; going on without it for now", server=self._name)
 
     async def retry(self) -> None:
-        """Connect again to the servers that have never answered.
-
-        A server that has never answered has no tools, so no call would bring it back.
-        """
+        """Connect again if the server has never answered. It then has no tools, so no call would bring it back."""
         if not self._offered and self._clock.now() >= self._tried + RETRY_SECONDS:
             self._connect()
 
@@ -199,7 +197,8 @@ class McpConnection:
             named = [tool for tool in result["tools"] if isinstance(tool, dict) and isinstance(tool.get("name"), str)]
             self._schemas |= {tool["name"]: tool.get("inputSchema") for tool in named}
             return result | {"tools": [_acceptable(tool) for tool in named]}
-        if message.method == "tools/call" and (data := result.get("structuredContent")) is not None:
+        data = result.get("structuredContent")
+        if message.method == "tools/call" and data is not None:
             wrapped = data if isinstance(data, dict) else {"result": data}
             return result | {"content": result.get("content") or [], "structuredContent": wrapped}
         return result

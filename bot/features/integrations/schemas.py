@@ -87,7 +87,11 @@ class AdaptedSchema:
         for part in parts:
             merged = part.get("properties", {}) | node.get("properties", {})
             required = list(dict.fromkeys([*part.get("required", ()), *node.get("required", ())]))
-            node = part | node | {key: v for key, v in (("properties", merged), ("required", required)) if v}
+            node = part | node
+            if merged:
+                node["properties"] = merged
+            if required:
+                node["required"] = required
             if merged != part.get("properties", {}):  # one part's ban on other names would forbid the rest's
                 node.pop("additionalProperties", None)
         return node
@@ -130,8 +134,11 @@ class AdaptedSchema:
 
 
 def _is_valid(key: str, value: Any) -> bool:
-    if key in ("description", "default") or (key == "type" and value in _TYPES):  # most are, and the check is slow
-        return key != "description" or isinstance(value, str)
+    # The validator is slow, so the commonest keywords do without it.
+    if key == "description":
+        return isinstance(value, str)
+    if key == "default" or (key == "type" and value in _TYPES):
+        return True
     return _VALIDATOR.is_valid({key: value}) and (key, value) != ("enum", [])
 
 

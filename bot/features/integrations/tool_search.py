@@ -16,6 +16,7 @@ from storage.conversation.steps import ToolCall
 
 LISTED_TOKENS = 1_000  # for the tools that every request describes
 FOUND = 5
+ALSO_NAMED = 20
 FOUND_TOKENS = 3_000
 OVERVIEW_LENGTH = 600  # characters, on all the servers that are searched
 
@@ -37,7 +38,8 @@ class ToolSearch:
         """The tools that the model is shown. A server's tools are listed all or none, the smallest server first."""
         servers: dict[str, list[Tool]] = {}
         for tool in tools:
-            if tool.switch not in servers and (about := self._about(tool.switch)):
+            about = self._about(tool.switch)
+            if about and tool.switch not in servers:
                 servers[tool.switch] = [replace(tool, description=f"{tool.description}\n\n{about}")]
             else:
                 servers.setdefault(tool.switch, []).append(tool)
@@ -45,7 +47,7 @@ class ToolSearch:
         listed = []
         room = LISTED_TOKENS
         for server in sorted(servers, key=costs.__getitem__):
-            room = room - costs[server]
+            room -= costs[server]
             if room >= 0:
                 listed += servers.pop(server)
         return listed + self._searching(tools, servers) if servers else listed
@@ -88,15 +90,17 @@ class ToolSearch:
             return f"No tool has those words. Search for one of these names: {', '.join(tools)}"
         found = []
         room = FOUND_TOKENS
-        for tool in map(tools.__getitem__, names[:FOUND]):
+        for name in names[:FOUND]:
             if room > 0:
-                found.append(tool)
-                room -= tool.spec.tokens
+                found.append(tools[name])
+                room -= tools[name].spec.tokens
         lines = [
             json.dumps({"name": t.name, "description": t.description, "arguments": t.schema}, ensure_ascii=False)
             for t in found
         ]
-        lines += [f"Also matching: {', '.join(more)}" for more in [names[len(found) :][:20]] if more]
+        more = names[len(found) :]
+        if more:
+            lines.append(f"Also matching: {', '.join(more[:ALSO_NAMED])}")
         lines += filter(None, map(self._about, dict.fromkeys(tool.switch for tool in found)))
         return "\n".join([*lines, "Run one with call_tool."])
 

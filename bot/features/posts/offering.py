@@ -147,7 +147,8 @@ async def _answer_to_share(call: CommandCall, turn_id: int) -> list[StoredMessag
     if thread and (thread.workspace, thread.channel) == (call.place.workspace, call.place.channel):
         wanted = turn_id or max(thread.context.turns, default=0)
         since = turn.time - DAY if turn else 0
-        posts = [post for post in await store.history.by_baton(thread.place, since) if post.from_turn == wanted != 0]
+        if wanted:
+            posts = [post for post in await store.history.by_baton(thread.place, since) if post.from_turn == wanted]
     if not posts or any(post.withheld or not post.text for post in posts):
         raise UsageError("I don't have that answer here. What it drew on may have been deleted.")
     return sorted(posts, key=lambda post: post.id)

@@ -3,7 +3,7 @@
 import asyncio
 from dataclasses import dataclass, replace
 
-from bot.audience import may_use, whole_workspace
+from bot.audience import is_shared, may_use, whole_workspace
 from bot.commands.call import CommandCall
 from bot.commands.parsing import number
 from bot.commands.receipt import Receipt
@@ -65,7 +65,7 @@ class SkillCommand:
             raise UsageError("A message of this thread was deleted while I wrote the draft. Try again.")
         await commit.tx.skills.add(version)
         replaces = f" It would take the place of the one for {_whose(current.owner)}." if current else ""
-        shared = ", and an admin for the workspace" if _is_open(call) else ""
+        shared = ", and an admin for the workspace" if is_shared(call.channel) else ""
         text = f"**Draft #{version.id}** of the skill `{version.name}`.{replaces}\n{_fenced(version.text)}\n"
         text += f"It does nothing yet. {plain(call.person.name)} can approve it for this channel{shared}."
         return Receipt(text, buttons=_choices(call, version))
@@ -115,7 +115,7 @@ class SkillCommand:
         _require_member(call)
         if not call.person.is_admin:
             raise UsageError("Only an admin can approve a skill for the whole workspace.")
-        if not _is_open(call):
+        if not is_shared(call.channel):
             raise UsageError("Not every member can read this place, so a skill from it stays here.")
         commit = await call.begin()
         version = await self._version(call, commit.tx, number)
@@ -224,10 +224,6 @@ class SkillCommand:
         return f"**#{version.id}** was approved{by} on {day(version.time)}{source}."
 
 
-def _is_open(call: CommandCall) -> bool:
-    return may_use(call.channel, whole_workspace(call.place.workspace))
-
-
 def _whose(owner: str | None) -> str:
     if owner is None:
         return "every workspace"
@@ -252,7 +248,7 @@ def _choices(call: CommandCall, version: SkillVersion) -> tuple[Button, ...]:
 
 
 def _share_button(call: CommandCall, version: SkillVersion) -> tuple[Button, ...]:
-    if _is_open(call):
+    if is_shared(call.channel):
         return (Button("Share with the workspace", f"skill share {version.id}"),)
     return ()
 

@@ -46,7 +46,8 @@ class SkillLibrary:
         Of two with one name, the channel's own wins, and then the workspace's.
         """
         owners = [None, "", here.id] if may_use(whole_workspace(here.workspace), here) else [here.id]
-        folders = {owner: folder for owner in owners if (folder := self.folder(here.workspace, owner)).is_dir()}
+        folders = {owner: self.folder(here.workspace, owner) for owner in owners}
+        folders = {owner: folder for owner, folder in folders.items() if folder.is_dir()}
         if not folders:
             return {}
         skills = await asyncio.to_thread(lambda: [s for owner, path in folders.items() for s in skills_in(path, owner)])
@@ -102,7 +103,8 @@ def _scan(top: Path) -> Iterator[tuple[Path, SkillText | str]]:
         if isinstance(says, SkillText):
             taken.setdefault(slug(says.name), path)
     for path, says in found:
-        if isinstance(says, SkillText) and (first := taken[slug(says.name)]) != path:
+        first = taken[slug(says.name)] if isinstance(says, SkillText) else path
+        if first != path:
             yield path, f"it has the same name as the skill in {first.parent.relative_to(top).as_posix()}"
         else:
             yield path, says

@@ -135,7 +135,9 @@ def _remark(skills: dict[str, Skill], asked: str, room: int, given: set[str]) ->
         lines.pop()
     if not lines:
         return "" if fits or rest in given else rest
-    return "\n".join([_HEADING, *lines, *([] if fits else [rest])])
+    if not fits:
+        lines.append(rest)
+    return "\n".join([_HEADING, *lines])
 
 
 def _matching(skills: dict[str, Skill], words: str) -> list[Skill]:
@@ -154,7 +156,9 @@ async def _note_sources(ctx: ToolContext, skill: Skill) -> None:
     """Record a skill's sources, so that it leaves the context if guests join or one of them is deleted."""
     sources = ctx.turn.sources
     store = ctx.job.db.read
-    sources.channels |= {skill.owner or "", *([skill.says.source_channel] if skill.owner == "" else [])}
+    sources.channels.add(skill.owner or "")
+    if skill.owner == "":
+        sources.channels.add(skill.says.source_channel)
     if skill.owner is not None:
         for latest in (await store.skills.history(ctx.channel.workspace, skill.owner, skill.folder))[:1]:
             repeated = await store.messages.many(latest.repeats)

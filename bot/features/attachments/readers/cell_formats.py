@@ -26,7 +26,11 @@ def shown(value: float | date | time | timedelta, code: str) -> str:
         return _moment(EPOCH + timedelta(value), sections[0])
     if any(token.startswith(("[<", "[>", "[=")) for section in sections for token in section):
         return _general(value)
-    chosen = 1 if value < 0 and len(sections) > 1 else 2 if value == 0 and len(sections) > 2 else 0
+    chosen = 0
+    if value < 0 and len(sections) > 1:
+        chosen = 1
+    elif value == 0 and len(sections) > 2:
+        chosen = 2
     text = _number(abs(value), sections[chosen]).strip()
     # A minus that only a colour shows would be lost.
     is_signed = chosen == 1 and bool({"-", "(", "−", "▲", "△"} & set(text))
@@ -61,15 +65,17 @@ def _number(value: float, tokens: Tokens) -> str:
     places = [n for n, token in enumerate(tokens) if token in _DIGITS]
     if not places:
         return "".join(_general(value) if token.lower() in ("general", "@") else _literal(token) for token in tokens)
-    start = places[0] - (tokens[places[0] - 1 : places[0]] == (".",))
+    start = places[0]
+    if start and tokens[start - 1] == ".":
+        start -= 1
     end = places[-1] + 1
     body = tokens[start:end]
     exact = Decimal(_general(value)) * 100 ** tokens.count("%")
     if "/" in body:
         return _fraction(value, tokens)
     while tokens[end : end + 1] == (",",):  # in thousands
-        exact = exact / 1_000
-        end = end + 1
+        exact /= 1_000
+        end += 1
     power = next((n for n, token in enumerate(body) if token.lower() in ("e+", "e-")), len(body))
     point = body.index(".") if "." in body else power
     decimals = [token for token in body[point:power] if token in _DIGITS]
@@ -91,7 +97,10 @@ def _whole(digits: str, pattern: Tokens) -> str:
     left = list(digits)
     pieces = []
     for token in reversed(pattern):  # such as 000-0000
-        pieces.append(_literal(token) if token not in _DIGITS else left.pop() if left else "")
+        if token not in _DIGITS:
+            pieces.append(_literal(token))
+        elif left:
+            pieces.append(left.pop())
     return "".join([*left, *reversed(pieces)])
 
 
@@ -134,7 +143,8 @@ def _moment(value: date | time | timedelta, tokens: Tokens) -> str:
             number = {"y": year, "m": moment.month, "d": moment.day, "h": hour, "s": moment.second}[letter]
             in_digits.add(letter)
         pieces[n] = str(number).zfill(min(width, 2))
-    if "." in codes and (zeros := codes[fields[-1] :].count("0")):  # parts of a second
+    zeros = codes[fields[-1] :].count("0")
+    if "." in codes and zeros:  # parts of a second
         first = codes.index("0", fields[-1])
         pieces[first : first + zeros] = f"{moment.microsecond:06}"[:zeros]
     text = "".join(pieces).strip()

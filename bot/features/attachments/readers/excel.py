@@ -16,7 +16,7 @@ from openpyxl.xml.functions import fromstring
 from bot.features.attachments.readers import contents
 from bot.features.attachments.readers.cell_formats import shown
 from bot.features.attachments.readers.contents import Contents, Unreadable, check_length, table_row
-from bot.features.attachments.readers.marks import Run, Script, written
+from bot.features.attachments.readers.marks import SCRIPTS, Run, written
 
 MEDIA_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 SHEET_ROWS = 1_048_576  # as many as Excel has
@@ -26,7 +26,6 @@ _ESCAPED = re.compile(r"_x(00[01][0-9A-F])_")  # how the format writes a control
 _HIDDEN = re.compile(rb"""<(?:\w+:)?(?:row|col)\s[^<>]*?\bhidden=["'](?:1|true)""")
 _COMMENTS = re.compile(r"xl/comments(?:/comment)?\d+\.xml")
 _NOT_SHOWN = {"xl/charts/chart": "chart(s)", "xl/media/": "picture(s)", "xl/ctrlProps/": "form control(s)"}
-_SCRIPTS: dict[str, Script] = {"superscript": "raised", "subscript": "lowered"}
 
 
 def read_excel(data: bytes, archive: ZipFile) -> Contents:
@@ -46,7 +45,7 @@ def read_excel(data: bytes, archive: ZipFile) -> Contents:
     for sheet in book.worksheets:
         lines += ["", f"[Sheet {sheet.title}{'' if sheet.sheet_state == 'visible' else ', hidden'}]"]
         for line in _lines(sheet, formulas[sheet.title] if formulas else None):
-            length = length + len(line)
+            length += len(line)
             check_length(length)  # a few cells far apart, or one long text in many, add up
             lines.append(line)
     if has_hidden:
@@ -71,9 +70,8 @@ def _beside_cells(archive: ZipFile) -> Iterator[str]:
 def _lines(sheet: Any, formulas: Any) -> Iterator[str]:
     """A sheet's rows as text. A row's number is given wherever it does not follow from the one before."""
     last = 0
-    for number, (row, as_typed) in enumerate(
-        zip(_rows(sheet), _rows(formulas) if formulas else repeat(()), strict=False), 1
-    ):
+    typed_rows = _rows(formulas) if formulas else repeat(())
+    for number, (row, as_typed) in enumerate(zip(_rows(sheet), typed_rows, strict=False), 1):
         texts = {n: _text(cell) for n, cell in enumerate(row) if cell.value is not None}
         for n, cell in enumerate(as_typed):
             if cell.data_type == "f" and n not in texts and row[n].data_type == "n":
@@ -109,4 +107,4 @@ def _text(cell: Any) -> str:
 
 def _run(text: str, font: Any) -> Run:
     text = _ESCAPED.sub(lambda match: chr(int(match[1], 16)), text)
-    return Run(text, bool(font.strike), _SCRIPTS.get(font.vertAlign, ""))
+    return Run(text, bool(font.strike), SCRIPTS.get(font.vertAlign, ""))

@@ -35,7 +35,8 @@ def read_email(data: bytes) -> tuple[Contents, list[tuple[str, Callable[[], byte
 def _leaves(part: EmailMessage) -> Iterator[EmailMessage]:
     """An email's parts in order, since some mailers cut the body into pieces around each attachment."""
     if part.get_content_maintype() != "multipart" or not part.is_multipart():
-        yield from [] if part.get_content_type() in _SIGNATURES else [part]
+        if part.get_content_type() not in _SIGNATURES:
+            yield part
         return
     branches = [list(_leaves(cast(EmailMessage, child))) for child in part.iter_parts()]
     leaves = [leaf for branch in branches for leaf in branch]

@@ -5,6 +5,7 @@ from itertools import groupby
 from typing import Literal
 
 Script = Literal["", "raised", "lowered"]
+SCRIPTS: dict[str, Script] = {"superscript": "raised", "subscript": "lowered"}  # by Word's and Excel's names
 
 _FIGURES = "0123456789+-−=()"
 _RAISED = str.maketrans(_FIGURES, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾")

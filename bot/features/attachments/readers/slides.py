@@ -39,7 +39,8 @@ def _slide(number: int, slide: Any) -> Iterator[str]:
     for rel in slide.part.rels.values():
         if rel.reltype.endswith("/diagramData"):  # SmartArt
             yield from _paragraphs(parse_xml(rel.target_part.blob))
-    if slide.has_notes_slide and (notes := slide.notes_slide.notes_text_frame) is not None and notes.text.strip():
+    notes = slide.notes_slide.notes_text_frame if slide.has_notes_slide else None
+    if notes is not None and notes.text.strip():
         yield "Notes: " + notes.text.strip().replace("\v", "\n")
 
 
@@ -90,7 +91,9 @@ def _chart(xml: bytes) -> Iterator[str]:
     chart: Any = parse_xml(xml)
     yield " ".join(["[Chart]", *_paragraphs(chart)])
     for series in chart.iter(qn("c:ser")):
-        name, labels, values = (_points(series, *tags) for tags in (["c:tx"], ["c:cat", "c:xVal"], ["c:val", "c:yVal"]))
+        name = _points(series, "c:tx")
+        labels = _points(series, "c:cat", "c:xVal")
+        values = _points(series, "c:val", "c:yVal")
         points = (f"{labels[index]}: {value}" if index in labels else value for index, value in values.items())
         yield table_row([" ".join(name.values()), *points])
 

@@ -16,7 +16,7 @@ from docx.package import Package
 
 from bot.features.attachments.readers.contents import Contents, Unreadable, check_length, table_row
 from bot.features.attachments.readers.equations import equation
-from bot.features.attachments.readers.marks import Run, Script, box, written
+from bot.features.attachments.readers.marks import SCRIPTS, Run, box, written
 
 MEDIA_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
 # A fallback repeats its drawing for older versions of Word.
@@ -33,7 +33,6 @@ _CHARACTERS = {
     "OLEObject": "[embedded object, not shown]",
     "control": "[form control, not shown]",
 }
-_SCRIPTS: dict[str, Script] = {"superscript": "raised", "subscript": "lowered"}
 _OFF = "0", "false", "off"
 # What people pick from Word's symbol fonts, by the last byte of its code.
 _SYMBOLS = {
@@ -144,7 +143,7 @@ class _Walker:
             look = replace(look, is_struck=any(map(_is_on, strikes)))
         alignment = _value(holder, "w:rPr/w:vertAlign")
         if alignment:
-            look = replace(look, script=_SCRIPTS.get(alignment, ""))
+            look = replace(look, script=SCRIPTS.get(alignment, ""))
         return look
 
     def _label(self, paragraph: _Element) -> str:

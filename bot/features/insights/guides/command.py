@@ -14,11 +14,12 @@ from bot.conversation.thread_commands import start
 from bot.errors import UsageError
 from bot.features.insights.arms import Arm, is_in
 from bot.features.insights.guides.ranking import HabitHistory, ranked
-from bot.features.insights.guides.templates import FOLDER, USES, Template, best_opening, templates
+from bot.features.insights.guides.templates import USES, Template, best_opening, templates
 from bot.platform import Button, Field, Form, Item
 from bot.text.strings import nearest, plain, shorten
 from bot.tools.tool import ToolContext
 from bot.transcript.exchanges import Exchange
+from storage.files.layout import GUIDES
 from storage.places import Place
 
 LISTED_FAULTS = 5
@@ -56,10 +57,7 @@ class GuideCommand:
         return await self._list(call, [template for template in found if name in ("", template.use)], broken)
 
     async def offer_opening(self, ctx: ToolContext, exchanges: Sequence[Exchange]) -> None:
-        """Have a guided thread's first answer ask for what a good opening covers.
-
-        In an experiment's guided arm, a thread's first answer asks for what a good opening covers.
-        """
+        """In an experiment's guided arm, have a thread's first answer ask for what a good opening covers."""
         is_first = not (ctx.thread.context.refresh.goal or ctx.thread.continues)
         if is_first and await is_in(Arm.GUIDED, ctx.thread, ctx.job.db.read, ctx.turn.time):
             template = await asyncio.to_thread(best_opening, self.home)
@@ -89,7 +87,9 @@ async def _use(call: CommandCall, template: Template, typed: str) -> Receipt:
         how = call.spelled(f"guide {template.name} FIRST | SECOND")
         text = f"**{plain(shorten(template.title, 60))}** asks for: {_fields(template)}. Use the form, or type {how}."
         return Receipt(text, buttons=(Button("Fill in", f"guide {template.name}", opens_form=True),))
-    values = values or (*typed.split("|", len(blanks) - 1), *[""] * len(blanks))[: len(blanks)]
+    if not values:
+        values = tuple(typed.split("|", len(blanks) - 1))
+        values += ("",) * (len(blanks) - len(values))
     missing = [b.label for b, value in zip(blanks, values, strict=True) if not b.is_optional and not value.strip()]
     if missing or not "".join(values).strip():
         raise UsageError(f"Fill in “{plain((missing or [blanks[0].label])[0])}” too." + _handed_back(values))
@@ -109,15 +109,13 @@ def _fields(template: Template) -> str:
 
 
 def _faults(broken: dict[str, str]) -> list[str]:
-    lines = [f"⚠️ I left out {plain(f'{FOLDER}/{name}')}: {plain(fault)}." for name, fault in broken.items()]
-    more = len(lines) - LISTED_FAULTS
-    return lines[:LISTED_FAULTS] + ([f"And {more} more."] if more > 0 else [])
+    lines = [f"⚠️ I left out {plain(f'{GUIDES}/{name}')}: {plain(fault)}." for name, fault in broken.items()]
+    if len(lines) > LISTED_FAULTS:
+        lines[LISTED_FAULTS:] = [f"And {len(lines) - LISTED_FAULTS} more."]
+    return lines
 
 
 def _handed_back(values: tuple[str, ...]) -> str:
-    """A refusal with what was typed.
-
-    A form is gone once it is sent, so what was typed in it comes back with the refusal.
-    """
+    """What was typed in a form, to end a refusal with, since the form is gone once it is sent."""
     lines = [f"- {plain(value)}" for value in values if value.strip()]
     return "\n".join(["", "", "You wrote:", *lines]) if lines else ""

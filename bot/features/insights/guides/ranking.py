@@ -42,7 +42,7 @@ class HabitHistory:
         miner = HabitComparison()
         imported = 0
         async for session in loading.imported(store, channels):
-            imported = imported + 1
+            imported += 1
             if imported > IMPORTED:
                 break
             miner.add(session, corrections(session))

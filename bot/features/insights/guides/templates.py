@@ -11,7 +11,6 @@ from storage.files.layout import GUIDES
 from storage.insights.corrections import CorrectionKind
 
 STARTERS = Path(__file__).with_name("starters")
-FOLDER = GUIDES
 USES = ("open", "context", "correct")
 HABITS = (*OPENINGS, *(kind.value for kind in CorrectionKind if kind is not CorrectionKind.BARE_NO))
 MAX_FIELDS = 5
@@ -61,7 +60,7 @@ def templates(home: Path) -> tuple[list[Template], dict[str, str]]:
     """The templates, the team's first, and what is wrong with each broken file. A team's file replaces its namesake."""
     found: dict[str, Template] = {}
     broken: dict[str, str] = {}
-    for folder in (home / FOLDER, STARTERS):
+    for folder in (home / GUIDES, STARTERS):
         for path in sorted(folder.glob("[!.]*.[mM][dD]")):
             try:
                 template = _read(path, folder == STARTERS)

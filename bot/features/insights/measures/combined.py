@@ -23,9 +23,8 @@ class Measures:
     def __init__(self) -> None:
         self.context = ContextUse()
         self._sessions = 0
-        self._labelled: Counter[bool] = (
-            Counter()
-        )  # people's messages after their first, by whether the helper read them
+        # People's messages after their first, by whether the helper read them.
+        self._labelled: Counter[bool] = Counter()
         self._trials = Trials()
         self._interventions = interventions.Interventions()
         self._miner = HabitComparison()

@@ -40,7 +40,7 @@ def by_position(counts: ErrorCounts, key: str, definition: str) -> Section:
     if change.low is None:
         finding = too_little(counts.subject, f"with {counts.trials} in both halves")
     else:
-        verb = ("show no clear change", "rise", "fall")[direction(change)]
+        verb = {0: "show no clear change", 1: "rise", -1: "fall"}[direction(change)]
         finding = f"{subject} {verb} from a session's first half to its second: {spoken(change)}, "
         finding += f"in {len(both):,} sessions with {counts.trials} in both."
     chart = Chart("bars", "Position in the session", f"Share of {counts.trials}", list(BANDS), {subject: [*rates[:3]]})
@@ -58,7 +58,7 @@ def by_position(counts: ErrorCounts, key: str, definition: str) -> Section:
 
 
 def by_tool(counts: ToolCounts) -> Section:
-    (sessions, tools, halves) = counts.by_tool
+    sessions, tools, halves = counts.by_tool
     names = counts.names
     sums = np.stack([np.bincount(tools, column) for column in halves.T], axis=1).astype(int)
     comparable = in_both(sums)
@@ -118,7 +118,8 @@ def _within_tools(overall: Estimate, adjusted: Estimate, sums: NDArray[Any], is_
         _, early, _, late = sums[sums[:, ::2].any(axis=1)].sum(axis=0)
         finding += f" The tools that ever fail have {early:,} calls in first halves and {late:,} in second ones:"
         finding += " too little overlap to tell whether they get worse."
-    count = len(lone := sums[~in_both(sums)])
+    lone = sums[~in_both(sums)]
+    count = len(lone)
     if count:
         tools = "1 tool is" if count == 1 else f"{count} tools are"
         held = f"{lone[:, ::2].sum():,} of the {sums[:, ::2].sum():,} errors"

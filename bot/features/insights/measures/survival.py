@@ -71,8 +71,8 @@ def _finding(counts: ErrorCounts, pooled: Estimate, within: Estimate) -> str:
         return too_little("survivorship", f"with {counts.trials} among both the short and the long ones")
     across = direction(pooled)
     inside = direction(within)
-    level = ("not clearly higher or lower", "higher", "lower")[across]
-    trend = ("shows no clear change", "rises", "falls")[inside]
+    level = {0: "not clearly higher or lower", 1: "higher", -1: "lower"}[across]
+    trend = {0: "shows no clear change", 1: "rises", -1: "falls"}[inside]
     facts = f"The rate of {counts.subject} is {level} in long sessions than in short ones: {spoken(pooled)}. "
     facts += f"Within a session it {trend}: {spoken(within)}."
     if across < 0 < inside:
