@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 MASK = "[secret removed]"
-# Every message is looked at each time that it is read. Without one of these, the patterns below cannot match.
+REMEMBERED_LENGTH = 2_000  # characters
+# Without one of these, the patterns below cannot match.
 _HINTS = (
     "pass", "pw", "secret", "token", "key", "cred", "login", "bearer", "authorization", "contraseña", "пароль",
     "パスワード", "密码", "xox", "xapp-", "hooks", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "akia",
@@ -81,6 +83,10 @@ def credential_in(text: str) -> str:
 
 def masked(text: str) -> str:
     """The text with a mask in place of each credential."""
+    return _masked_lately(text) if len(text) <= REMEMBERED_LENGTH else _masked(text)
+
+
+def _masked(text: str) -> str:
     pieces = []
     done = 0
     for start, end, _ in sorted(_credentials(text)):
@@ -88,6 +94,9 @@ def masked(text: str) -> str:
             pieces += [text[done:start], MASK]
         done = max(done, end)
     return "".join([*pieces, text[done:]]) if pieces else text
+
+
+_masked_lately = lru_cache(maxsize=1_024)(_masked)  # each turn of a thread reads its earlier ones again
 
 
 def _credentials(text: str) -> Iterator[_Credential]:

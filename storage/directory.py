@@ -36,6 +36,14 @@ class Channels(Repository[Channel]):
 
     _ONE = Prepared(table.select().where(*given(table, "workspace id")))
     _ALL = Prepared(table.select().where(*given(table, "workspace")))
+    _IS_ASKED_FOR = table.c.id.in_(sa.bindparam("closed", expanding=True))
+    _NAMED = Prepared(
+        table.select()
+        .where(*given(table, "workspace"), table.c.name != "")
+        .where(_IS_ASKED_FOR | table.c.is_public | (table.c.visibility == Visibility.OPEN))
+        .order_by(sa.case((_IS_ASKED_FOR, 0), else_=1), table.c.name)
+        .limit(sa.bindparam("most"))
+    )
 
     async def get(self, workspace: str, channel_id: str) -> Channel | None:
         return next(iter(await self._prepared(self._ONE, workspace=workspace, id=channel_id)), None)
@@ -51,13 +59,7 @@ class Channels(Repository[Channel]):
 
     async def named(self, workspace: str, closed: Collection[str], limit: int) -> list[Channel]:
         """These closed channels and then those that all members can read, each in the order of their names."""
-        channels = self.table.c
-        is_theirs = channels.id.in_(closed)
-        is_wanted = is_theirs | channels.is_public | (channels.visibility == Visibility.OPEN)
-        order = [sa.case((is_theirs, 0), else_=1), channels.name]
-        return await self._where(
-            channels.workspace == workspace, channels.name != "", is_wanted, order=order, limit=limit
-        )
+        return await self._prepared(self._NAMED, workspace=workspace, closed=[*closed, ""], most=limit)
 
     async def workspaces(self) -> list[str]:
         return sorted((await self._sql.run(sa.select(self.table.c.workspace).distinct())).scalars())

@@ -105,6 +105,21 @@ def where_is(place: Place) -> Row:
     return {"workspace": place.workspace, "channel": place.channel, "thread": place.thread}
 
 
+@cache
+def _finding(table: sa.Table, names: str) -> Prepared:
+    return Prepared(table.select().where(*given(table, names)).limit(1))
+
+
+@cache
+def _upsert(table: sa.Table, changed: tuple[str, ...]) -> Prepared:
+    """Insert a row. If its primary key is taken, set these columns of that row."""
+    insert = sqlite.insert(table).values({column.name: sa.bindparam(column.name) for column in table.c})
+    if not changed:
+        return Prepared(insert.on_conflict_do_nothing())
+    changes = {name: insert.excluded[name] for name in changed}
+    return Prepared(insert.on_conflict_do_update(index_elements=table.primary_key, set_=changes))
+
+
 class Repository(Generic[R]):
     """Rows of one table as dataclasses with the same field names."""
 
@@ -116,21 +131,16 @@ class Repository(Generic[R]):
 
     async def put(self, record: R) -> None:
         """Insert the record, or replace the one with its primary key."""
-        insert = sqlite.insert(self.table)
-        changes = {c.name: insert.excluded[c.name] for c in self.table.c if not c.primary_key}
-        upsert = insert.on_conflict_do_nothing()
-        if changes:
-            upsert = insert.on_conflict_do_update(index_elements=self.table.primary_key, set_=changes)
-        await self._sql.run(upsert, self._values(record))
+        changed = tuple(column.name for column in self.table.c if not column.primary_key)
+        await self._sql.rows(_upsert(self.table, changed), self._values(record))
 
     async def _find(self, **key: Any) -> R | None:
         """The row that has these values."""
-        return await self._first(*(self.table.c[name] == value for name, value in key.items()))
+        return next(iter(await self._prepared(_finding(self.table, " ".join(key)), **key)), None)
 
     async def _change(self, blank: R, **changes: Any) -> None:
         """Change some columns of the row with `blank`'s primary key. With no such row, start from `blank`."""
-        insert = sqlite.insert(self.table).values(self._values(blank) | changes)
-        await self._sql.run(insert.on_conflict_do_update(index_elements=self.table.primary_key, set_=changes))
+        await self._sql.rows(_upsert(self.table, tuple(changes)), self._values(blank) | changes)
 
     async def _delete(self, *conditions: Condition) -> None:
         await self._sql.run(self.table.delete().where(*conditions))

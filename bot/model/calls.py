@@ -1,5 +1,6 @@
 """One call to one model: fitted to its window, checked against the caps, and billed."""
 
+import math
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -33,6 +34,7 @@ SHRINKS = 6  # of a request that a server finds too long. A refusal costs nothin
 UNDERCOUNT = 1.25  # by which a refused prompt is taken to be larger, if the server gives no count
 HOPELESS_SHARE = 1.5  # of a window: no estimate errs so high
 USUAL_REPLY = 1_000  # tokens, for guessing what a call will cost
+SIZE_STEP = 500  # tokens. That guess is rounded up to it, so that its price is seldom worked out anew
 CUT_PROMPT = "_The model has room for only the latest part of this thread._"
 
 
@@ -113,7 +115,8 @@ class ModelCaller:
 
     async def _billed(self, model: Model, request: Request, billed_to: BilledTo, stream: Stream) -> Reply:
         """Call the provider within the caps. A failure is logged, and billed if it was paid for."""
-        expected = self._bill(model, billed_to, Usage(fresh=request.size, output=USUAL_REPLY)).dollars
+        rough_size = math.ceil(request.size / SIZE_STEP) * SIZE_STEP
+        expected = cost(model, Usage(fresh=rough_size, output=USUAL_REPLY), self._prices)
         async with (
             nullcontext(Allowance([], 0))
             if is_free(model, self._prices)

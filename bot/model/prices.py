@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 from bot.model.names import ModelName
@@ -55,10 +55,17 @@ def hosted_cost(name: ModelName, address: str, used: Usage, own: Mapping[str, Pr
         return _at(price, used)
     if used.dollars:  # a proxy also says 0 when it does not know
         return used.dollars
-    listed = listing(name.model, address)
-    if not listed:
+    if not listing(name.model, address):
         return _at(_dearest(own), used)
+    return _at_list_price(name.model, address, used)
+
+
+@lru_cache(maxsize=256)  # the library checks the whole price list at each call
+def _at_list_price(name: str, address: str, used: Usage) -> float:
     import genai_prices
+
+    listed = listing(name, address)
+    assert listed
 
     counts = genai_prices.Usage(
         input_tokens=used.fresh + used.cache_writes + used.cache_reads,

@@ -131,8 +131,11 @@ class Retriever:
             return message.place != here and message.author_kind in (AuthorKind.PERSON, AuthorKind.BOT)
 
         # Baton's answers elsewhere would outlive the facts that they rest on.
-        thread = here.thread if asking.in_thread else None
-        scope = SearchScope(here.workspace, frozenset(channels), thread=thread, not_by=BATON)
+        scope = SearchScope(here.workspace, frozenset(channels), not_by=BATON)
+        if asking.in_thread:
+            scope = replace(scope, thread=here.thread)
+        else:  # a long thread's own messages would fill every list of candidates
+            scope = replace(scope, not_thread=(here.channel, here.thread))
         async with self._recalling:
             vector = await self._vector(asking.text, here)
             if not asking.wanted or not channels or (vector and vector.space.is_small_talk(vector.vector)):

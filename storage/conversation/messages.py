@@ -185,8 +185,7 @@ class Messages(NumberedRepository[StoredMessage]):
         return (await self._sql.run(sa.select(sa.func.max(self.table.c.time)))).scalar() or 0
 
     async def find(self, place: Place, message: str) -> StoredMessage | None:
-        c = self.table.c
-        return await self._first(c.workspace == place.workspace, c.channel == place.channel, c.platform_id == message)
+        return await self._find(workspace=place.workspace, channel=place.channel, platform_id=message)
 
     async def after(self, place: Place, number: int) -> list[StoredMessage]:
         """What others have said in a thread since the row with this id was stored, oldest first."""

@@ -45,6 +45,8 @@ def of_scope(scope: SearchScope, stored: Period) -> Clauses:
     if scope.period != ALWAYS and (dated := _of_period(scope.period, stored)):
         clauses.append(dated)
     unwanted = [*(f"by:{user}" for user in scope.not_by), *map(of_shape, scope.not_shaped)]
+    if scope.not_thread:
+        unwanted.append(of_thread(*scope.not_thread))
     if unwanted:
         clauses.append(NoneOf(unwanted))
     return clauses

@@ -44,6 +44,7 @@ class SearchScope:
     period: Period = ALWAYS
     last: int = 2**63 - 1  # no message in it has a higher id
     thread: str | None = None  # only this thread of its one channel
+    not_thread: tuple[str, str] | None = None  # a channel and a thread of it that the search by words passes over
     not_by: frozenset[str] = frozenset()  # authors' ids; Baton's is empty
     not_shaped: frozenset[int] = frozenset()  # see `terms.shape`
 

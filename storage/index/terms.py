@@ -13,6 +13,7 @@ import Stemmer  # type: ignore[import-not-found]
 MAX_WORD = 64  # characters that count; a longer run is a blob, found by its start
 ROOT_LENGTH = 6
 SHORTEST_ROOT = 3
+REMEMBERED_LENGTH = 2_000  # characters of a text whose terms are kept for a while
 
 # Scripts written without spaces, or with particles joined to the word: Thai, Lao, Myanmar, Khmer, kana, Han, Hangul.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af"
@@ -83,6 +84,10 @@ def words(text: str) -> list[str]:
 
 def word_forms(text: str) -> list[WordForm]:
     """The words that carry meaning, in order. An unspaced script gives its characters and their pairs."""
+    return list(_recent_word_forms(text)) if len(text) <= REMEMBERED_LENGTH else _word_forms(text)
+
+
+def _word_forms(text: str) -> list[WordForm]:
     if text.isascii():
         written = _ASCII_WORD.findall(text.lower())
     else:  # with their accents, which stemmers need
@@ -150,3 +155,4 @@ def _form(word: str) -> WordForm:
 
 
 _known_forms = lru_cache(maxsize=50_000)(_forms)
+_recent_word_forms = lru_cache(maxsize=512)(_word_forms)  # one recall reads each of its candidates several times

@@ -89,6 +89,12 @@ def _thread_ends() -> Prepared:
 
 
 _THREAD_ENDS = _thread_ends()
+_WHEREABOUTS = Prepared(
+    sa.select(*_messages.c["id", "author_name", "time", "workspace", "channel"]).where(
+        _messages.c.id.in_(sa.bindparam("numbers", expanding=True)), _messages.c.withheld == ""
+    ),
+    is_search=True,
+)
 
 
 class SearchIndex(Repository[StoredMessage]):
@@ -131,13 +137,10 @@ class SearchIndex(Repository[StoredMessage]):
 
     async def admitted(self, scope: SearchScope, numbers: Collection[int]) -> list[IndexHit]:
         """Those of these messages that may be hits in the scope."""
-        c = self.table.c
-        select = sa.select(c.id, c.author_name, c.time, c.workspace, c.channel)
-        rows = await self._sql.run(select.where(c.id.in_(numbers), c.withheld == ""))
         return [
-            IndexHit._make(row[:3])
-            for row in rows.all()
-            if row.workspace == scope.workspace and row.channel in scope.channels and row.time in scope.period
+            IndexHit(row["id"], row["author_name"], row["time"])
+            for row in await self._sql.rows(_WHEREABOUTS, {"numbers": list(numbers)})
+            if row["workspace"] == scope.workspace and row["channel"] in scope.channels and row["time"] in scope.period
         ]
 
     async def literal(self, scope: SearchScope, text: str, limit: int) -> list[StoredMessage]:
