@@ -1,5 +1,6 @@
 """Recall: a search that looks past what only repeats itself, and keeps what passes a threshold."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import chain, takewhile
@@ -9,13 +10,15 @@ from bot.retrieval.finder import BY_WORDS, Finder, ThreadEnds
 from bot.retrieval.lookup import Lookup
 from bot.retrieval.ranking import Scorer, combine
 from bot.retrieval.sifting import only_asks, replies_to, without_near_copies
-from bot.retrieval.threshold import Threshold
+from bot.retrieval.threshold import COVERED_OF_QUESTION, Threshold
 from storage.conversation.messages import AuthorKind, StoredMessage
 from storage.index.scope import SearchScope
 from storage.index.terms import shape
 from storage.store import Store
 
 DEEPER = (1, 6, 6)  # times the usual candidates, in each round. Rounds go on while most of what is found is dropped
+SMALLEST_CROWD = 10  # messages that are worth another round
+MOST_PASSED_OVER = 50  # kinds of message. Each slows the index
 SCORED = 120  # of the candidates that are left
 IN_THREAD = 20  # candidates from the asker's own thread
 IN_THREAD_LENGTH = 8_000  # characters of them, past which no further round is read
@@ -69,9 +72,13 @@ class PassageSearch:
                 break
             if self.asking.in_thread and sum(len(message.text) for message in seen.values()) > IN_THREAD_LENGTH:
                 break
+            crowd = _crowd_among(dropped, weighed)
+            if len(crowd) < SMALLEST_CROWD:
+                break
             if depth == DEEPER[-1]:  # the crowd may have no end, so the index itself must pass over it
-                bots = {message.author for message in dropped if message.author_kind == AuthorKind.BOT}
-                shapes = {shape(message.text) for message in dropped}
+                bots = {message.author for message in crowd if message.author_kind == AuthorKind.BOT}
+                counted = Counter(shape(message.text) for message in crowd)
+                shapes = {digest for digest, _ in counted.most_common(MOST_PASSED_OVER)}
                 scope = replace(scope, not_by=scope.not_by | bots, not_shaped=scope.not_shaped | shapes)
         kept = [number for number in seen if number in replies][:SCORED]
         return weighed, {number: replies[number] for number in kept}
@@ -95,3 +102,17 @@ class PassageSearch:
             if replies or message.id not in askings:
                 sifted[message.id] = replies
         return sifted
+
+
+def _crowd_among(dropped: list[StoredMessage], lookup: Lookup) -> list[StoredMessage]:
+    """Those that may hide an answer: copies, and what holds much of the query. Behind the others lies still less."""
+    scorer = Scorer(lookup)
+    enough = COVERED_OF_QUESTION * sum(lookup.weights.values())
+    shapes = {message.id: shape(message.text) for message in dropped}
+    copies = Counter(shapes.values())
+    crowd = []
+    for message in dropped:
+        held = sum(lookup.weights[stem] for stem in scorer.read(message.text).counts)
+        if held >= enough or copies[shapes[message.id]] > 1:
+            crowd.append(message)
+    return crowd
