@@ -32,6 +32,7 @@ from benchmarks.chaos_errands import Errands
 from benchmarks.chaos_process import ForkedProcess, comes_true, environment
 from benchmarks.chaos_world import ChaosDiscord, ChaosModel, ChaosSlack, Conversation, Trouble, served
 from tests.standins.discord import discord_standin
+from tests.standins.embeddings import embedding_server
 
 PEOPLE, CHANNELS = 30, 5  # on each platform
 PER_SECOND = 15
@@ -41,11 +42,12 @@ TYPING_SECONDS = 0.2  # between two messages of one conversation
 WHILE_DOWN = 0.15  # the share of messages that are written just after a blow
 BACKLOG = 200  # unanswered messages
 PAUSE_SECONDS = 30
+LONG_SILENCE = 10  # seconds
 START_SECONDS = 120
 FAULT_SECONDS = 6  # of a full disk, or of a wrong clock
 JUMPS = 3_600, -3_600, 2 * 86_400, -2 * 86_400
 PRELOADED = ["anthropic", "benchmarks.chaos_world", "adapters.cli.main", "adapters.cli.serving"]
-PRELOADED += ["adapters.slack.platform", "adapters.discord.platform"]
+PRELOADED += ["adapters.slack.platform", "adapters.discord.platform", "bot.retrieval.meaning.indexing"]
 MOMENTS = ("after a post was stored", "in a stream", "before an acknowledgement", "at any time")
 
 
@@ -230,10 +232,16 @@ class Run:
         """A late double needs time to show, and a missing answer gets until Baton has stopped reading history."""
         self.trouble.last_call = self.trouble.last_write = time.monotonic()
         quiet = 0.5 if self.lines else self.options.patience / 30
+        awaited = []
         while time.monotonic() - self.trouble.last_call < self.options.patience:
             silence = time.monotonic() - self.trouble.last_write
-            if silence > quiet and not (found := self.count()).lost and not found.unfinished:
-                return
+            if silence > quiet:
+                found = self.count()
+                if not found.lost and not found.unfinished:
+                    return
+                if silence > LONG_SILENCE and awaited != found.lost + found.unfinished:
+                    awaited = found.lost + found.unfinished
+                    print(f"waiting for {len(awaited)}, such as {awaited[:3]}", file=sys.stderr)
             await self._until(lambda: False, 0.5)
 
     async def _until(self, condition, seconds):
@@ -255,7 +263,8 @@ async def chaos(options, folder):
         discord = await stack.enter_async_context(discord_standin(ChaosDiscord(trouble)))
         env = environment(model, slack) | {name.upper(): value for name, value in discord.settings.items()}
         env["BATON_TICK_SECONDS"] = str(FAULT_SECONDS // 2)  # so that errands are quick, and ticks see a wrong time
-        env["BATON_SEMANTIC"] = str(options.semantic)
+        embeddings = await stack.enter_async_context(embedding_server([]))
+        env |= {"BATON_SEMANTIC": "true", "BATON_EMBEDDING_MODEL": "openai/standin", "OPENAI_BASE_URL": embeddings.url}
         database = None
         if options.postgres:
             from tests.postgres import postgres_server
@@ -268,6 +277,7 @@ async def chaos(options, folder):
             stack.callback(process.kill)
         await run.play()
         trouble.tally["working signs left on Slack"] = sum(bool(m.get("reactions")) for m in slack.messages.values())
+        trouble.tally["texts embedded"] = len(embeddings.texts)
         trouble.tally["errands"] = len(run.errands.all)
         found = run.count(await run.tracked_items())
         (folder / "threads.json").write_text(json.dumps(slack.threads() | discord.threads(), indent=1))
@@ -287,7 +297,7 @@ def parse(arguments=None):
     parser.add_argument("--pauses", type=int, default=0, help=f"SIGSTOPs of {PAUSE_SECONDS} s")
     parser.add_argument("--restarts", type=int, default=0, help="of the database")
     parser.add_argument("--patience", type=float, default=90, help="seconds of silence after which an answer is lost")
-    parser.add_argument("--semantic", action="store_true", help="embed the messages too, with the default model")
+
     parser.add_argument("--stretches", type=int, default=1)
     parser.add_argument("--ledger", type=Path, help="a file in which each stretch's result is kept")
     parser.add_argument("--at-most", type=int, help="how many stretches to run this time")
