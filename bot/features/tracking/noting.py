@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from bot.audience import pin_scope
 from bot.features.tracking.dates import due_day
@@ -157,10 +158,13 @@ class Noter:
     def _invents_numbers(self, text: str) -> bool:
         """Whether a text has a number of three digits or more that the helper was not shown. Days may be worked out."""
         numbers = {number for number in _NUMBER.findall(text) if len(number) > 2}
-        if not numbers:
-            return False
+        return not numbers <= self._shown_numbers
+
+    @cached_property
+    def _shown_numbers(self) -> set[str]:
+        """Each also without its separators of thousands."""
         shown = self.batch.as_text()
-        return not numbers <= {*_NUMBER.findall(shown), *_NUMBER.findall(re.sub(r"(?<=\d)[,. ](?=\d{3})", "", shown))}
+        return {*_NUMBER.findall(shown), *_NUMBER.findall(re.sub(r"(?<=\d)[,. ](?=\d{3})", "", shown))}
 
     def _person(self, name: str, message: StoredMessage) -> str:
         """The id of the one person of that name who wrote, or is named in, what was shown."""
