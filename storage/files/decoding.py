@@ -1,7 +1,5 @@
 """Bytes as text, in whatever encoding an editor saved them."""
 
-import chardet
-
 # A short table gives the detector little to go by, so each further encoding takes some from Windows-1252.
 # With Windows-1250, £ is read as Ł. With Big5, °C is read as Chinese, and with Big5, CP949 or Thai, µm is misread.
 ENCODINGS = (
@@ -16,6 +14,8 @@ def encoding_of(data: bytes) -> str:
 
     Not charset-normalizer, which takes some valid UTF-8 for a legacy encoding. More may follow what looks ASCII.
     """
+    import chardet  # large, and a Baton with no files of settings or instructions may never need it
+
     found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS)
     return found["encoding"] or "utf-8"
 
