@@ -73,7 +73,7 @@ async def restore_backup(source: Path, force: bool) -> None:
             where = "PostgreSQL"
     print(f"Restored the backup of {manifest.made:%Y-%m-%d %H:%M} UTC into {where}.")
     if aside:
-        print(f"What was there is in {aside}. Delete it once you are sure.")
+        print(f"What was there is in {aside}. Baton deletes it within a week, so move it if you want to keep it.")
 
 
 def _archive_at(path: Path) -> Path:

@@ -15,6 +15,7 @@ from adapters.terminal.text import inert
 from bot.config import given_settings, load_settings
 from bot.errors import SetupError
 from bot.features.memory.files.sync import size_notices
+from bot.plugins import installed_plugins
 from bot.runtime.name_binding import has_names
 from bot.settings import Settings
 from bot.tools.toolbox import check_switches
@@ -26,7 +27,7 @@ async def examine() -> int:
     """How many checks failed."""
     try:
         settings = load_settings()
-        check_switches(settings)
+        check_switches(settings, installed_plugins().tools)
         first = _ignored(settings) or fine(f"They are valid. The home is {settings.home}.")
     except SetupError as error:
         settings = _valid_settings()
