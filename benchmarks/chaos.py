@@ -42,6 +42,7 @@ TYPING_SECONDS = 0.2  # between two messages of one conversation
 WHILE_DOWN = 0.15  # the share of messages that are written just after a blow
 BACKLOG = 200  # unanswered messages
 PAUSE_SECONDS = 30
+IDLE_SECONDS = 6  # without a post. After a restart with a backlog, the first one takes several
 LONG_SILENCE = 10  # seconds
 START_SECONDS = 120
 FAULT_SECONDS = 6  # of a full disk, or of a wrong clock
@@ -224,7 +225,7 @@ class Run:
         unanswered = len(self.count().lost)
         if unanswered > BACKLOG:
             self.trouble.last_write = time.monotonic()
-            await self._until(lambda: time.monotonic() - self.trouble.last_write > 2, START_SECONDS)
+            await self._until(lambda: time.monotonic() - self.trouble.last_write > IDLE_SECONDS, START_SECONDS)
             self.trouble.tally["waits for a backlog"] += 1
         return unanswered
 

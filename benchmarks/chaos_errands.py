@@ -73,7 +73,7 @@ class Errands:
         elif kind == "post":
             await self._press(errand, "Post", until=lambda: self._effects(errand))
         elif kind == "watch":
-            await comes_true(lambda: self._in_thread(errand, f"DONE{number}X"), math.inf, [], pause=0.5)
+            await comes_true(lambda: self._in_thread(errand, f"DONE{number}X"), math.inf, [], pause=2)
             alert = Conversation(self._slack, channel, False, self._keeper)
             await self._slack.speak(alert, self._keeper, f"{errand.marker} has come up", False)
 
