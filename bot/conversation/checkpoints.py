@@ -106,15 +106,13 @@ def _called(saved: Checkpoint) -> str:
 def _chosen(call: CommandCall, saved: list[Checkpoint], name: str) -> Checkpoint:
     name = shorten(name.strip("\"'“”`"), NAME_LENGTH).casefold()
     if not name:  # one that somebody chose to save comes before an automatic one
-        checkpoints = [other for other in saved if other.person] or [
-            other for other in saved if other.name != BEFORE_ROLLBACK
-        ]
+        by_people = [other for other in saved if other.person]
+        checkpoints = by_people or [other for other in saved if other.name != BEFORE_ROLLBACK]
     elif name.startswith("#"):
         checkpoints = [other for other in saved if other.id == number(name)]
     else:
-        checkpoints = [
-            other for other in saved if other.name.casefold() == (BEFORE_ROLLBACK if name == "undo" else name)
-        ]
+        wanted = BEFORE_ROLLBACK if name == "undo" else name
+        checkpoints = [other for other in saved if other.name.casefold() == wanted]
     if checkpoints:
         return checkpoints[0]
     if not saved:

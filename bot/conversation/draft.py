@@ -30,7 +30,8 @@ class Draft:
         self._asker = asker
         self._maybe_posted = job.is_retry
         self._check_lease = job.check_lease
-        self._id = self.text = ""
+        self._id = ""
+        self.text = ""
         self._notice = ""
         self._urgent = False
         self._lines: dict[str, str] = {}

@@ -177,8 +177,8 @@ async def _remarks(commit: Commit, ctx: ToolContext, reply: Reply, asked: list[S
         TOO_LONG if too_long else "",
         NO_MEDIA if ctx.turn.notes.without_media else "",
         await _memory_remark(commit, ctx.thread),
+        await warning(commit.tx, reply.caps, reply.call.dollars, commit.now),
     ]
-    remarks.append(await warning(commit.tx, reply.caps, reply.call.dollars, commit.now))
     return "\n".join(filter(None, remarks))
 
 

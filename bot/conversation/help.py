@@ -20,11 +20,11 @@ THINGS_TO_ASK = "\n".join([*_QUESTIONS, _REMINDER])
 # For Baton's own actions that name no group, by their first word.
 _USUAL_GROUPS = {
     HelpGroup.FIND: ("ask", "search", "catchup", "why"),
-    HelpGroup.WORK: ("open", "decisions", "brief", "item", "threads"),
+    HelpGroup.WORK: ("threads",),
     HelpGroup.REMEMBER: ("remember", "memory", "forget", "profile", "skill"),
-    HelpGroup.LATER: ("schedule", "watch", "post", "note", "share"),
+    HelpGroup.LATER: ("schedule", "watch"),
     HelpGroup.THREAD: ("delegate", "guide", "status", "stop", "handoff", "compress", "checkpoint", "rollback", "done"),
-    HelpGroup.SETTINGS: ("mute", "track", "answer", "allow", "connect", "timezone", "model", "usage", "insights"),
+    HelpGroup.SETTINGS: ("mute", "answer", "allow", "connect", "model", "usage", "insights"),
 }
 _ONLY_IN_FULL_LIST = {"help", "ask", "approve", "deny", "subtask", "guide", "compress", "item", "wrong"}
 _FOR_ADMINS = {"answer", "allow", "usage"}

@@ -119,16 +119,18 @@ async def on_channel_change(core: Core, job: JobContext, change: ChannelChange) 
     async with job.commit() as commit:
         if is_welcome and not (await commit.tx.channel_states.of(place)).was_greeted:
             await commit.tx.channel_states.change(place, was_greeted=True)
+            kept_for = f" for {days:g} days" if days else ""
+            from_features = [await greet(commit, here) for greet in core.hooks.on_greeting]
             lines = [
                 "**I'm Baton.** Mention me and ask in your own words:",
                 THINGS_TO_ASK,
                 "",
                 "I answer in a thread, which keeps a context of its own. "
                 f"React with {core.settings.of(place.channel).pin_symbol} to put a message in my memory.",
-                f"I store what is written in channels that I can read{f' for {days:g} days' if days else ''}, and "
+                f"I store what is written in channels that I can read{kept_for}, and "
                 "send my model the thread that I am answering and what it looks up. Deleting a message removes "
                 f"it from my store. Here I read {what_is_read(here)}.",
-                *[line for greet in core.hooks.on_greeting if (line := await greet(commit, here))],
+                *filter(None, from_features),
                 "Mention me with `!help` for more, or `!profile` to see what I have learnt about you.",
             ]
             commit.post(Post(place, "\n".join(lines)))

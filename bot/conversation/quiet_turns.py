@@ -116,7 +116,8 @@ async def take_over(commit: Commit, quiet_turn: int, turn: Turn) -> None:
 async def drop_quiet_turn(commit: Commit, number: int) -> Turn | None:
     """Delete a quiet turn with its hidden thread. Returns it, if it was still there."""
     turn = await commit.tx.turns.get(number)
-    if turn and (thread := await commit.tx.threads.get(turn.thread_id)):
+    thread = await commit.tx.threads.get(turn.thread_id) if turn else None
+    if thread:
         await commit.tx.messages.remove(thread.opener)
         await commit.tx.expiry.drop_thread(thread)
     return turn

@@ -87,8 +87,9 @@ class TurnRunner:
 
         async def finish(commit: Commit) -> None:
             await conclude(commit, task.context, draft, answer, asked)
-            for listener in self.hooks.on_answer if turn.outcome == TurnOutcome.ANSWERED else ():
-                await listener(commit, thread, turn)
+            if turn.outcome == TurnOutcome.ANSWERED:
+                for listener in self.hooks.on_answer:
+                    await listener(commit, thread, turn)
             if job.is_retry and asked and job.platform.working_emoji:
                 commit.outgoing.append(React(thread.place, asked[-1].platform_id, job.platform.working_emoji, on=False))
             if self.handoffs.is_due(thread):
@@ -196,6 +197,11 @@ class TurnRunner:
             return reply
 
 
+def _own_calls(steps: list[Step]) -> int:
+    """How many tool calls the model made that hand nothing to a subagent."""
+    return sum(call.name != "delegate_task" for call in blocks_in(steps, ToolCall))
+
+
 def _draft_for(ctx: ToolContext, asked: list[StoredMessage]) -> Draft:
     post = Post(ctx.thread.place, "", ctx.turn.key, title=ctx.thread.title, time=ctx.turn.time)
     return Draft(ctx.job, post, asked[-1].platform_id if asked else "", ctx.asker.id)
@@ -229,10 +235,8 @@ class _TurnTask:
         self.context.show_status(THINKING)
         if self.context.turn.notes.receipts:
             self._show(answer_of(self.context.turn))
-        before, now = (
-            sum(call.name != "delegate_task" for call in blocks_in(steps, ToolCall))
-            for steps in (self.steps[:-2], self.steps)
-        )
+        before = _own_calls(self.steps[:-2])
+        now = _own_calls(self.steps)
         if before < FEW_CALLS <= now and any(tool.name == "delegate_task" for tool in self.tools()):
             self.steps[-1].content.append(Text(marked("notes", REMINDER)))
 

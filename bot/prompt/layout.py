@@ -69,7 +69,8 @@ def _full_layout(loaded: LoadedContext, tools: list[ToolSpec]) -> Request:
         team.append(marked("notes", "Memory holds more entries. search_history finds them."))
     results = [marked("result", other.result, thread=other.id, title=other.title) for other in loaded.ledger]
     system = [SystemText(prompt("bot.prompt", "assistant"), is_stable=True)]
-    system += [SystemText(text, is_stable=True) for text in ["\n".join(filter(None, team))] if text]
+    if any(team):
+        system.append(SystemText("\n".join(filter(None, team)), is_stable=True))
     system.append(
         SystemText("\n".join(filter(None, [_whereabouts(loaded.here, loaded.reach), section("ledger", results)])))
     )
@@ -78,7 +79,9 @@ def _full_layout(loaded: LoadedContext, tools: list[ToolSpec]) -> Request:
         if exchange.turn.id not in loaded.laid_out:
             loaded.laid_out[exchange.turn.id] = turn_of(loaded, exchange)
         messages += loaded.laid_out[exchange.turn.id]
-    return Request(system, messages + [step for last in loaded.exchanges[-1:] for step in turn_of(loaded, last)], tools)
+    if loaded.exchanges:
+        messages += turn_of(loaded, loaded.exchanges[-1])
+    return Request(system, messages, tools)
 
 
 def turn_of(loaded: LoadedContext, exchange: Exchange) -> list[Step]:

@@ -71,12 +71,11 @@ class LoadedContext:
         """The texts from outside the thread's own turns that an answer may repeat."""
         entries = {Source("entry", e.id): e.text for e in self.entries.values() if e.kind == EntryKind.MEMORY}
         results = {Source("result", other.id): other.result for other in self.ledger}
-        linked = ((*key.split(":"), text) for key, text in self.references.items())
-        texts = {
-            Source(_LINKED[kind], int(n)): text
-            for kind, n, text in linked
-            if kind in _LINKED and (kind != "thread" or int(n) in self.concluded)
-        }
+        texts = {}
+        for key, text in self.references.items():
+            kind, number = key.split(":")
+            if kind in _LINKED and (kind != "thread" or int(number) in self.concluded):
+                texts[Source(_LINKED[kind], int(number))] = text
         return entries | results | texts | {Source("message", message.id): message.text for message in self.brought_in}
 
     @property
@@ -178,7 +177,8 @@ log = structlog.get_logger()
 
 def instructions(home: Path, here: Channel) -> list[str]:
     paths = home / "AGENTS.md", folder(home, here.workspace, here.id) / "AGENTS.md"
-    return [text for path in paths if (text := _read(path, stamp(path)))]
+    texts = [_read(path, stamp(path)) for path in paths]
+    return [text for text in texts if text]
 
 
 @lru_cache(maxsize=1024)

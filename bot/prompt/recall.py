@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import chain
 
-from bot.audience import may_use
 from bot.prompt.citations import SourcedMessage, sourced
+from bot.prompt.items import readable_channels
 from bot.prompt.loaded import LoadedContext, pointed_at_by
 from bot.retrieval.asking import REQUEST_LENGTH, RecallQuery, is_question, telling_terms
 from bot.retrieval.recall import Passage
@@ -109,7 +109,10 @@ class Recall:
     async def _from_this_thread(self, ctx: ToolContext, loaded: LoadedContext) -> list[Passage]:
         exchanges = loaded.exchanges
         has_lost_turns = loaded.context.summary or any(exchange.turn.notes.unshown for exchange in exchanges)
-        if not has_lost_turns or not (asking := RecallQuery(exchanges[-1].asked, in_thread=True)).wanted:
+        if not has_lost_turns:
+            return []
+        asking = RecallQuery(exchanges[-1].asked, in_thread=True)
+        if not asking.wanted:
             return []
         held = {message.id for exchange in exchanges for message in exchange.messages}
         turns = set(loaded.context.turns)
@@ -118,7 +121,6 @@ class Recall:
 
     async def _from_elsewhere(self, ctx: ToolContext, loaded: LoadedContext) -> list[Passage]:
         exchanges = loaded.exchanges
-        here = ctx.channel
         pointed_at = [message.text[:REQUEST_LENGTH] for message, _ in loaded.pointed_at(exchanges[-1])]
         before = exchanges[-2].asked if len(exchanges) > 1 else ctx.thread.goal
         # "Can you answer that?" is about whatever that asks.
@@ -126,8 +128,8 @@ class Recall:
         asking = RecallQuery(text, before)
         if not asking.wanted:
             return []
-        known = await self.directory.channels(here.workspace)
-        channels = {channel.id: channel.name for channel in [*known, here] if may_use(channel, here)}
+        readable = await readable_channels(self.directory, ctx.channel)
+        channels = {key: channel.name for key, channel in readable.items()}
         named = set(_CHANNEL.findall(text.casefold()))
         only = {key: name for key, name in channels.items() if name.casefold() in named}
         if only:  # "in #ops" narrows

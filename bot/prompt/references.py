@@ -39,8 +39,9 @@ class References:
         return list(keys)
 
     async def read(self, keys: Iterable[str], here: Channel) -> dict[str, str]:
-        """What is missing and what is forbidden look the same."""
-        return {key: text for key in keys if (text := await self._text(*key.split(":"), here=here))}
+        """The text behind each key. What is missing and what is forbidden are both left out."""
+        texts = {key: await self._text(*key.split(":"), here=here) for key in keys}
+        return {key: text for key, text in texts.items() if text}
 
     async def concluded(self, keys: Iterable[str]) -> set[int]:
         """The threads among these keys that have a result."""
@@ -77,8 +78,12 @@ class References:
             if not message or not message.text or not await self._may(message, here):
                 return ""
             return f"{message.author_name}: {message.text}"
-        summary = await store.summaries.get(int(number)) if kind == "handoff" else None
-        thread = await store.threads.get(summary.thread_id if summary else int(number) if kind == "thread" else 0)
+        summary = None
+        thread_id = int(number)
+        if kind == "handoff":
+            summary = await store.summaries.get(int(number))
+            thread_id = summary.thread_id if summary else 0
+        thread = await store.threads.get(thread_id)
         if not thread or not await self._may(thread, here):
             return ""
         wording = await self.summariser.wording(thread, summary.id if summary else thread.context.summary)
@@ -86,11 +91,10 @@ class References:
             return wording
         latest = still_standing(await load_exchanges(store, thread.context.turns[-2:]))
         lines = [f"Goal: {thread.goal}", f"Result: {thread.result or 'none yet'}", wording]
-        for exchange in [] if thread.result else latest:
-            lines += [
-                *(f"{stored.author_name}: {stored.text}" for stored in exchange.messages),
-                f"Baton: {exchange.answer}",
-            ]
+        if not thread.result:
+            for exchange in latest:
+                lines += [f"{stored.author_name}: {stored.text}" for stored in exchange.messages]
+                lines.append(f"Baton: {exchange.answer}")
         return "\n".join(filter(None, lines))
 
     async def _may(self, record: Place | Placed, here: Channel) -> bool:

@@ -225,10 +225,12 @@ class Backfill:
                 await self._submit(Deletion(place, message))
 
     def _unseen(self) -> list[tuple[Place, str]]:
-        unseen = (
-            fromkey for fromkey in dict.fromkeys(self._missing) if (fromkey[0].channel, fromkey[1]) not in self._seen
-        )
-        self._missing = [each for each in unseen if self._is_real(*each)]
+        """The stored messages that history has not shown so far."""
+        self._missing = [
+            (place, message)
+            for place, message in dict.fromkeys(self._missing)
+            if (place.channel, message) not in self._seen and self._is_real(place, message)
+        ]
         return self._missing
 
     def _is_real(self, place: Place, message: str) -> bool:

@@ -15,6 +15,7 @@ def cancel(task: asyncio.Task[Any], patience: float = 1) -> None:
 
 async def end(tasks: Iterable[asyncio.Task[Any]], patience: float = 1) -> None:
     """Cancel them, and wait until they have ended."""
-    for task in (ending := list(tasks)):
+    ending = list(tasks)
+    for task in ending:
         cancel(task, patience)
     await asyncio.gather(*ending, return_exceptions=True)

@@ -157,8 +157,10 @@ class Directory:
         return await self._people.all(workspace)
 
     async def with_names(self, workspace: str, text: str) -> str:
-        if "<" in text and self.serves(workspace) and isinstance(platform := self.platform(workspace), HasNames):
-            text = await platform.with_names(workspace, text)
+        if "<" in text and self.serves(workspace):
+            platform = self.platform(workspace)
+            if isinstance(platform, HasNames):
+                text = await platform.with_names(workspace, text)
         users = list(dict.fromkeys(MENTION.findall(text)))[:MAX_NAMES]
         people = await asyncio.gather(*(self.person(workspace, user) for user in users))
         names = {user: person.name for user, person in zip(users, people, strict=True)}

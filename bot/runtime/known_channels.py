@@ -95,7 +95,11 @@ class KnownChannels:
             stored = None if fresh else await self._db.read.channels.get(workspace, channel_id)
             if fresh or not self._platforms.roster(workspace) or channel_id.startswith(IMPORTED):
                 channel = await self._look_up(workspace, channel_id)
-            elif not (channel := await (self._check(stored) if stored else self._check_new(workspace, channel_id))):
+            elif stored:
+                channel = await self._check(stored)
+            else:
+                channel = await self._check_new(workspace, channel_id)
+            if not channel:
                 return _unchecked(stored or Channel(workspace, channel_id))
         # Only one process hears of a change, and stores it.
         return (await self._db.read.channels.get(workspace, channel_id) if self._db.is_shared else None) or channel

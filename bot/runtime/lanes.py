@@ -47,7 +47,7 @@ class LaneWorker:
         previous = 0
         while not lease.is_closing and (items := await self.db.read.inbox.waiting(lane)):
             first = items[0]
-            handler = self.handlers.of(items[0])
+            handler = self.handlers.of(first)
             work = handler.parser.validate_json(first.payload or "")
             # Messages that waited together get one answer. After a failure each is tried by itself, so that only the
             # one at fault is set aside.

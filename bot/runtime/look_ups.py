@@ -37,7 +37,8 @@ class LookUpCache(Generic[T]):
 
         Raises `TimeoutError` once the look-up is `patience` seconds old, however many wait for it. It goes on.
         """
-        cached = self._current(key := (workspace, name))
+        key = (workspace, name)
+        cached = self._current(key)
         if not cached:
             task = asyncio.create_task(self._fetch(*key))
             self._fetching.add(task)
@@ -67,7 +68,7 @@ class LookUpCache(Generic[T]):
         await end(self._fetching)
 
     def _current(self, key: tuple[str, str]) -> _Cached[T] | None:
-        """A clock that was put back must not lengthen an answer's life."""
+        """The answer that still holds, if any. A clock that was put back must not lengthen its life."""
         cached = self._known.get(key)
         if cached and cached.since <= self._clock.now() < cached.until:
             return cached

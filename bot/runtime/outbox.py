@@ -149,7 +149,7 @@ class OutboxSender:
                         await _say_why_not(platform, delivery, refusal, is_retry)
                     raise
                 if delivery.searchable and message:
-                    stored = StoredMessage(
+                    return StoredMessage(
                         *post.place.parts,
                         platform_id=message,
                         author="",
@@ -157,8 +157,9 @@ class OutboxSender:
                         text=post.text,
                         time=self._clock.now(),
                         author_kind=AuthorKind.BATON,
+                        from_turn=delivery.from_turn,
+                        from_summary=delivery.from_summary,
                     )
-                    return replace(stored, from_turn=delivery.from_turn, from_summary=delivery.from_summary)
             case React():
                 try:
                     await platform.react(delivery.place, delivery.message, delivery.emoji, delivery.on)
@@ -188,7 +189,8 @@ class OutboxSender:
         if delivery.new_thread:
             place = await platform.open_thread(delivery.post, is_retry)
             message = place.thread if place != origin else delivery.post.key
-            if origin.thread and place != origin and (link := platform.link(place, place.thread)):
+            link = platform.link(place, place.thread) if origin.thread and place != origin else ""
+            if link:
                 pointer = Post(origin, f"Opened [a thread for it]({link}).", delivery.post.key + "#link")
                 with suppress(Refused):  # the question is asked all the same
                     await _send(platform, replace(pointer, time=delivery.post.time), "", is_retry)

@@ -21,4 +21,7 @@ def paginate(post: Post, fits: Fits) -> list[Post]:
             else:
                 pages.append(replace(page, text="", items=(part,)))
     pages[-1] = replace(pages[-1], buttons=post.buttons, feedback=post.feedback)
-    return [replace(page, key=post.key and f"{post.key}#{n}", pings=()) if n else page for n, page in enumerate(pages)]
+    for number in range(1, len(pages)):
+        key = f"{post.key}#{number}" if post.key else ""
+        pages[number] = replace(pages[number], key=key, pings=())
+    return pages

@@ -10,6 +10,7 @@ class Platforms:
 
     def __init__(self, platforms: Sequence[Platform]) -> None:
         self._all = platforms
+        # Each twice, since a type checker cannot know it as a `Platform` and a `HasRoster` at once.
         self._rosters = [(platform, platform) for platform in platforms if isinstance(platform, HasRoster)]
 
     def serve(self, workspace: str) -> bool:

@@ -32,7 +32,7 @@ async def note_first_start(db: Database, platform: Platform, listed: Collection[
 
 
 async def is_served(db: Database, platform: Platform, workspace: str) -> bool:
-    """Whether Baton has its owner's leave to work for a workspace. Once it has, that lasts."""
+    """Whether Baton has its owner's permission to work for a workspace. Once it has, that lasts."""
     if not isinstance(platform, HasServers) or await db.read.served_servers.has(platform.name, workspace):
         return True
     if not await platform.has_owner_in(workspace):

@@ -18,14 +18,14 @@ async def save_checkpoint(
     `before` is a turn in progress, which the checkpoint leaves out. `effect` is what cannot be undone.
     """
     context = deepcopy(thread.context)
-    heard = thread.last_seen_id
+    last_seen_id = thread.last_seen_id
     last, hidden = await commit.tx.messages.extent(thread.place)
     if before:
         context.turns = [number for number in context.turns if number != before.id]
-        heard = min(before.messages) - 1
+        last_seen_id = min(before.messages) - 1
         last = min(before.asked) - 1
     entries = [entry.id for entry in await written_by_model(commit.tx, thread) if entry.active]
-    snapshot = ContextSnapshot(context, heard, last, hidden, entries)
+    snapshot = ContextSnapshot(context, last_seen_id, last, hidden, entries)
     return await commit.tx.checkpoints.add(
         Checkpoint(thread_id=thread.id, name=name, person=person, effect=effect, time=commit.now, snapshot=snapshot)
     )

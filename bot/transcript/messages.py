@@ -20,8 +20,9 @@ async def was_erased(message: Message, store: Store) -> bool:
 async def as_stored(message: Message, directory: Directory) -> StoredMessage:
     workspace = message.place.workspace
     # A post of Baton's that people reply to before it has joined, such as a notice, is context like any bot's.
-    voice = AuthorKind.BOT if message.from_bot or message.from_baton else AuthorKind.PERSON
-    voice = AuthorKind.RELAYED if message.relayed else voice
+    author_kind = AuthorKind.BOT if message.from_bot or message.from_baton else AuthorKind.PERSON
+    if message.relayed:
+        author_kind = AuthorKind.RELAYED
     name = "Baton" if message.from_baton else message.author_name
     name = name or (await directory.person(workspace, message.author)).name
     text = (await directory.with_names(workspace, message.text)).strip()
@@ -33,7 +34,7 @@ async def as_stored(message: Message, directory: Directory) -> StoredMessage:
         author_name=name,
         text=text,
         time=message.time,
-        author_kind=voice,
+        author_kind=author_kind,
     )
 
 

@@ -31,8 +31,10 @@ class RepeatFinder:
         # A repeat lacks only so many of a sentence's words, so it has one of those that the sentence is filed under.
         self._filed: defaultdict[str, list[tuple[frozenset[str], frozenset[str]]]] = defaultdict(list)
         for words, keys in parts:
+            if len(words) < fewest:
+                continue
             may_lack = len(words) - math.ceil(SHARED * len(words))
-            for word in sorted(words, key=len, reverse=True)[: may_lack + 1] if len(words) >= fewest else ():
+            for word in sorted(words, key=len, reverse=True)[: may_lack + 1]:
                 self._filed[word].append((words, keys))
 
     def is_in(self, text: str) -> bool:

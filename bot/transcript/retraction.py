@@ -65,7 +65,8 @@ async def revise_message(
     tx = commit.tx
     commit.has_deleted = not text
     await tx.lock("retraction")
-    if not text and (thread := await tx.threads.at(place)) and thread.result_from == message_id:
+    thread = None if text else await tx.threads.at(place)
+    if thread and thread.result_from == message_id:
         await _drop_written_result(tx, thread)
     message = await tx.messages.find(place, message_id)
     if not message:
@@ -109,15 +110,14 @@ async def wording_of(store: Store, messages: Sequence[StoredMessage]) -> Wording
     posts = await store.messages.many([number for kind, number in repeats if kind == TraceKind.POST])
     texts = [message.text for message in (*messages, *posts.values())]
     sources = {Source("message", message.id) for message in (*messages, *posts.values())}
+    are_batons = all(message.author_kind == AuthorKind.BATON for message in messages)
     return Wording(
         workspace=messages[0].workspace,
         texts=texts + await _texts_of(store, files),
         homes={message.place for message in messages},
         sources=sources | {Source("file", number) for number in files},
         since=min(message.time for message in messages) - CLOCK_SKEW,
-        by_word=_BESIDE_ANSWERS
-        if all(message.author_kind == AuthorKind.BATON for message in messages)
-        else tuple(TraceKind),
+        by_word=_BESIDE_ANSWERS if are_batons else tuple(TraceKind),
         attached_to={message.id for message in messages if message.files},
     )
 
@@ -133,34 +133,42 @@ async def clear(tx: Store, traces: Iterable[Trace], since: float) -> None:
     for kind, number in traces:
         if kind == TraceKind.SUMMARIES:
             await tx.summaries.void(number, since)
-        elif kind == TraceKind.POST and (message := await tx.messages.get(number)):
-            await tx.messages.save(replace(message, text="", withheld=Withheld.FORGOTTEN))
-        elif kind in (TraceKind.ANSWER, TraceKind.TOOLS) and (turn := await tx.turns.get(number)):
-            await blank_turn(tx, turn, answer_too=kind == TraceKind.ANSWER)
-        elif kind == TraceKind.RESULT and (thread := await tx.threads.get(number)):
-            await drop_result(tx, thread)
-        elif kind == TraceKind.PROMPT and (thread := await tx.threads.get(number)):
-            await tx.threads.save(thread)  # an answer in progress then starts again, from what is left
+        elif kind == TraceKind.POST:
+            message = await tx.messages.get(number)
+            if message:
+                await tx.messages.save(replace(message, text="", withheld=Withheld.FORGOTTEN))
+        elif kind in (TraceKind.ANSWER, TraceKind.TOOLS):
+            turn = await tx.turns.get(number)
+            if turn:
+                await blank_turn(tx, turn, answer_too=kind == TraceKind.ANSWER)
+        elif kind == TraceKind.RESULT:
+            thread = await tx.threads.get(number)
+            if thread:
+                await drop_result(tx, thread)
+        elif kind == TraceKind.PROMPT:
+            thread = await tx.threads.get(number)
+            if thread:
+                await tx.threads.save(thread)  # an answer in progress then starts again, from what is left
 
 
 async def drop_result(tx: Store, thread: Thread) -> None:
     """Drop a thread's result with its title, which was written along with it."""
     opener = await tx.messages.get(thread.opener)
-    set_goal(
-        thread,
-        opener
-        or StoredMessage(
-            *thread.place.parts, platform_id="", author="", author_name="", text="", time=0, id=thread.opener
-        ),
-    )
+    set_goal(thread, opener or _blank_opener(thread, thread.opener))
     thread.result = thread.result_by = thread.result_from = ""
     await tx.threads.save_result(thread)
+
+
+def _blank_opener(thread: Thread, number: int = 0) -> StoredMessage:
+    """Stands in for a thread's first message once that is gone, and so gives it no goal."""
+    return StoredMessage(*thread.place.parts, platform_id="", author="", author_name="", text="", time=0, id=number)
 
 
 async def retract_entry(tx: Store, entry: Entry, old_text: str, deleted: bool = False) -> None:
     """Take back an entry's text, after it was reworded, forgotten, or `deleted` with its source."""
     sources = {Source("entry", entry.id)}
-    if entry.message and (message := await tx.messages.find(entry.place, entry.message)):
+    message = await tx.messages.find(entry.place, entry.message) if entry.message else None
+    if message:
         sources.add(Source("message", message.id))
     wording = Wording(
         workspace=entry.workspace,
@@ -202,16 +210,9 @@ async def expire(tx: Store, before: float, rows: int, threads: int) -> int:
         await tx.threads.save_result(thread)
     messages = await tx.expiry.drop_messages(before, rows)
     for thread in await tx.expiry.opened_by(messages):
-        left = (
-            s for s in await tx.messages.after(thread.place, 0) if s.time >= before and s.author_kind != AuthorKind.BOT
-        )
-        set_goal(
-            thread,
-            next(
-                left,
-                StoredMessage(*thread.place.parts, platform_id="", author="", author_name="", text="", time=before),
-            ),
-        )
+        stored = await tx.messages.after(thread.place, 0)
+        left = [message for message in stored if message.time >= before and message.author_kind != AuthorKind.BOT]
+        set_goal(thread, left[0] if left else _blank_opener(thread))
         thread.result = ""
         await tx.summaries.void(thread.chain, 0)  # they restate the goal
         await tx.threads.save_result(thread)
@@ -220,18 +221,15 @@ async def expire(tx: Store, before: float, rows: int, threads: int) -> int:
 
 async def blank_turn(tx: Store, turn: Turn, answer_too: bool = False, name: re.Pattern[str] | None = None) -> None:
     """Empty a turn's tool calls and output. They keep their shape, which providers and the statistics need."""
-    turn.retracted = Retracted.DELETED if answer_too else turn.retracted
+    if answer_too:
+        turn.retracted = Retracted.DELETED
 
     def blanked(step: Step) -> Iterator[Block]:
         for block in step.content:
-            if isinstance(block, Text):
-                yield Text(
-                    ERASED
-                    if turn.retracted == Retracted.DELETED
-                    else name.sub(ERASED, block.text)
-                    if name
-                    else block.text
-                )
+            if isinstance(block, Text) and turn.retracted == Retracted.DELETED:
+                yield Text(ERASED)
+            elif isinstance(block, Text):
+                yield Text(name.sub(ERASED, block.text) if name else block.text)
             elif isinstance(block, ToolCall):
                 yield replace(block, arguments={})
             elif isinstance(block, ToolResult):
@@ -287,11 +285,14 @@ async def _outdate(tx: Store, traces: Iterable[Trace], since: float, is_forgotte
         kind, number = trace
         if kind in (TraceKind.SUMMARIES, TraceKind.RESULT):
             await clear(tx, [trace], since)
-        elif kind == TraceKind.POST and (message := await tx.messages.get(number)):
-            if is_forgotten or message.from_summary:
+        elif kind == TraceKind.POST:
+            message = await tx.messages.get(number)
+            if message and (is_forgotten or message.from_summary):
                 await tx.messages.save(replace(message, withheld=Withheld.FORGOTTEN))
-        elif kind == TraceKind.ANSWER and is_forgotten and (turn := await tx.turns.get(number)):
-            await tx.turns.save(replace(turn, retracted=Retracted.FORGOTTEN))
+        elif kind == TraceKind.ANSWER and is_forgotten:
+            turn = await tx.turns.get(number)
+            if turn:
+                await tx.turns.save(replace(turn, retracted=Retracted.FORGOTTEN))
 
 
 async def _drop_written_result(tx: Store, thread: Thread) -> None:
@@ -317,7 +318,12 @@ async def _any_deleted(tx: Store, sources: Collection[Source]) -> bool:
 
 
 async def _texts_of(store: Store, files: Iterable[int]) -> list[str]:
-    return [file.text[:MAX_LOOKED_FOR] for number in files if (file := await store.blobs.get(number))]
+    texts = []
+    for number in files:
+        file = await store.blobs.get(number)
+        if file:
+            texts.append(file.text[:MAX_LOOKED_FOR])
+    return texts
 
 
 def _is_removed(file: StoredFile, message: StoredMessage, text: str) -> bool:

@@ -71,9 +71,11 @@ class ThreadErasure:
             return
         await tx.summaries.void(thread.chain, 0)
         thread.writers = ["" if writer == self.person else writer for writer in thread.writers]
-        thread.last_asker = "" if thread.last_asker == self.person else thread.last_asker
+        if thread.last_asker == self.person:
+            thread.last_asker = ""
         if self.took_part:
             await drop_result(tx, thread)
         else:
-            thread.title, thread.result = (self.name.sub(ERASED, text) for text in (thread.title, thread.result))
+            thread.title = self.name.sub(ERASED, thread.title)
+            thread.result = self.name.sub(ERASED, thread.result)
             await tx.threads.save_result(thread)

@@ -77,9 +77,8 @@ class _Search:
     sources: set[Source]  # grows with each post and result that repeats the text
     unfollowed: set[Source]
     found: dict[Trace, None] = field(default_factory=dict)
-    turn_sources: list[tuple[int, int, set[Source]]] = field(
-        default_factory=list
-    )  # a chain, a turn, and what it drew on
+    # A chain, a turn, and what it drew on.
+    turn_sources: list[tuple[int, int, set[Source]]] = field(default_factory=list)
     _searched: set[int] = field(default_factory=set)  # chains
 
     async def chain(self, first: Thread) -> None:

@@ -46,11 +46,12 @@ def _runs(markdown: str) -> list[Json]:
     bold = False
     link = ""
     for token in MarkdownIt("commonmark", {"html": False}).parseInline(markdown)[0].children or []:
+        text = "\n" if token.tag == "br" else token.content
         if token.tag == "strong":
             bold = token.nesting > 0
         elif token.tag == "a":
             link = str(token.attrs.get("href", ""))
-        elif text := "\n" if token.tag == "br" else token.content:
+        elif text:
             kind = {"type": "link", "url": link} if link else {"type": "text"}
             runs.append({**kind, "text": text, "style": {"bold": bold, "code": token.tag == "code"}})
     return runs

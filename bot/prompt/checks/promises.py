@@ -50,9 +50,8 @@ async def read_promises(model: ModelClient, reply: str, turns: Sequence[Turn], b
         for call in calls_that(turn, ANSWERED)
     ]
     numbered = [f"{number}. {shorten(sentence, SENTENCE_LENGTH)}" for number, sentence in enumerate(sentences, 1)]
-    text = marked("notes", "\n".join(calls[-LISTED_CALLS:]) or "No call changed anything.") + marked(
-        "message", "\n".join(numbered)
-    )
+    text = marked("notes", "\n".join(calls[-LISTED_CALLS:]) or "No call changed anything.")
+    text += marked("message", "\n".join(numbered))
     reading = await ask_briefly(model, prompt("bot.prompt", "promises"), text, ReplyReading, billed_to)
     if not reading:
         return Promises()

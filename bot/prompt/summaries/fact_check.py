@@ -37,9 +37,10 @@ def facts_in(exchanges: Sequence[Exchange]) -> list[Fact]:
         facts += _facts("Baton", Paste.in_text(exchange.answer).words, ANSWERED)
         # What search found stays searchable, and could not be taken back out of a summary.
         sources = exchange.turn.sources
-        for step in [] if sources.messages or sources.entries or sources.channels - {""} else exchange.turn.steps:
-            results = blocks_in([step], ToolResult)
-            facts += [fact for block in results for fact in list(_facts("a tool", block.text, FETCHED))[:5]]
+        if sources.messages or sources.entries or sources.channels - {""}:
+            continue
+        for result in blocks_in(exchange.turn.steps, ToolResult):
+            facts += list(_facts("a tool", result.text, FETCHED))[:5]
     return facts
 
 
@@ -87,11 +88,15 @@ def carry_over(facts: Sequence[Fact], summary: str, budget: int) -> tuple[str, f
     for rank in sorted({fact.rank for fact in missing}):
         peers = _ends_first([fact for fact in missing if fact.rank == rank])
         # Everything in a rank gets in, if only as a bare identifier, before anything gets its sentence.
-        for fact, form in [*((f, ", ".join(f.keys) or f.quote) for f in peers), *((f, f.quote) for f in peers)]:
-            cost = tokens(form) - tokens(forms.get(fact, "")) + 2 * (fact not in forms)
+        short = [(fact, ", ".join(fact.keys) or fact.quote) for fact in peers]
+        whole = [(fact, fact.quote) for fact in peers]
+        for fact, form in short + whole:
+            cost = tokens(form) - tokens(forms.get(fact, ""))
+            if fact not in forms:
+                cost += 2  # its bullet or comma
             if cost <= budget:
                 forms[fact] = form
-                budget = budget - cost
+                budget -= cost
     carried = [f"- {fact.quote}" for fact in missing if forms.get(fact) == fact.quote]
     bare = [forms[fact] for fact in missing if forms.get(fact, fact.quote) != fact.quote]
     if bare:

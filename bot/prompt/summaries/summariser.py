@@ -60,7 +60,7 @@ class Statement:
 class NewSummary:
     """A checked summary that is not stored yet."""
 
-    summary: Summary  # not yet stored
+    summary: Summary
     points: list[list[Statement]]  # a handoff's five
 
 
@@ -103,7 +103,8 @@ class Summariser:
 
     async def wording(self, thread: Thread, number: int) -> str:
         """What the `current` summary says, or nothing if there is none."""
-        if number and (stored := await self.db.read.summaries.whole(number)):
+        stored = await self.db.read.summaries.whole(number) if number else ""
+        if stored:
             return stored
         summary = await self.current(thread, number)
         return summary.whole if summary else ""
@@ -157,27 +158,14 @@ class Summariser:
                 exchange = replace(exchange, messages=messages)
             exchanges.append(exchange)
             last = max(last, end)
-        late = (
-            await store.messages.after(thread.place, thread.last_seen_id if until == math.inf else last)
-            if until
-            else []
-        )
-        late = [message for message in late if message.time <= until]
+        if not until:
+            return exchanges
+        seen = thread.last_seen_id if until == math.inf else last
+        late = [message for message in await store.messages.after(thread.place, seen) if message.time <= until]
         if late:
-            exchanges.append(
-                Exchange(
-                    Turn(
-                        thread_id=thread.id,
-                        session=thread.session,
-                        key="",
-                        askers=[],
-                        asked=[],
-                        messages=[s.id for s in late],
-                        time=0,
-                    ),
-                    late,
-                )
-            )
+            ids = [message.id for message in late]
+            turn = Turn(thread_id=thread.id, session=thread.session, key="", askers=[], asked=[], messages=ids, time=0)
+            exchanges.append(Exchange(turn, late))
         return exchanges
 
     async def _write(
@@ -193,7 +181,7 @@ class Summariser:
         budget = self.model.budget(thread.channel)
         body = ""
         points = None
-        findings = list[Finding]()
+        findings: list[Finding] = []
         exchanges = given.exchanges
         if account and kind is SummaryKind.HANDOFF:
             shown = given.text + as_notes(given.items)
@@ -230,9 +218,9 @@ class Summariser:
             turns=covered,
             time=began,
             retained=retained,
+            source=given.digest,
+            findings=findings,
         )
-        summary.source = given.digest
-        summary.findings = findings
         return NewSummary(summary, five)
 
     async def _checked(self, five: list[list[Statement]], account: BilledTo) -> list[list[Statement]]:
@@ -293,8 +281,10 @@ def _condensed(
         [replace(exchange, messages=[*map(shown, exchange.messages)]) for exchange in exchanges],
         earlier.text if earlier else "",
     )
-    if opener and (first := Paste.in_text(opener.text)).lines:
-        goal = f"{shorten(first.words, len(goal))} [a paste, ref m{opener.id}]".strip()
+    if opener:
+        first = Paste.in_text(opener.text)
+        if first.lines:
+            goal = f"{shorten(first.words, len(goal))} [a paste, ref m{opener.id}]".strip()
     spoken = [
         replace(exchange, messages=[replace(s, text=pastes[s.id].words) for s in exchange.messages])
         for exchange in exchanges
@@ -334,11 +324,11 @@ def _attributed(point: SourcedPoint, spoken: list[tuple[Statement, set[str]]]) -
     found = Statement(text)
     for statement, words in spoken:
         shared = sum(1 if word.isalpha() else 3 for word in wanted & words)  # a number tells more than a word
-        score = (
-            2 * shared
-            if statement.source and statement.source.id == point.source
-            else shared * (2 * shared > len(wanted))
-        )
+        score = 0
+        if statement.source and statement.source.id == point.source:
+            score = 2 * shared
+        elif 2 * shared > len(wanted):
+            score = shared
         if score > best:
             best = score
             found = replace(statement, text=text)
