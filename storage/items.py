@@ -208,18 +208,18 @@ class Items(NumberedRepository[StoredItem]):
 
     async def messages_of_entries(self, entries: Sequence[Entry]) -> dict[int, int]:
         """For each entry that was saved from a message with an item, that message's id."""
-        by_address = {(entry.channel, entry.message): entry.id for entry in entries if entry.message}
-        if not by_address:
+        addresses = {entry.id: (entry.channel, entry.message) for entry in entries if entry.message}
+        if not addresses:
             return {}
         m = Messages.table.c
         query = sa.select(m.id, m.channel, m.platform_id).where(
             m.workspace == entries[0].workspace,
-            m.channel.in_({channel for channel, _ in by_address}),
-            m.platform_id.in_({message for _, message in by_address}),
+            m.channel.in_({channel for channel, _ in addresses.values()}),
+            m.platform_id.in_({message for _, message in addresses.values()}),
             m.id.in_(sa.select(self.table.c.message_id).where(self.table.c.message_id == m.id)),
         )
-        rows = [row for row in await self._sql.run(query) if (row.channel, row.platform_id) in by_address]
-        return {by_address[row.channel, row.platform_id]: row.id for row in rows}
+        ids = {(row.channel, row.platform_id): row.id for row in await self._sql.run(query)}
+        return {entry_id: ids[address] for entry_id, address in addresses.items() if address in ids}
 
     async def note(self, item: StoredItem, drawn_on: Collection[int]) -> StoredItem:
         """Store an item with the other messages that its words come from.

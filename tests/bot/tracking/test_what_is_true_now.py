@@ -43,6 +43,14 @@ async def test_a_stale_pin_comes_with_its_replacement_and_its_owner_is_offered_t
     assert [entry.text for entry in entries.values() if entry.active] == ["Cutover is 15 February"]
 
 
+async def test_every_entry_that_was_saved_from_one_message_is_traced_to_it(chat, helper):
+    await pinned_then_replaced(chat, helper)
+    await chat.ask("!decisions")
+    store = chat.baton.db.read
+    pinned = await store.entries.get(1)
+    assert await store.items.messages_of_entries([pinned, replace(pinned, id=2)]) == {1: 1, 2: 1}
+
+
 async def test_a_private_reversal_reaches_neither_an_answer_outside_nor_the_workspaces_entry(chat, helper):
     chat.platform.channels["leads"] = Channel("memory", "leads", "leads", Visibility.PRIVATE)
     await pinned_then_replaced(chat, helper, "leads")
