@@ -57,7 +57,7 @@ class ItemLookup:
         unread = await view.store.tracked_messages.count_waiting(view.workspace, tracked, before)
         if unread:
             messages = "1 message has" if unread == 1 else f"{unread:,} messages have"
-            notes.append(f"{messages} not been read yet, since no helper model answered.")
+            notes.append(f"{messages} not been read yet.")
         if len(untracked) == 1:
             notes.append(
                 f"Tracking is off in {plain('#' + untracked[0].name) if untracked[0].name else 'one channel'}."

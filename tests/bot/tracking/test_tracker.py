@@ -90,7 +90,8 @@ async def test_a_failed_helper_loses_nothing_and_mentions_stand_in_meanwhile(cha
     await chat.say("hello")
     await chat.say("<@alice> can you sign the lease?", by="bob")
     await chat.ask("!open")
-    assert "bob: “@alice can you sign" in chat.last.full_text and "2 messages have not been read" in chat.last.text
+    assert "bob: “@alice can you sign" in chat.last.full_text
+    assert "2 messages have not been read yet." in chat.last.text
     chat.model.side[BatchReading] = working
     await chat.tick(5 * MINUTE)
     await chat.ask("!open")
