@@ -114,14 +114,13 @@ class Analysis:
         return [TurnOutline(*row) for row in await self._all(query)]
 
     async def words(self, message_ids: list[int], length: int) -> dict[int, str]:
-        """By id, the start of a person's own words, and "?" for anyone else's question. Neighbours may come along."""
+        """By id, the start of each of these messages that a person wrote. Their neighbours may come along."""
         c = Messages.table.c
         by_id: dict[int, str] = {}
-        is_person = c.author_kind == AuthorKind.PERSON
         # As one JSON object, which costs a fraction of a row for each message.
         gather = sa.func.json_object_agg if self._sql.is_postgres else sa.func.json_group_object
-        words = gather(sa.cast(c.id, sa.Text), sa.case((is_person, sa.func.substr(c.text, 1, length)), else_="?"))
-        query = sa.select(sa.type_coerce(sa.cast(words, sa.Text), _WORDS)).where(is_person | c.text.like("%?"))
+        words = gather(sa.cast(c.id, sa.Text), sa.func.substr(c.text, 1, length))
+        query = sa.select(sa.type_coerce(sa.cast(words, sa.Text), _WORDS)).where(c.author_kind == AuthorKind.PERSON)
         # An import stores its messages side by side, and a range is much quicker to ask for than a list.
         first = min(message_ids, default=0)
         last = max(message_ids, default=0)
