@@ -14,6 +14,7 @@ from tests.team import with_database
 async def test_help_offers_only_what_this_person_can_use_here(slack):
     shown = (await slack.command("help", by="bob")).text
     assert "`!schedule`" in shown and "`!handoff`" in shown and "`!usage`" not in shown
+    assert any(HelpGroup.LATER in line and "`!note`" in line for line in shown.splitlines())
     assert len(shown.splitlines()) <= 15
     assert "handoff" not in (await slack.slash("help")).text
     await slack.restart(tools_off=["schedule"], admins=["UBOB"])
