@@ -243,7 +243,7 @@ class Run:
                 if silence > LONG_SILENCE and awaited != found.lost + found.unfinished:
                     awaited = found.lost + found.unfinished
                     print(f"waiting for {len(awaited)}, such as {awaited[:3]}", file=sys.stderr)
-            await self._until(lambda: False, 0.5)
+            await self._until(lambda: False, 0.5 if silence < LONG_SILENCE else 3)  # counting is slow
 
     async def _until(self, condition, seconds):
         return await comes_true(condition, seconds, self.processes)

@@ -18,6 +18,8 @@ from tests.standins.slack import BOT, words
 from tests.worlds.slack import buttons
 
 KINDS = ("reminder", "approval", "post", "watch", "promise", "citation", "secret")
+EXPIRED = "expired"
+NOT_DECIDED = "was not decided"
 WATCHES_EACH = 10  # Baton's limit for one person
 _PROMISE = re.compile(r"\\n(m\d+) [^\\]{0,80}?(PROMISE\d+X)")
 
@@ -27,6 +29,7 @@ class Errand:
     number: int
     kind: str
     conversation: Conversation
+    has_expired: bool = False  # its button, and Baton said so
 
     @property
     def marker(self):
@@ -80,6 +83,10 @@ class Errands:
     async def _press(self, errand, label, until):
         conversation = errand.conversation
         while not until():
+            if self._in_thread(errand, EXPIRED) or self._in_thread(errand, NOT_DECIDED):
+                errand.has_expired = True
+                self._trouble.tally["buttons that expired in a clock jump"] += 1
+                return
             for message in [*self._slack.posts(errand.marker, conversation.channel), *self._slack.ephemerals]:
                 for block, button in buttons(message) if errand.marker in words(message) else ():
                     if button["text"]["text"] == label:
@@ -157,6 +164,6 @@ class Errands:
             if errand.kind == "promise" and items is None:
                 continue
             times = tracked[errand.marker] if errand.kind == "promise" else len(self._effects(errand))
-            if times != 1:
+            if times != 1 and not (errand.has_expired and not times):
                 (found.doubled if times else found.lost).append(f"{errand.kind} {errand.number}: {times} times")
         found.leaked += self.leaks
