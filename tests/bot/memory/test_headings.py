@@ -1,16 +1,23 @@
 """A heading is part of what the lines under it say."""
 
+import io
 import random
 
 import pytest
 
-from adapters.imports.memories import entries_in
+from adapters.imports.files import ImportFile
+from adapters.imports.memories import lines_in
 from bot.events import ChannelChange
 from bot.features.memory.files import sync
 from storage.files import layout
 from storage.files.listfile import ListFile, ListItem
 from storage.memory.entries import Entry, EntryKind, EntryOrigin
 from storage.places import Channel, Person, Place, Visibility
+
+
+def entries_in(data):
+    return [line.whole for line in lines_in(ImportFile("", "MEMORY.md", len(data), lambda: io.BytesIO(data)))]
+
 
 FILE = """# MEMORY.md
 
