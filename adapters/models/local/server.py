@@ -119,6 +119,8 @@ async def _describe(address: str, key: str) -> LocalServer:
     async with aiohttp.ClientSession(
         address, headers={"Authorization": f"Bearer {key}"}, raise_for_status=True
     ) as http:
+        # Only the server's main loop answers this. Told to stop before that loop has begun, it would run for ever.
+        await (await http.get("/slots")).read()
         properties = await (await http.get("/props")).json()
         [listed] = (await (await http.get("/v1/models")).json())["data"]
     template = properties["chat_template_caps"]
