@@ -16,6 +16,7 @@ from bot.conversation.quiet_turns import QuietTurn, end_quiet_turn, only_reads, 
 from bot.conversation.review import Reviewer
 from bot.conversation.turn_limiter import TurnLimiter
 from bot.core import Hooks
+from bot.model.budget import CapReached
 from bot.model.client import BilledTo, ModelClient, Reply
 from bot.model.provider import ModelFailure, Request, RequestRejected, StopReason
 from bot.platform import Post
@@ -168,6 +169,9 @@ class TurnRunner:
                 if not review.objected or reply.stop is not StopReason.FINISHED:
                     return Answer(reply=reply, prompt=task.prompt, review=review)
                 await task.send_back(review.objection, review.objected)
+        except CapReached:
+            await intent  # its call may be what reached the cap, and must not be cut off before its bill is stored
+            raise
         finally:
             await end([intent])
 
