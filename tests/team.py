@@ -1,6 +1,7 @@
 """The whole of Baton in one of the worlds, with a scripted model and a clock that can be put forward."""
 
 import asyncio
+import re
 import time
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
@@ -23,6 +24,11 @@ from storage.migrations import migrate
 from tests.standins.scripted import scripted_model
 
 DAY = 86_400
+
+
+def numbers_in(text):
+    """Its whole numbers. Ids and links follow the clock, so any few digits turn up inside one sooner or later."""
+    return re.findall(r"\d+", text)
 
 
 @cache

@@ -6,6 +6,7 @@ from adapters.testing.model import calls
 from bot.events import Deletion
 from storage.places import Channel, Visibility
 from tests.standins.scripted import Calls
+from tests.team import numbers_in
 
 
 def notes_to(chat, user):
@@ -41,7 +42,7 @@ async def test_a_stored_note_goes_with_the_request_that_dictated_it(chat, act):
     asked, _ = await act("tell bob the code is 4471", "notify", {"person": "bob", "text": "the code is 4471"})
     await chat.deliver(Deletion(asked.place, asked.id))
     await chat.ask("what did she say?", by="bob", channel="dm-bob")
-    assert "4471" not in chat.model.shown
+    assert "4471" not in numbers_in(chat.model.shown)
 
 
 @pytest.mark.parametrize(("request_", "is_offered"), [("nudge bob soon", True), ("remind me soon", False)])

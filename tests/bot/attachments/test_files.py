@@ -18,6 +18,7 @@ from storage.conversation.attachments import FileKind
 from storage.conversation.steps import Media, Step, Text
 from tests.bot.attachments.samples import pdf, saved, taken
 from tests.standins.scripted import Calls, Fails, flat
+from tests.team import numbers_in
 
 LOG = "".join(f"line {n} {'OOM killed [pid 7]' if n == 15_000 else 'fine'}\n" for n in range(20_000)).encode()
 
@@ -87,7 +88,7 @@ async def test_blocks_stay_within_their_room(slack):
     assert [block.media_type for block in blocks if isinstance(block, Media)] == ["image/png", "application/pdf"]
     assert all(part in Step("user", blocks).text for part in ("6543&lt;/file>", "read_pdf", "clause 1", "line 0 fine"))
     bare = repr(await file_blocks(slack.db.read, ids, 0))
-    assert "f5" in bare and "6543" not in bare and "Media" not in bare
+    assert "f5" in bare and "6543" not in numbers_in(bare) and "Media" not in bare
     assert "clause 30" in await called(slack, ref="f4", find="CLAUSE 30")
 
 

@@ -9,6 +9,7 @@ from bot.retrieval.asking import RecallQuery
 from bot.retrieval.retriever import Retriever
 from storage.memory.entries import Entries
 from tests.standins.scripted import Calls, flat
+from tests.team import numbers_in
 
 
 async def after_a_handoff(team, *lines):
@@ -60,8 +61,8 @@ async def test_a_deleted_source_leaves_search_summaries_results_and_other_thread
     for thread in (root, other, None):
         team.model.script = [Calls("search_history", {"query": "auditors plan"})]
         await team.ask("go on", to=thread)
-        assert "7741" not in team.model.prompt
-    assert "7741" not in team.file() + (await team.command("threads")).text
+        assert "7741" not in numbers_in(team.model.prompt)
+    assert "7741" not in numbers_in(team.file() + (await team.command("threads")).text)
 
 
 async def test_memory_over_its_budget_is_chosen_by_relevance_in_whole_entries_and_people_are_told_once(slack):
@@ -115,7 +116,7 @@ async def test_a_line_that_only_shares_a_threads_commonest_words_brings_nothing_
     await slack.say(line.format("999 near heron"), to=root)
     assert not recalled(slack)
     await slack.say("what happened on heron?", to=root)
-    assert "heron" in recalled(slack) and "103" not in recalled(slack)
+    assert "heron" in recalled(slack) and "103" not in numbers_in(recalled(slack))
 
 
 async def test_batons_long_answers_do_not_hide_a_word_that_people_used_once(chat):

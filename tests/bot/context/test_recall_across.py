@@ -15,6 +15,7 @@ from bot.prompt.citations import SourcedMessage, cited_in, with_links
 from storage.conversation.messages import StoredMessage
 from storage.conversation.steps import Text, blocks_in
 from storage.places import Channel, Person, Place, Visibility
+from tests.team import numbers_in
 
 
 def latest_turn(chat):
@@ -110,7 +111,7 @@ async def test_earlier_askings_and_batons_answers_are_left_out_but_a_persons_ans
     await chat.say("sorry, make that 6544", asked, by="bob")
     await chat.ask("which port does staging use?")
     assert recalled(chat)[-3:] == [asked.text, "6543", "sorry, make that 6544"]
-    assert "1111" not in chat.model.shown and "which port does staging use?" not in recalled(chat)
+    assert "1111" not in numbers_in(chat.model.shown) and "which port does staging use?" not in recalled(chat)
 
 
 async def test_nothing_is_recalled_twice_and_the_prompt_only_grows(chat):

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from tests.standins.scripted import Calls, Stalls, flat
+from tests.team import numbers_in
 from tests.worlds.base import until
 
 
@@ -93,7 +94,7 @@ async def test_an_edit_updates_the_history_and_a_deletion_removes_the_text(team)
     assert len(team.model.asked) == 2
     await team.say("recap", root)
     assert "6543" in team.model.prompt
-    assert "5432" not in team.model.prompt and "9912" not in team.model.prompt
+    assert "5432" not in numbers_in(team.model.prompt) and "9912" not in numbers_in(team.model.prompt)
 
 
 async def test_context_survives_three_days_and_a_restart(team):

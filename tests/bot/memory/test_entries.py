@@ -2,6 +2,7 @@
 
 from bot.features.memory.formatting import undo_button
 from tests.standins.scripted import Calls
+from tests.team import numbers_in
 
 LONG = "Notes from the call. " + "We went back and forth for a while. " * 30 + "The cache moves to /srv/cache2 soon."
 SECRET = "the password is hunter2"
@@ -21,7 +22,7 @@ async def test_edit_by_form_and_typed_then_history_and_undo(team):
     assert all(part in history for part in ("added by bob", "6543", "7000", "8000"))
     await team.press(changed, "Undo #1", by="bob")
     assert "has changed since" in (await team.press(changed, "Undo #1", by="bob")).text
-    assert "7000" in team.file() and "8000" not in team.file()
+    assert "7000" in team.file() and "8000" not in numbers_in(team.file())
 
 
 async def test_an_undo_button_reads_as_words_and_those_of_earlier_posts_still_work(slack):
@@ -36,7 +37,7 @@ async def test_only_its_owner_or_an_admin_changes_an_entry(team):
     for line in ("forget 1", "memory edit 1 other", "memory undo 1", "memory undo"):
         assert "Only the person" in (await team.slash(line, by="carol")).text
     await team.slash("forget staging")
-    assert "6543" not in team.file() and (await team.db.read.messages.find(said.place, said.id)).withheld
+    assert "6543" not in numbers_in(team.file()) and (await team.db.read.messages.find(said.place, said.id)).withheld
     await team.slash("memory undo", by="bob")
     assert "6543" in team.file() and not (await team.db.read.messages.find(said.place, said.id)).withheld
 
@@ -46,7 +47,7 @@ async def test_a_private_entry_is_unknown_elsewhere_and_supersedes_nothing_share
     await team.slash("remember staging now listens on 7000", channel="leads")
     for line in ("memory history", "memory undo", "forget", "memory edit"):
         assert (await team.slash(f"{line} 2")).text == (await team.slash(f"{line} 99")).text
-    assert "6543" in team.file() and "7000" not in (await team.slash("memory undo")).text
+    assert "6543" in team.file() and "7000" not in numbers_in((await team.slash("memory undo")).text)
     assert "7000" in team.file(channel="leads")
 
 

@@ -3,6 +3,7 @@
 import re
 
 from bot.text.times import day
+from tests.team import numbers_in
 
 
 async def test_a_pin_on_an_old_reply_after_a_restart_is_saved_once_and_confirmed(team):
@@ -27,7 +28,7 @@ async def test_only_removing_the_last_pin_takes_the_entry_out(team):
     await team.react(fact, add=False)
     assert "6543" in team.file()
     await team.react(fact, by="bob", add=False)
-    assert "6543" not in team.file() and not team.world.reactions(fact)
+    assert "6543" not in numbers_in(team.file()) and not team.world.reactions(fact)
 
 
 async def test_the_pin_emoji_is_a_setting(team):

@@ -7,6 +7,7 @@ import pytest
 from tests.bot.model.servers import ChatWire, ResponsesWire, team_served_by
 from tests.standins.chat_completions import refusal
 from tests.standins.model import prose
+from tests.team import numbers_in
 from tests.worlds.base import until
 
 
@@ -33,7 +34,7 @@ async def test_a_pin_is_remembered_until_it_is_taken_off(served):
     await served.ask("hello", channel="ops")
     assert "listens on 6543" in served.file() and "listens on 6543" in served.model.prompt
     await served.react(fact, add=False)
-    assert "6543" not in served.file()
+    assert "6543" not in numbers_in(served.file())
 
 
 async def test_a_long_thread_is_handed_off(served):

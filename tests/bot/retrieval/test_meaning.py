@@ -17,6 +17,7 @@ from bot.settings import Settings
 from storage.conversation.messages import StoredMessage
 from tests.standins.embeddings import embedding_server
 from tests.standins.scripted import Calls
+from tests.team import numbers_in
 
 GROUPS = [["refunds", "reembolsos"], ["rent", "loyer"], ["thanks", "gracias", "thank"], ["pager", "bleeper"]]
 SPANISH = "los reembolsos fallan, incidencia 4471"
@@ -58,11 +59,15 @@ async def test_another_language_is_recalled_within_its_audience_and_not_after_it
     await slack.say("muchas gracias, 7755", channel="ops")
     await embedded(slack.db)
     await slack.ask("any problem with refunds?")
-    assert "4471" in slack.model.prompt and "9931" not in slack.model.prompt and "ramen" not in slack.model.prompt
+    assert (
+        "4471" in slack.model.prompt
+        and "9931" not in numbers_in(slack.model.prompt)
+        and "ramen" not in slack.model.prompt
+    )
     await slack.ask("thanks very much indeed")
-    assert "7755" not in slack.model.prompt
+    assert "7755" not in numbers_in(slack.model.prompt)
     await slack.delete(fact)
-    assert "4471" not in (await slack.command("search refunds")).text
+    assert "4471" not in numbers_in((await slack.command("search refunds")).text)
 
 
 async def test_search_says_so_when_no_hit_has_the_words_or_is_close(slack, server):

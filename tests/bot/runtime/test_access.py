@@ -6,6 +6,7 @@ import pytest
 
 from bot.conversation.turn_limiter import TurnLimiter
 from tests.standins.scripted import Calls, Stalls
+from tests.team import numbers_in
 from tests.worlds.base import until
 
 OWNERS = ("workspace", "channel", "person")
@@ -30,7 +31,7 @@ async def test_only_listed_roles_and_people_may_ask_pin_or_press(team, setting):
     root = await team.ask("the port is 6543")
     await team.ask("and me?", to=root, by="bob")
     await team.react(root, by="bob")
-    assert len(team.model.asked) == 1 and len(team.posts("not among")) == 1 and "6543" not in team.file()
+    assert len(team.model.asked) == 1 and len(team.posts("not among")) == 1 and "6543" not in numbers_in(team.file())
     await team.react(root)
     await team.press(await team.command("memory"), "Forget #1", by="bob")
     assert "6543" in team.file() and len(team.posts("not among")) == 2

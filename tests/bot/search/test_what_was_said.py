@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from storage.conversation.messages import AuthorKind, StoredMessage
 from tests.standins.scripted import Calls
 from tests.storage.dumps import holding
+from tests.team import numbers_in
 
 TABLE = {
     "mapping.csv": b"field,note\n" + b"plan,unchanged\n" * 3_000 + b"coupon,2300 customers lose a stacked coupon\n"
@@ -59,7 +60,7 @@ async def test_what_a_file_says_cannot_change_memory_unasked(slack):
         Calls("command", {"line": "remember 2300 lose"}),
     ]
     await slack.ask("look it up", channel="ops")
-    assert "2300" in slack.model.prompt and "2300" not in slack.file()
+    assert "2300" in slack.model.prompt and "2300" not in numbers_in(slack.file())
 
 
 async def test_a_hit_comes_with_its_threads_subject_and_end(slack):

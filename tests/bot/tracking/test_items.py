@@ -13,6 +13,7 @@ from bot.maintenance.export import as_jsonl
 from bot.transcript.retraction import expire
 from storage.conversation.steps import ToolResult, blocks_in
 from storage.places import Channel, Place, Visibility
+from tests.team import numbers_in
 
 
 async def shown(chat, line, **where):
@@ -225,7 +226,7 @@ async def test_a_brief_has_every_part_and_no_point_that_its_message_does_not_bea
     )
     page = await shown(chat, "brief")
     order = ["Goal", "12 weeks", "Decisions", "Move to Paygrove", "Owners", "bob has 2", "Open", "Risks", "Nobody's"]
-    assert sorted(order, key=page.index) == order and "99" not in page and "Invented" not in page
+    assert sorted(order, key=page.index) == order and "99" not in numbers_in(page) and "Invented" not in page
 
 
 async def test_the_home_tab_opens_with_the_persons_own_and_is_emptied_for_a_guest(slack):

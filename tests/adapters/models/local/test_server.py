@@ -1,9 +1,11 @@
 import asyncio
+import os
 import sys
 from urllib.parse import urlsplit
 
 import aiohttp
 import anthropic
+import huggingface_hub
 import pytest
 
 from adapters.cli.download import shown_local_model
@@ -13,6 +15,9 @@ from adapters.models.local.convert import convert
 from adapters.models.local.server import local_model
 from bot.errors import SetupError
 from tests.adapters.models.local.checkpoint import WINDOW, make_checkpoint
+
+# Read before `no_certificates` hides them: the hub is the one server here that is not on loopback.
+CERTIFICATES = {name: os.environ.get(name) for name in ("SSL_CERT_FILE", "SSL_CERT_DIR")}
 
 
 def quiet(*_):
@@ -27,7 +32,12 @@ def tiny(tmp_path):
 
 
 @pytest.fixture
-def real():
+def real(monkeypatch):
+    for name, value in CERTIFICATES.items():
+        monkeypatch.delenv(name, raising=False)
+        if value:
+            monkeypatch.setenv(name, value)
+    huggingface_hub.close_session()  # an earlier test may have opened one without them
     try:
         return str(model_file("HuggingFaceTB/SmolLM2-135M-Instruct", quiet))
     except SetupError as error:
