@@ -26,10 +26,10 @@ def commands():
     from bot.features.memory.commands import MemoryChanges
     from bot.features.schedules.commands import ScheduleCommands
     from bot.features.skills.command import SkillCommand
-    from bot.features.tracking.corrections import Corrections
+    from bot.features.tracking.corrections import ItemCorrections
     from bot.features.watches.commands import WatchCommands
 
-    holders = MemoryChanges, ScheduleCommands, SkillCommand, Corrections, WatchCommands
+    holders = MemoryChanges, ScheduleCommands, SkillCommand, ItemCorrections, WatchCommands
     actions = [value for holder in holders for value in vars(holder).values() if isinstance(value, ChatCommand)]
 
     def check(text):

@@ -1,5 +1,6 @@
 """Every setting, with its default and its checks. `bot.config` reads them."""
 
+import re
 from contextlib import suppress
 from ipaddress import ip_address
 from pathlib import Path
@@ -24,6 +25,7 @@ TABLES = ("channels", "mcp", "models", "prices", "providers")  # only config.tom
 Ability = Literal["tools", "images", "pdfs", "schemas", "web", "code"]
 Kind = Literal["anthropic", "openai", "bedrock", "vertex", "foundry"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
+_EMOJI_NAME = re.compile(r":?([\w+'-]+):?", re.ASCII)
 
 
 def _address(value: str) -> str:
@@ -34,8 +36,9 @@ def _address(value: str) -> str:
 
 
 def _emoji_name(value: str) -> str:
-    if value.isascii():
-        return value.strip(":")
+    name = _EMOJI_NAME.fullmatch(value)
+    if name:
+        return name[1].lower()
     import emoji
 
     if not emoji.is_emoji(value):

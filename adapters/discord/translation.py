@@ -108,7 +108,7 @@ def _replies_to(message: discord.Message) -> str:
 
 def emoji_name(symbol: discord.PartialEmoji | discord.Emoji | str) -> str:
     if not isinstance(symbol, str) and symbol.id:
-        return symbol.name or ""
+        return (symbol.name or "").lower()  # as Slack's names are, and so the pin's setting
     import emoji
 
     plain = _MODIFIERS.sub("", str(symbol))

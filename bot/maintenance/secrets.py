@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from storage.conversation.steps import without_credentials
+from storage.conversation.steps import masked_arguments, without_credentials
 from storage.credentials import masked
 from storage.database import Database
 from storage.sql import NumberedRepository
@@ -27,6 +27,11 @@ async def remove_secrets(db: Database) -> int:
                 subtask.task = masked(subtask.task)
                 subtask.result = masked(subtask.result)
                 await tx.subtasks.save(subtask)
+    async for page in db.read.dump.pages(db.read.approvals.table):
+        async with db.write() as tx:
+            for approval in (await tx.approvals.many([row["id"] for row in page])).values():
+                approval.arguments = masked_arguments(approval.arguments)
+                await tx.approvals.save(approval)
     async for page in db.read.dump.pages(db.read.summaries.table):
         async with db.write() as tx:
             await tx.summaries.save_all(list((await tx.summaries.many([row["id"] for row in page])).values()))

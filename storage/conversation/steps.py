@@ -144,8 +144,18 @@ def _masked_block(block: Block) -> Block:
     if isinstance(block, Text) and masked(block.text) != block.text:
         return Text(masked(block.text))
     if isinstance(block, ToolCall):
-        arguments = {
-            name: masked(value) if isinstance(value, str) else value for name, value in block.arguments.items()
-        }
-        return replace(block, arguments=arguments)
+        return replace(block, arguments=masked_arguments(block.arguments))
     return block
+
+
+def masked_arguments(arguments: dict[str, Any]) -> dict[str, Any]:
+    """A tool call's arguments with credentials masked, at any depth."""
+    return {name: _masked_value(value) for name, value in arguments.items()}
+
+
+def _masked_value(value: object) -> object:
+    if isinstance(value, dict):
+        return masked_arguments(value)
+    if isinstance(value, list):
+        return [_masked_value(item) for item in value]
+    return masked(value) if isinstance(value, str) else value

@@ -165,6 +165,12 @@ def test_an_email_is_decoded_with_its_attachments_one_level_deep(lead, end):
     assert [(part.name, part.contents.pages) for part in found.parts] == [("scan", 1)]
 
 
+@pytest.mark.parametrize("named", [b"base64 ", b"BASE64\t", b"base64 (by a gateway)"])
+def test_an_email_is_decoded_however_its_encoding_is_named(named):
+    headers = b"Subject: Rent\nContent-Type: text/plain; charset=utf-8\nContent-Transfer-Encoding: " + named
+    assert read(headers + b"\n\nNDUgVGFnZQ==\n").text == "Subject: Rent\n\n45 Tage"
+
+
 def test_an_email_gives_the_version_that_has_its_words():
     html = "<style>p {color: red}</style><p>Your invoice for May is due</p><table><tr><td>Seats</td><td>12</td></table>"
     for plain, wanted in (("View online", "| Seats | 12 |"), ("Your invoice for May is due: 12 seats", "12 seats")):

@@ -2,6 +2,10 @@
 
 import re
 
+import pytest
+from pydantic import ValidationError
+
+from bot.settings import Settings
 from bot.text.times import day
 from tests.team import numbers_in
 
@@ -92,3 +96,14 @@ async def test_nobody_reaches_another_persons_profile(team):
     await team.slash("profile add prefers tabs", by="bob")
     assert "no such entry" in (await team.slash("profile remove #1")).text
     assert "prefers tabs" in team.file(user="bob")
+
+
+@pytest.mark.parametrize("typed", ["brain", ":brain:", "Brain", "🧠"])
+def test_the_pin_emoji_is_understood_however_it_is_typed(typed):
+    assert Settings(pin_emoji=typed).pin_emoji == "brain"
+
+
+@pytest.mark.parametrize("typed", ["", "brain.", "red heart", "📌🧠"])
+def test_a_pin_emoji_that_no_reaction_could_have_is_refused(typed):
+    with pytest.raises(ValidationError, match="one emoji"):
+        Settings(pin_emoji=typed)

@@ -6,6 +6,7 @@ from contextlib import closing
 
 import pytest
 
+from storage.conversation.approvals import Approval
 from storage.credentials import MASK, masked
 from tests.storage.dumps import holding
 
@@ -76,6 +77,17 @@ async def test_what_an_earlier_release_stored_stays_is_masked_when_read_and_can_
     assert "token or key: 1. " in (await baton("doctor")).stdout
     assert "from 1 messages" in (await baton("remove-secrets")).stdout
     assert not holding(slack.home, TOKEN) and holding(slack.home, "since Monday")
+
+
+async def test_an_earlier_releases_approvals_lose_their_credentials(slack, baton):
+    arguments = {"url": "https://example.org", "headers": [{"value": TOKEN}], "tries": 2}
+    approval = Approval(1, 1, "call", "UALICE", "fetch", arguments, budget=1_000, time=0)
+    async with slack.db.write() as tx:
+        await tx.approvals.add(approval)
+    assert "approvals" in holding(slack.home, TOKEN)
+    await baton("remove-secrets")
+    assert not holding(slack.home, TOKEN)
+    assert (await slack.db.read.approvals.get(approval.id)).arguments == arguments | {"headers": [{"value": MASK}]}
 
 
 async def test_an_earlier_releases_tasks_and_watches_are_masked_when_read_and_can_be_removed(slack, baton):

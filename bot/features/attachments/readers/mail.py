@@ -57,6 +57,9 @@ def _is_body(part: EmailMessage) -> bool:
 def _payload(part: EmailMessage) -> bytes:
     if part.is_multipart():  # a forwarded email, or a report of why one bounced
         return b"\n".join(inner.as_bytes() for inner in cast(list[EmailMessage], part.get_payload()))
+    encoding = part["Content-Transfer-Encoding"]
+    if encoding:  # with a space or a comment after "base64", the library would leave the part encoded
+        part.replace_header("Content-Transfer-Encoding", encoding.cte)
     return cast(bytes, part.get_payload(decode=True))
 
 
