@@ -137,7 +137,9 @@ def _stated(text: str) -> Iterator[_Credential]:
     position = 0
     while match := _STATED.search(text, position):
         position = match.start("value")  # minified JSON has no space before its next secret
-        value = match["value"].rstrip(".,;:)?。").strip("\"'`“”‘’*")
+        mask_at = text.find(MASK, position + 2, match.end("value") + len(MASK) - 1)
+        written = text[position:mask_at] if mask_at > 0 else match["value"]  # a later mask is no part of it
+        value = written.rstrip(".,;:)?。").strip("\"'`“”‘’*")
         quoted = _QUOTED.match(text, match.start("value"))  # a passphrase has spaces
         if len(quoted[1] if quoted else value) < 4 or _POINTER.match(value):
             continue

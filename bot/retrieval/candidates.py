@@ -41,6 +41,8 @@ async def by_words(
         await _reach_back(index=index, scope=scope, lookup=lookup, held=held, cut=cut[:3], exact=exact)
 
     rough = _scores(held, weighed.weights)
+    if lookup.needs_rare_term:
+        rough = {number: rough[number] for term in weighed.rare for number in held[term]}
     ranked = sorted(sorted(rough, reverse=True), key=rough.__getitem__, reverse=True)
     hits: list[IndexHit] = []
     for start in range(0, len(ranked), CHECKED):

@@ -41,7 +41,7 @@ class Finder:
         """The lookup with its terms weighed, and the messages that hold most of them or are nearest in meaning."""
 
         async def by_meaning() -> list[int]:
-            if not lookup.meaning:
+            if not lookup.meaning or lookup.needs_rare_term:
                 return []
             return await lookup.meaning.space.nearest(lookup.meaning.vector, scope, int(depth * BY_MEANING))
 
@@ -55,7 +55,7 @@ class Finder:
         self, lookup: Lookup, candidates: list[int], is_wanted: Callable[[StoredMessage], bool]
     ) -> tuple[Neighbourhood, dict[int, Score]]:
         """Score the candidates and the messages around them. One that is not wanted lends no words either."""
-        windows = await self.store.search.around(candidates, REACH) if candidates else []
+        windows = await self.store.search.around(candidates, REACH)
         loaded = await self.store.messages.many({number for window in windows for number in window})
         talk = Neighbourhood.of(filter(is_wanted, loaded.values()), windows)
         scorer = Scorer(lookup)

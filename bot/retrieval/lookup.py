@@ -33,6 +33,7 @@ class Lookup:
     period: Period | None = None
     meaning: QueryVector | None = None
     channels: Mapping[str, list[str]] = field(default_factory=dict)  # by a stem that is part of their names
+    needs_rare_term: bool = False  # a text without one is no candidate
     # An index says the rest.
     weights: Mapping[str, float] = field(default_factory=dict)  # by stem; the rarer, the greater
     common: frozenset[str] = frozenset()  # stems that say little here

@@ -142,7 +142,10 @@ class Retriever:
                 return []
             period = mentioned(asking.text, now)[0] if asking.is_request else None
             lookup = Lookup.of(asking.text, vector, period=period, earlier=asking.earlier)
-            lookup = replace(lookup, channels=_channels_named(asking.names, channels))
+            # The threshold lets nothing bear on a mere statement that lacks its rare words.
+            lookup = replace(
+                lookup, channels=_channels_named(asking.names, channels), needs_rare_term=not asking.is_request
+            )
             search = PassageSearch(store=self.store, asking=asking, may_recall=may_recall)
             passages = await search.passages(lookup, scope)
             if asking.in_thread:  # they are weighed apart, since long answers would make every word common

@@ -68,8 +68,8 @@ class Threshold:
         said = reading.counts.keys() - self.lookup.earlier
         named = {stem for stem, channels in self.lookup.channels.items() if message.channel in channels}
         named |= set(terms(message.author_name))
-        lines = (line for line in self.asking.terms if not self._is_echoed(line, text))
-        return any(self._covers(line, said, named, reading.pairs) for line in lines)
+        covered = (line for line in self.asking.terms if self._covers(line, said, named, reading.pairs))
+        return any(not self._is_echoed(line, text) for line in covered)
 
     def _is_echoed(self, line: str, text: str) -> bool:
         """Whether a line is a set phrase, such as a greeting, that a text has too."""

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 from sqlalchemy.dialects import sqlite
 
+from storage.prepared import Prepared
 from storage.sql import Sql, batches, columns, new_table
 from storage.upkeep import Parent, Upkeep
 
@@ -34,6 +35,7 @@ labels = new_table(
     *columns(sa.Text, "kind"),
     sa.Column("sets_rule", sa.Boolean, nullable=False, server_default=sa.false()),
 )
+_OF_MESSAGES = Prepared(labels.select().where(labels.c.message.in_(sa.bindparam("numbers", expanding=True))))
 
 
 class CorrectionLabels:
@@ -51,8 +53,8 @@ class CorrectionLabels:
         """The whole labels of these messages."""
         by_message = {}
         for batch in batches(messages):
-            for row in await self._sql.run(labels.select().where(labels.c.message.in_(batch))):
-                by_message[row.message] = MessageLabel(row.kind, row.sets_rule)
+            for row in await self._sql.rows(_OF_MESSAGES, {"numbers": batch}):
+                by_message[row["message"]] = MessageLabel(row["kind"], row["sets_rule"])
         return by_message
 
     async def of(self, messages: list[int]) -> dict[int, str]:

@@ -46,7 +46,7 @@ def in_scope(scope: SearchScope) -> list[Condition]:
 
 
 @cache
-def _around(reach: int) -> sa.Select[Any]:
+def _around(reach: int) -> Prepared:
     """A reply sits among its thread's messages. Any other message sits among the channel's, until it gets replies."""
     this = _messages.alias()
     other = _messages.alias()
@@ -71,7 +71,8 @@ def _around(reach: int) -> sa.Select[Any]:
         [sa.func.coalesce(*(way.offset(step).scalar_subquery() for way in side), 0) for step in range(reach)]
         for side in ways
     )
-    return sa.select(*reversed(before), a.id, *after).where(a.id.in_(sa.bindparam("numbers", expanding=True)))
+    window = (number.label(f"place{place}") for place, number in enumerate([*reversed(before), a.id, *after]))
+    return Prepared(sa.select(*window).where(a.id.in_(sa.bindparam("numbers", expanding=True))), is_search=True)
 
 
 def _thread_ends() -> Prepared:
@@ -155,7 +156,8 @@ class SearchIndex(Repository[StoredMessage]):
 
     async def around(self, numbers: Collection[int], reach: int) -> list[tuple[int, ...]]:
         """For each message, the ids of the `reach` before it, its own, and those after it; 0 where there is none."""
-        return [tuple(row) for row in await self._sql.run(_around(reach), {"numbers": list(numbers)})]
+        rows = await self._sql.rows(_around(reach), {"numbers": list(numbers)}) if numbers else []
+        return [tuple(row.values()) for row in rows]
 
     async def thread_ends(self, numbers: Collection[int]) -> dict[int, tuple[int, int]]:
         """For each message in a thread, the ids of its thread's first message and last reply; 0 where there is none."""

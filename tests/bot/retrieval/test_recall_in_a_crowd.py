@@ -24,6 +24,11 @@ def said(text, by="ana", kind=AuthorKind.PERSON, thread=None):
     return StoredMessage("T", "ops", thread or str(number), str(number), by, by, text, number * 200_000, kind)
 
 
+def _word(number):
+    """A made-up word of letters alone, since messages that differ only in numbers count as copies."""
+    return "z" + "".join("bcdfghjklm"[int(digit)] for digit in str(number))
+
+
 async def store(db, *messages):
     async with db.write() as tx:
         await tx.messages.add_many(list(messages))
@@ -52,6 +57,22 @@ async def test_the_one_asking_that_a_person_answered_is_kept(db):
     first = said("Where is the guest wifi password?")
     await store(db, first, said("on the card", by="bo", thread=first.thread), *map(CROWDS["askings"], range(100)))
     assert await recalled(db, "Where is the guest wifi password?") == [first.text, "on the card"]
+
+
+async def test_a_long_statement_recalls_what_has_its_rare_words_from_behind_what_has_its_common_ones(db):
+    usual = "glaze kiln shelf firing cone schedule batch"
+    fact = "The Okafor order for the kiln shelf was cancelled"
+    await store(db, said(fact), *(said(f"{usual} {word}") for word in map(_word, range(300))))
+    assert await recalled(db, f"The Okafor order is cancelled, by the way. {f'{usual} ' * 10}") == [fact]
+    assert await recalled(db, f"{usual} " * 10) == []
+
+
+async def test_a_long_threads_own_messages_do_not_hide_what_was_said_elsewhere(db):
+    own = (said(f"The guest wifi password desk card {_word(n)} {_word(n + 1)}", thread="here") for n in range(1_700))
+    await store(db, said(FACT), *own)
+    asking = RecallQuery("Where do I find the guest wifi password?")
+    found = await Retriever(db.read).recall(asking, Place("T", "ops", "here"), {"ops": "ops"}, (), datetime.now(UTC))
+    assert [message.text for passage in found for message in passage] == [FACT]
 
 
 async def test_of_versions_that_differ_in_numbers_the_latest_stay_and_one_that_is_named(db):

@@ -33,6 +33,12 @@ def test_only_the_secret_is_masked(text, secret):
     assert secret not in masked(text) and masked(text).count(MASK) == 1
 
 
+def test_a_mask_does_not_make_a_secret_of_the_word_before_it():
+    once = masked("token=b3Npptoken=` 3NppQtoken=`")
+    assert once == f"token=b3Npptoken=`{MASK}`" == masked(once)
+    assert "zqHunter22" not in masked(f"password=zqHunter22&token={MASK}")
+
+
 def test_minified_json_loses_each_secret_and_nothing_else():
     text = '{"password":"zqfirst","token":"zq0123456789abcdef","user":"ann"}'
     assert masked(text) == f'{{"password":"{MASK}","token":"{MASK}","user":"ann"}}'
