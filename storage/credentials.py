@@ -43,6 +43,7 @@ _SHAPES = {
 _IN_URL = re.compile(r"://[^\s/:@]{0,100}+:([^\s/@]{1,200}+)@\w")
 _LOGIN = re.compile(
     r"(?i)\b(?:creds|credentials|login)(?: is| are)?:? {1,3}[\w.@-]{1,60}(?::| / )([^\s/]{6,200}+)(?!/)"
+    r"(?<!\[secret)"  # the first half of a mask
 )
 _HEADER = re.compile(r"\b(?:Bearer|Authorization: {0,3}Basic) ([\w.~+/=-]{16,200})")
 _STATED = re.compile(

@@ -33,9 +33,18 @@ def test_only_the_secret_is_masked(text, secret):
     assert secret not in masked(text) and masked(text).count(MASK) == 1
 
 
-def test_a_mask_does_not_make_a_secret_of_the_word_before_it():
-    once = masked("token=b3Npptoken=` 3NppQtoken=`")
-    assert once == f"token=b3Npptoken=`{MASK}`" == masked(once)
+@pytest.mark.parametrize(
+    ("text", "once"),
+    [
+        ("token=b3Npptoken=` 3NppQtoken=`", f"token=b3Npptoken=`{MASK}`"),
+        ("login: bob / a1;token=a/2dEf9hIjK1m", f"login: bob / a1;token={MASK}"),
+    ],
+)
+def test_a_mask_does_not_make_a_secret_of_the_word_before_it(text, once):
+    assert masked(text) == once == masked(once)
+
+
+def test_a_mask_does_not_shield_the_secret_before_it():
     assert "zqHunter22" not in masked(f"password=zqHunter22&token={MASK}")
 
 
