@@ -18,8 +18,12 @@ from tests.standins.slack import BOT, words
 from tests.worlds.slack import buttons
 
 KINDS = ("reminder", "approval", "post", "watch", "promise", "citation", "secret")
-EXPIRED = "expired"
-NOT_DECIDED = "was not decided"
+# What Baton says of an errand that it will not do, by the name in the tally.
+REPORTS = {
+    "expired": "buttons that expired",
+    "was not decided": "buttons that expired",
+    "Not done": "tools that failed",
+}
 WATCHES_EACH = 10  # Baton's limit for one person
 _PROMISE = re.compile(r"\\n(m\d+) [^\\]{0,80}?(PROMISE\d+X)")
 
@@ -29,7 +33,8 @@ class Errand:
     number: int
     kind: str
     conversation: Conversation
-    has_expired: bool = False  # its button, and Baton said so
+    was_reported: bool = False  # Baton said that it was not done
+    was_done: bool = False
 
     @property
     def marker(self):
@@ -82,11 +87,7 @@ class Errands:
 
     async def _press(self, errand, label, until):
         conversation = errand.conversation
-        while not until():
-            if self._in_thread(errand, EXPIRED) or self._in_thread(errand, NOT_DECIDED):
-                errand.has_expired = True
-                self._trouble.tally["buttons that expired in a clock jump"] += 1
-                return
+        while not until() and not self._was_reported(errand):
             for message in [*self._slack.posts(errand.marker, conversation.channel), *self._slack.ephemerals]:
                 for block, button in buttons(message) if errand.marker in words(message) else ():
                     if button["text"]["text"] == label:
@@ -142,6 +143,13 @@ class Errands:
         posts = [*self._slack.posts(text, conversation.channel), *self._slack.ephemerals]
         return [post for post in posts if post.get("thread_ts") == conversation.root and text in words(post)]
 
+    def _was_reported(self, errand):
+        for text, name in REPORTS.items():
+            if not errand.was_reported and self._in_thread(errand, text):
+                errand.was_reported = True
+                self._trouble.tally[f"{name}, as Baton said"] += 1
+        return errand.was_reported
+
     def _effects(self, errand):
         """The posts that are an errand's effect."""
         posts = self._slack.posts
@@ -155,15 +163,19 @@ class Errands:
         return self._in_thread(errand, f"DONE{errand.number}X")
 
     def count_into(self, found, items=None):
-        """Add to a count. `items` are the texts that Baton tracks, once they have been listed."""
+        """Add to a count. `items` are the texts that Baton tracks, which only the last count has.
+
+        An earlier count only asks what is still awaited, so it passes over the rest.
+        """
         tracked = Counter(marker for text in items or () for marker in re.findall(r"PROMISE\d+X", text))
         for errand in self.all:
+            if items is None and (errand.was_done or errand.kind in ("secret", "promise")):
+                continue
             if errand.kind == "secret":
                 found.leaked += [f"a post holds {errand.marker}" for _ in self._slack.posts(errand.marker)]
                 continue
-            if errand.kind == "promise" and items is None:
-                continue
             times = tracked[errand.marker] if errand.kind == "promise" else len(self._effects(errand))
-            if times != 1 and not (errand.has_expired and not times):
+            errand.was_done = times > 0
+            if times > 1 or not (times or self._was_reported(errand)):
                 (found.doubled if times else found.lost).append(f"{errand.kind} {errand.number}: {times} times")
         found.leaked += self.leaks
