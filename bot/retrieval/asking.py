@@ -1,6 +1,7 @@
 """What a message asks about, as recall looks it up. Whether it asks anything is told by its form alone."""
 
 import re
+from collections.abc import Iterator
 
 from bot.text.strings import sentences
 from storage.index.terms import query_terms, terms, words
@@ -56,13 +57,27 @@ class RecallQuery:
         is_follow_up = self.is_request and not in_thread and not any(name.isalpha() for name in self.names)
         self.earlier = earlier[:REQUEST_LENGTH] if is_follow_up else ""
         self._worded = {tuple(words(part)) for line in self.terms for part in (line, *clauses(line))}
+        self._statements: dict[str, str] = {}  # the sieve and the threshold ask for the same ones
 
     @property
     def wanted(self) -> bool:
         """Whether there is anything to look up."""
         return bool(self.terms)
 
-    def is_repeated_by(self, text: str) -> bool:
+    def stated_in(self, text: str) -> str:
+        """A text without its questions, and without what only repeats the asker's words."""
+        if text not in self._statements:
+            self._statements[text] = ", ".join(self._stated_clauses(text))
+        return self._statements[text]
+
+    def _stated_clauses(self, text: str) -> Iterator[str]:
+        for line in sentences(text[:SCANNED_LENGTH]):
+            # In the asker's own thread, a question may be all that tells of a fact.
+            if (is_question(line) and not self.in_thread) or self._is_repeated_by(line):
+                continue
+            yield from (part for part in clauses(line) if part == line or not self._is_repeated_by(part))
+
+    def _is_repeated_by(self, text: str) -> bool:
         """Whether a text has the very words of one of its sentences or clauses."""
         return tuple(words(text)) in self._worded
 

@@ -147,11 +147,12 @@ class Retriever:
                 lookup, channels=_channels_named(asking.names, channels), needs_rare_term=not asking.is_request
             )
             search = PassageSearch(store=self.store, asking=asking, may_recall=may_recall)
-            passages = await search.passages(lookup, scope)
-            if asking.in_thread:  # they are weighed apart, since long answers would make every word common
-                answers = replace(scope, not_by=frozenset(), author=AuthorFilter(BATON, frozenset()))
-                passages += await search.passages(lookup, answers)
-            return passages
+            if not asking.in_thread:
+                return await search.passages(lookup, scope)
+            # Baton's answers are weighed apart, since long ones would make every word common.
+            answers = replace(scope, not_by=frozenset(), author=AuthorFilter(BATON, frozenset()))
+            by_people, by_baton = await asyncio.gather(search.passages(lookup, scope), search.passages(lookup, answers))
+            return by_people + by_baton
 
     async def thread_ends(self, numbers: Collection[int]) -> dict[int, ThreadEnds]:
         """For each of these messages that is in a thread, the thread's first message and its last reply."""

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable
 
-from bot.retrieval.asking import SCANNED_LENGTH, RecallQuery, clauses, is_question
+from bot.retrieval.asking import SCANNED_LENGTH, RecallQuery, is_question
 from bot.retrieval.ranking import Scorer
-from bot.text.strings import sentences
 from storage.conversation.messages import AuthorKind, StoredMessage
 from storage.index.terms import terms
 
@@ -13,19 +12,11 @@ DIFFERING = 0.15  # the share of its words that a near copy may lack, or add
 FOLLOWS_WITHIN = 120  # seconds in which an author's next message goes on from the last
 
 
-def stated(message: StoredMessage, asking: RecallQuery) -> str:
-    """A message without its questions, and without what only repeats the asker's words."""
-    lines = sentences(message.text[:SCANNED_LENGTH])
-    # In the asker's own thread, a question may be all that tells of a fact.
-    kept = (line for line in lines if (asking.in_thread or not is_question(line)) and not asking.is_repeated_by(line))
-    return ", ".join(part for line in kept for part in clauses(line) if not asking.is_repeated_by(part))
-
-
 def only_asks(message: StoredMessage, asking: RecallQuery, scorer: Scorer) -> bool:
     """Whether all that a message has of the query is in its questions, as in an earlier asking."""
     if message.files:
         return False
-    statement = stated(message, asking)
+    statement = asking.stated_in(message.text)
     if scorer.read(statement).counts:
         return False
     return not terms(statement) or bool(scorer.read(message.text).counts)

@@ -7,7 +7,6 @@ from itertools import chain, zip_longest
 from bot.retrieval.asking import RecallQuery, is_question
 from bot.retrieval.lookup import Lookup
 from bot.retrieval.ranking import Neighbourhood, Score, Scorer, combine
-from bot.retrieval.sifting import stated
 from storage.conversation.messages import StoredMessage
 from storage.index.terms import terms, words
 
@@ -61,7 +60,7 @@ class Threshold:
     def _bears(self, message: StoredMessage, score: Score, close: float) -> bool:
         if self.asking.is_request and (score.likeness or 0) >= close:
             return True
-        text = score.passage.text if score.passage else stated(message, self.asking)
+        text = score.passage.text if score.passage else self.asking.stated_in(message.text)
         reading = self.scorer.read(text)
         if not reading.counts:  # it only asks, and is recalled for its answer
             reading = self.scorer.read(message.text)

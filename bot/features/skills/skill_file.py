@@ -6,8 +6,6 @@ import unicodedata
 from contextlib import suppress
 from dataclasses import dataclass
 
-import yaml
-
 from bot.text.paging import clean
 from bot.text.strings import shorten
 
@@ -67,6 +65,8 @@ def parse(text: str, folder: str) -> SkillText:
 
 
 def render(name: str, description: str, body: str, channel: str, link: str, *, is_for_people: bool = False) -> str:
+    import yaml  # slow to import, and most teams have no skills
+
     metadata = {"source-channel": channel} | ({"source": link} if link else {})
     fields: dict[str, object] = {"name": name, "description": shorten(description, DESCRIPTION_LENGTH)}
     if is_for_people:
@@ -97,6 +97,8 @@ def _value(written: str) -> str:
     lines = [line.strip() for line in written.split("\n") if not line.startswith("#")]
     text = " ".join(lines[1:] if re.fullmatch(r"[|>][-+\d]{0,2}(?: +#.*)?", lines[0]) else lines).strip()
     if text.startswith(('"', "'")):
+        import yaml
+
         with suppress(yaml.YAMLError, RecursionError):
             value = yaml.load(text[: DESCRIPTION_LENGTH * 8], yaml.BaseLoader)
             if isinstance(value, str):
