@@ -115,7 +115,7 @@ def test_a_workbook_shows_struck_cells_powers_and_comments():
     files["xl/sharedStrings.xml"] = f'<sst xmlns="{SHEET_MAIN_NS}"><si>{power}</si></sst>'
     listed = f'<Override PartName="/xl/sharedStrings.xml" ContentType="{SHARED_STRINGS}"/></Types>'
     files["[Content_Types].xml"] = files["[Content_Types].xml"].replace(b"</Types>", listed.encode())
-    _, row, hidden, comment = taken(zipped(files)).text.splitlines()
+    _, row, comment, hidden = taken(zipped(files)).text.splitlines()
     assert row == "| [struck out: 90] | 10⁴ |" and "hidden" in hidden and comment.endswith("A1] Now 120")
 
 

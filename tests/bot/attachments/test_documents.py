@@ -173,8 +173,11 @@ def test_an_email_is_decoded_however_its_encoding_is_named(named):
 
 def test_an_email_gives_the_version_that_has_its_words():
     html = "<style>p {color: red}</style><p>Your invoice for May is due</p><table><tr><td>Seats</td><td>12</td></table>"
-    for plain, wanted in (("View online", "| Seats | 12 |"), ("Your invoice for May is due: 12 seats", "12 seats")):
-        (message := email(plain)).add_alternative(html, subtype="html")
+    for plain, rich, wanted in (
+        ("View online", html, "| Seats | 12 |"),
+        ("Your invoice for May is due: 12 seats", "<p>View online</p>", "12 seats"),
+    ):
+        (message := email(plain)).add_alternative(rich, subtype="html")
         text = taken(message.as_bytes()).text
         assert wanted in text and "color" not in text and text.count("invoice") == 1
     mislabelled = "From: Zoë <z@example.com>\nContent-Type: text/plain; charset=us-ascii\n\nDéjà payé, merci".encode()

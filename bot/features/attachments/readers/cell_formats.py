@@ -7,6 +7,7 @@ from fractions import Fraction
 from functools import lru_cache
 
 EPOCH = datetime(1899, 12, 30)
+LAST_DAY = 2_900_000  # a little before the year 10,000
 # Excel shows these in the order of whoever opens the file, so they have no order of their own.
 _LOCAL = {"mm-dd-yy": "yyyy-mm-dd", "m/d/yy h:mm": "yyyy-mm-dd hh:mm"}
 _TOKEN = re.compile(r'"[^"]*"|\[[^][]*\]|[\\_*].|general|am/pm|a/p|e[+-]|y+|m+|d+|h+|s+|.', re.IGNORECASE | re.DOTALL)
@@ -22,7 +23,7 @@ def shown(value: float | date | time | timedelta, code: str) -> str:
     sections = _sections(_LOCAL.get(code, code or "General"))
     if not isinstance(value, int | float):
         return _moment(value, sections[0])
-    if any(token[0] in "ydYD" for token in sections[0]) and 0 <= value < 2_900_000:  # on a chart's axis
+    if any(token[0] in "ydYD" for token in sections[0]) and 0 <= value < LAST_DAY:  # on a chart's axis
         return _moment(EPOCH + timedelta(value), sections[0])
     if any(token.startswith(("[<", "[>", "[=")) for section in sections for token in section):
         return _general(value)

@@ -14,6 +14,7 @@ FITTED_BYTES = 500_000
 
 def read_image(data: bytes) -> Contents:
     image = _opened(data)
+    pages = getattr(image, "n_frames", 1) if image.format == "TIFF" else 1  # as scanners and faxes save them
     scale = min(1, FITTED_SIDE / max(image.size), (FITTED_PIXELS / (image.width * image.height)) ** 0.5)
     side = max(int(max(image.size) * scale) - (scale < 1), 1)  # one less, since the shorter side may be rounded up
     if image.mode.startswith("I;16"):  # converting would clip it to white
@@ -31,7 +32,8 @@ def read_image(data: bytes) -> Contents:
         flat.save(saved, kind, quality=quality)
         if saved.tell() <= FITTED_BYTES:
             break
-    return Contents(f"image/{kind}", image=saved.getvalue())
+    note = f"only the first of its {pages} pages" if pages > 1 else ""
+    return Contents(f"image/{kind}", image=saved.getvalue(), note=note)
 
 
 def _opened(data: bytes) -> Image.Image:

@@ -12,7 +12,7 @@ from bot.features.attachments.readers.contents import Contents
 from bot.features.attachments.readers.marks import scripted, struck
 from storage.files.decoding import decode
 
-_SHOWN = "From", "To", "Cc", "Reply-To", "Date", "Subject"
+_SHOWN = "From", "To", "Cc", "Bcc", "Reply-To", "Date", "Subject"
 _EMPTY_LINE = re.compile(rb"\n\r?\n")
 _SIGNATURES = "application/pkcs7-signature", "application/x-pkcs7-signature", "application/pgp-signature"
 
@@ -43,9 +43,10 @@ def _leaves(part: EmailMessage) -> Iterator[EmailMessage]:
     if part.get_content_subtype() != "alternative" or not branches:
         yield from leaves
         return
-    # The plain version comes first. Often it only says to open the other.
+    # Mailers show the last version, and the plain one before it has lost its tables and strikes.
+    # Either may hold little but a pointer to the other.
     lengths = [sum(len(_words(leaf)) for leaf in branch if _is_body(leaf)) for branch in branches]
-    chosen = next(branch for branch, length in zip(branches, lengths, strict=True) if length * 2 >= max(lengths))
+    *_, chosen = (branch for branch, length in zip(branches, lengths, strict=True) if length * 2 >= max(lengths))
     yield from (leaf for leaf in leaves if leaf in chosen or not _is_body(leaf))
 
 
@@ -88,8 +89,9 @@ def _from_html(html: str) -> str:
         def convert_sub(self, el: object, text: str, parent_tags: object) -> str:
             return scripted(text, "lowered")
 
-        def convert_span(self, el: Any, text: str, parent_tags: object) -> str:
-            return struck(text) if "line-through" in el.get("style", "") else text
+        def process_text(self, el: Any, parent_tags: object = None) -> str:
+            text: str = cast(Any, super()).process_text(el, parent_tags)  # the library's stubs leave it out
+            return struck(text) if any("line-through" in tag.get("style", "") for tag in el.parents) else text
 
     converter = AsSeen(strip=["img"], escape_asterisks=False, escape_underscores=False, table_infer_header=True)
     text = converter.convert(html)

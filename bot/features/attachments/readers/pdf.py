@@ -53,6 +53,9 @@ def read_pdf(data: bytes) -> Contents:
         length += len(parts[-1])
     if _get(_get(reader.root_object, "/AcroForm"), "/XFA"):
         parts.append("[This PDF holds an XFA form. What was filled in there may be missing from this text.]")
+    parts += [
+        f"[Attached file, not read: {_text(file.alternative_name or file.name)}]" for file in reader.attachment_list
+    ]
     if reader.is_encrypted:  # anyone may open it, but the API takes no encrypted PDF
         return Contents("text/plain", "\n".join(parts), note="only the text of this encrypted PDF")
     return Contents("application/pdf", "\n".join(parts), pages=len(reader.pages))

@@ -1,4 +1,4 @@
-"""A PowerPoint deck as text: each slide's words, tables, chart data and notes."""
+"""A PowerPoint deck as text: each slide's words, tables, chart data, notes and comments."""
 
 from collections.abc import Iterator
 from io import BytesIO
@@ -8,12 +8,11 @@ from pptx.oxml import parse_xml
 from pptx.oxml.ns import qn
 from pptx.package import Package
 from pptx.shapes.group import GroupShape
-from pptx.shapes.picture import Picture
+from pptx.shapes.picture import Movie, Picture
 
 from bot.features.attachments.readers.cell_formats import shown
 from bot.features.attachments.readers.contents import Contents, check_length, table_row
-from bot.features.attachments.readers.equations import MATH, equation
-from bot.features.attachments.readers.marks import Run, Script, written
+from bot.features.attachments.readers.drawn_text import paragraphs
 
 MEDIA_TYPE = "application/vnd.openxmlformats-officedocument.presentationml.presentation"
 _NEWER = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Choice"
@@ -22,26 +21,49 @@ _NEWER = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Choice"
 def read_slides(data: bytes) -> Contents:
     # `pptx.Presentation` refuses a slide show and a template, which are the same inside.
     deck: Any = Package.open(BytesIO(data)).main_document_part
-    slides = ["\n".join(_slide(*each)) for each in enumerate(deck.presentation.slides, 1)]
+    people = _related(deck, "commentAuthors", "authors")
+    authors = {author.get("id"): author.get("name") for listing in people for author in listing}
+    slides = ["\n".join(_slide(number, slide, authors)) for number, slide in enumerate(deck.presentation.slides, 1)]
     check_length(sum(map(len, slides)))
     return Contents(MEDIA_TYPE, "\n\n".join(slides) or "(no slides)")
 
 
-def _slide(number: int, slide: Any) -> Iterator[str]:
+def _slide(number: int, slide: Any, authors: dict[str, str]) -> Iterator[str]:
     yield f"[Slide {number}{', hidden' if slide.element.get('show') in ('0', 'false') else ''}]"
     title = slide.shapes.title
     if title is not None and title.has_text_frame and title.text.strip():
-        yield f"# {' '.join(' '.join(_paragraphs(title.element)).split())}"
+        yield f"# {' '.join(' '.join(paragraphs(title.element)).split())}"
     yield from _shapes([shape for shape in slide.shapes if shape != title])
-    for shape in slide.element.iter(_NEWER):  # python-pptx leaves these out, and every shape with an equation is one
-        if shape.find(qn("p:sp")) is not None:
-            yield from _paragraphs(shape)
-    for rel in slide.part.rels.values():
-        if rel.reltype.endswith("/diagramData"):  # SmartArt
-            yield from _paragraphs(parse_xml(rel.target_part.blob))
-    notes = slide.notes_slide.notes_text_frame if slide.has_notes_slide else None
+    for holder in slide.element.iter(_NEWER):
+        yield from _newer_shape(holder)
+    for diagram in _related(slide.part, "diagramData"):  # SmartArt
+        yield from paragraphs(diagram)
+    notes = slide.notes_slide.notes_placeholder if slide.has_notes_slide else None
     if notes is not None and notes.text.strip():
-        yield "Notes: " + notes.text.strip().replace("\v", "\n")
+        yield "Notes: " + "\n".join(paragraphs(notes.element))
+    for listing in _related(slide.part, "comments"):
+        yield from _comments(listing, authors)
+
+
+def _related(part: Any, *kinds: str) -> list[Any]:
+    return [parse_xml(rel.target_part.blob) for rel in part.rels.values() if rel.reltype.rpartition("/")[2] in kinds]
+
+
+def _comments(listing: Any, authors: dict[str, str]) -> Iterator[str]:
+    for comment in listing.iter("{*}cm", "{*}reply"):
+        body = comment.find("{*}txBody")  # the classic kind has plain text
+        text = comment.findtext(qn("p:text"), "") if body is None else " ".join(paragraphs(body))
+        yield f"[Comment by {authors.get(comment.get('authorId'), 'someone')}] {' '.join(text.split())}"
+
+
+def _newer_shape(holder: Any) -> Iterator[str]:
+    """What python-pptx leaves out: every shape or table with an equation, and the newer charts, such as a waterfall."""
+    if holder.find(f".//{qn('a:tbl')}") is not None:
+        yield from _table(holder)
+    elif holder.find(qn("p:graphicFrame")) is not None:
+        yield "[chart or drawing, not shown]"
+    else:
+        yield from paragraphs(holder)
 
 
 def _shapes(shapes: list[Any]) -> Iterator[str]:
@@ -54,42 +76,27 @@ def _shapes(shapes: list[Any]) -> Iterator[str]:
             yield from _shapes(list(shape.shapes))
         elif isinstance(shape, Picture):
             yield "[image]"
+        elif isinstance(shape, Movie):
+            yield "[video, not shown]"
         elif getattr(shape, "has_table", False):
-            for row in shape.element.iter(qn("a:tr")):
-                yield table_row("\n".join(_paragraphs(cell)) for cell in row.iterchildren(qn("a:tc")))
+            yield from _table(shape.element)
         elif shape.element.find(f".//{qn('p:oleObj')}") is not None:
             yield "[embedded object, not shown]"
         elif getattr(shape, "has_chart", False):
             yield from _chart(shape.chart.part.blob)
         else:
-            yield from _paragraphs(shape.element)
+            yield from paragraphs(shape.element)
 
 
-def _paragraphs(element: Any) -> Iterator[str]:
-    for paragraph in element.iter(qn("a:p")):
-        text = written([_run(piece) for piece in paragraph.iter(qn("a:t"), qn("a:br"), f"{MATH}oMath")]).strip()
-        if text:
-            yield text
-
-
-def _run(piece: Any) -> Run:
-    if piece.tag == qn("a:br"):
-        return Run("\n")
-    if piece.tag != qn("a:t"):
-        return Run(equation(piece))
-    properties = piece.getparent().find(qn("a:rPr"))
-    look = {} if properties is None else properties.attrib
-    height = float(look.get("baseline", "0").rstrip("%"))
-    script: Script = ""
-    if height:
-        script = "raised" if height > 0 else "lowered"
-    return Run(piece.text or "", look.get("strike", "noStrike") != "noStrike", script)
+def _table(element: Any) -> Iterator[str]:
+    for row in element.iter(qn("a:tr")):
+        yield table_row("\n".join(paragraphs(cell)) for cell in row.iterchildren(qn("a:tc")))
 
 
 def _chart(xml: bytes) -> Iterator[str]:
     """A chart as text, from the values that it keeps for drawing, since python-pptx knows only some kinds."""
     chart: Any = parse_xml(xml)
-    yield " ".join(["[Chart]", *_paragraphs(chart)])
+    yield " ".join(["[Chart]", *paragraphs(chart)])
     for series in chart.iter(qn("c:ser")):
         name = _points(series, "c:tx")
         labels = _points(series, "c:cat", "c:xVal")

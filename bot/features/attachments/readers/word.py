@@ -16,13 +16,14 @@ from docx.package import Package
 
 from bot.features.attachments.readers.contents import Contents, Unreadable, check_length, table_row
 from bot.features.attachments.readers.equations import equation
-from bot.features.attachments.readers.marks import SCRIPTS, Run, box, written
+from bot.features.attachments.readers.marks import SCRIPTS, Run, box, in_font, spelled, symbol, written
 
 MEDIA_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
 # A fallback repeats its drawing for older versions of Word.
 _UNSEEN = {"del", "moveFrom", "Fallback", "pPr", "rPr", "sdtPr", "rt"}
 _CHARACTERS = {
     "tab": "\t",
+    "ptab": "\t",
     "br": "\n",
     "cr": "\n",
     "noBreakHyphen": "-",
@@ -34,18 +35,7 @@ _CHARACTERS = {
     "control": "[form control, not shown]",
 }
 _OFF = "0", "false", "off"
-# What people pick from Word's symbol fonts, by the last byte of its code.
-_SYMBOLS = {
-    "Wingdings": {0x6F: "☐", 0xA8: "☐", 0x71: "☐", 0x78: "☒", 0xFD: "☒", 0xFE: "☑", 0xFC: "✓", 0xFB: "✗", 0xE0: "→"},
-    "Wingdings 2": {0xA3: "☐", 0x52: "☑", 0x53: "☒", 0x54: "☒", 0x50: "✓", 0x4F: "✗"},
-    "Symbol": {0x6D: "µ", 0xB0: "°", 0xB1: "±", 0xA3: "≤", 0xB3: "≥", 0xB4: "×", 0x2D: "−", 0x44: "Δ", 0x57: "Ω"},
-}
 _STYLE_DEPTH = 10
-_ROMAN = [
-    tens + ones
-    for tens in ("", "x", "xx", "xxx")
-    for ones in ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
-]
 
 _Element = Any  # lxml has no types
 
@@ -63,7 +53,7 @@ def read_word(data: bytes) -> Contents:
                 text = " ".join(walker.lines(note, part))
                 if text:
                     author = f"{note.get(qn('w:author'))}: " if note.get(qn("w:author")) else ""
-                    lines.append(f"[{kind} {note.get(qn('w:id'))}] {author}{text}")
+                    lines.append(f"[{kind} {walker.note_number(kind, note)}] {author}{text}")
     if not any(line.replace("[image]", "").strip() for line in lines):
         raise Unreadable("it is a Word document with no text. If it holds pictures, send them or a PDF")
     check_length(sum(map(len, lines)))
@@ -75,14 +65,18 @@ class _Walker:
 
     def __init__(self, main: Part) -> None:
         self._styles = {style.get(qn("w:styleId")): style for style in _defined(main, "styles", "w:style")}
-        schemes = {each.get(qn("w:abstractNumId")): each for each in _defined(main, "numbering", "w:abstractNum")}
+        self._schemes = {each.get(qn("w:abstractNumId")): each for each in _defined(main, "numbering", "w:abstractNum")}
+        self._list_styles = {_value(scheme, "w:styleLink"): name for name, scheme in self._schemes.items()}
         self._lists = {each.get(qn("w:numId")): each for each in _defined(main, "numbering", "w:num")}
-        self._levels = {
-            name: {int(level.get(qn("w:ilvl"))): level for level in scheme.iterchildren(qn("w:lvl"))}
-            for name, scheme in schemes.items()
-        }
         self._counts: dict[str, dict[int, int]] = {}  # by scheme and level
         self._begun: set[str] = set()
+        self._notes: dict[str, dict[str, int]] = {"footnote": {}, "endnote": {}}
+
+    def note_number(self, kind: str, note: _Element) -> str:
+        """Word counts notes in the order of their marks, whatever their ids. A comment shows no number."""
+        key = str(note.get(qn("w:id")))
+        numbers = self._notes.get(kind)
+        return key if numbers is None else str(numbers.setdefault(key, len(numbers) + 1))
 
     def lines(self, parent: _Element, part: Part) -> Iterator[str]:
         for child in parent:
@@ -92,6 +86,8 @@ class _Walker:
                 text = written(list(self._runs(child, part, self._look(style, Run(""))))).strip()
                 if text:
                     yield self._label(child) + text
+                elif number := self._bare_number(child):
+                    yield number
             elif name == "tr":
                 if child.find(f"{qn('w:trPr')}/{qn('w:del')}") is None:
                     skipped = [""] * int(_value(child, "w:trPr/w:gridBefore") or 0)
@@ -106,7 +102,9 @@ class _Walker:
     def _cells(self, row: _Element, part: Part) -> Iterator[str]:
         for child in row:
             if _name(child) == "tc":
-                yield "\n".join(self.lines(child, part))
+                merge = child.find(f"{qn('w:tcPr')}/{qn('w:vMerge')}")
+                is_covered = merge is not None and merge.get(qn("w:val")) != "restart"  # by the cell above
+                yield "" if is_covered else "\n".join(self.lines(child, part))
                 yield from [""] * (int(_value(child, "w:tcPr/w:gridSpan") or 1) - 1)
             elif _is_placeholder(child):
                 yield _not_filled_in(child)
@@ -117,7 +115,11 @@ class _Walker:
         for child in parent:
             name = _name(child)
             if name == "t":
-                yield replace(look, text=child.text or "")
+                fonts = parent.find(f"{qn('w:rPr')}/{qn('w:rFonts')}")
+                yield replace(look, text=in_font(child.text or "", "" if fonts is None else fonts.get(qn("w:ascii"))))
+            elif name in ("footnoteReference", "endnoteReference", "commentReference"):
+                kind = name.removesuffix("Reference")
+                yield Run(f"[{kind} {self.note_number(kind, child)}]", look.is_struck)
             elif name == "r":
                 if not _is_on(child.find(f"{qn('w:rPr')}/{qn('w:vanish')}")):
                     style = self._styles.get(_value(child, "w:rPr/w:rStyle"))
@@ -151,15 +153,43 @@ class _Walker:
         style = self._styles.get(_value(paragraph, "w:pPr/w:pStyle"))
         heading = re.fullmatch(r"heading (\d)|title", _value(style, "w:name"), re.IGNORECASE)
         marks = "#" * int(heading[1] or 1) + " " if heading else ""
-        listed, depth = (
-            _value(paragraph, f"w:pPr/w:numPr/{name}") or _value(style, f"w:pPr/w:numPr/{name}")
-            for name in ("w:numId", "w:ilvl")
-        )
-        return marks + self._number(listed, int(depth or 0))
+        return marks + self._number(paragraph)
 
-    def _number(self, listed: str, depth: int) -> str:
-        scheme = _value(self._lists.get(listed), "w:abstractNumId")
-        levels = self._levels.get(scheme, {})
+    def _bare_number(self, paragraph: _Element) -> str:
+        """The number of a paragraph with no words, as in a table's first column. Word counts it even when hidden."""
+        mark = {_name(each): each for each in paragraph.iterfind(f"{qn('w:pPr')}/{qn('w:rPr')}/*")}
+        ends_section = paragraph.find(f"{qn('w:pPr')}/{qn('w:sectPr')}") is not None
+        if "del" in mark or "moveFrom" in mark or ends_section:
+            return ""
+        number = self._number(paragraph).strip()
+        return "" if number == "-" or _is_on(mark.get("vanish")) else number
+
+    def _inherited(self, paragraph: _Element, path: str) -> str:
+        """A property of a paragraph, or else of its style, or of one that the style is based on."""
+        found = _value(paragraph, path)
+        style = self._styles.get(_value(paragraph, "w:pPr/w:pStyle"))
+        for _ in range(_STYLE_DEPTH):
+            if found or style is None:
+                break
+            found = _value(style, path)
+            style = self._styles.get(_value(style, "w:basedOn"))
+        return found
+
+    def _scheme(self, listed: str) -> tuple[str, dict[int, _Element]]:
+        """The name of a list's scheme, and its levels. It may take them from a list style, and override some."""
+        name = _value(self._lists[listed], "w:abstractNumId")
+        list_style = _value(self._schemes.get(name), "w:numStyleLink")
+        if list_style:
+            name = self._list_styles.get(list_style, name)
+        holders = [holder for holder in (self._schemes.get(name), self._lists[listed]) if holder is not None]
+        return name, {int(level.get(qn("w:ilvl"), 0)): level for each in holders for level in each.iter(qn("w:lvl"))}
+
+    def _number(self, paragraph: _Element) -> str:
+        listed = self._inherited(paragraph, "w:pPr/w:numPr/w:numId")
+        if listed not in self._lists:
+            return ""
+        depth = int(self._inherited(paragraph, "w:pPr/w:numPr/w:ilvl") or 0)
+        scheme, levels = self._scheme(listed)
         if depth not in levels:
             return ""
         if _value(levels[depth], "w:numFmt") == "bullet":
@@ -170,20 +200,22 @@ class _Walker:
         counts[depth] = int(restart) if restart else counts.get(depth, starts[depth] - 1) + 1
         self._counts[scheme] = counts
         self._begun.add(listed)
+        is_legal = _is_on(levels[depth].find(qn("w:isLgl")))  # Article II has a Section 2.01
 
-        def spelled(match: re.Match[str]) -> str:
+        def part(match: re.Match[str]) -> str:
             level = int(match[1]) - 1
-            return _spelled(counts.get(level, starts[level]), _value(levels.get(level), "w:numFmt"))
+            style = _value(levels.get(level), "w:numFmt")
+            if is_legal and style != "decimalZero":
+                style = "decimal"
+            return spelled(counts.get(level, starts[level]), style)
 
-        return f"{re.sub(r'%([1-9])', spelled, _value(levels[depth], 'w:lvlText'))} ".lstrip()
+        return f"{re.sub(r'%([1-9])', part, _value(levels[depth], 'w:lvlText'))} ".lstrip()
 
 
 def _stand_in(element: _Element) -> str:
     """The text for something in a paragraph that is not typed text, or nothing."""
     name = _name(element)
     match name:
-        case "footnoteReference" | "endnoteReference" | "commentReference":
-            return f"[{name.removesuffix('Reference')} {element.get(qn('w:id'))}]"
         case "oMath" | "oMathPara":
             return equation(element)
         case "checkBox":
@@ -194,8 +226,11 @@ def _stand_in(element: _Element) -> str:
             chosen = int(_value(element, "w:result") or _value(element, "w:default") or 0)
             return "".join(entries[chosen : chosen + 1])
         case "sym":
-            code = int(element.get(qn("w:char"), "0"), 16) & 0xFF
-            return _SYMBOLS.get(element.get(qn("w:font")), {}).get(code, "[symbol]")
+            return symbol(int(element.get(qn("w:char"), "0"), 16), element.get(qn("w:font")))
+        case "symEx":  # an emoji
+            return chr(int(element.get(element.tag.replace("symEx", "char"), "FFFD"), 16))
+        case "textpath":  # a watermark, or WordArt
+            return str(element.get("string", ""))
     if _is_placeholder(element):
         return _not_filled_in(element)
     return _CHARACTERS.get(name, "")
@@ -211,14 +246,6 @@ def _not_filled_in(control: _Element) -> str:
 
 def _is_on(switch: _Element | None) -> bool:
     return switch is not None and switch.get(qn("w:val"), "1") not in _OFF
-
-
-def _spelled(count: int, style: str) -> str:
-    if style.endswith("Letter") and 0 < count <= 26:
-        text = chr(ord("a") + count - 1)
-    else:
-        text = _ROMAN[count] if style.endswith("Roman") and 0 < count < len(_ROMAN) else str(count)
-    return text.upper() if style.startswith("upper") else text
 
 
 def _related(main: Part, kind: str) -> list[Part]:
