@@ -50,7 +50,7 @@ def given_settings(skip_unreadable: bool = False) -> dict[str, Any]:
         values = _settings_among(_dot_env()) | values
     home = Path(values.get("home") or platformdirs.user_data_path("baton")).expanduser()
     with suppress(*passed_over):
-        values = _config_file(home / "config.toml") | values
+        values = config_file(home / "config.toml") | values
     return values | {"home": home}
 
 
@@ -85,7 +85,8 @@ def _settings_among(variables: dict[str, Any]) -> dict[str, str]:
     return {name: text for name, text in texts.items() if text}
 
 
-def _config_file(path: Path) -> dict[str, Any]:
+def config_file(path: Path) -> dict[str, Any]:
+    """What one config.toml says, by field and unchecked."""
     with _reading(path):
         if not path.is_file():
             return {}

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from adapters.cli.download import NO_TOOLS, progress_on_stderr
-from adapters.cli.ignored import ignored_settings
+from adapters.cli.ignored import ignored_settings, warn_of
 from adapters.cli.logs import configure_logs
 from adapters.cli.serving import running, sole_process
 from adapters.local_models import LocalModels
@@ -16,7 +16,6 @@ from adapters.terminal.chat import chat
 from adapters.terminal.demo import INTRODUCTION, made_up_home
 from adapters.terminal.platform import TerminalPlatform, screen_for
 from adapters.terminal.screen import is_interactive
-from adapters.terminal.text import inert
 from adapters.terminal.waiting import BACKGROUND_WORK, until_answered, waiting_for
 from bot.config import load_settings
 from bot.model.names import LOCAL, main_model
@@ -40,8 +39,7 @@ def demo() -> None:
 def _prepared_settings() -> Settings:
     configure_logs(logging.ERROR)
     settings = load_settings()
-    for line in ignored_settings(settings):
-        print(inert(f"baton: {line}"), file=sys.stderr)
+    warn_of(ignored_settings(settings))
     is_chosen = main_model(settings).provider != LOCAL or settings.model_fields_set & {"model", "local_model"}
     if is_chosen or not is_interactive():
         return settings

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from adapters.cli.asking import Flag, agrees
 from adapters.cli.backups import make_backup, restore_backup, stamp
+from adapters.cli.ignored import near_misses, warn_of
 from adapters.cli.stored import pick_workspace, require_data, stored
 from adapters.terminal.platform import WORKSPACE as TERMINAL
 from adapters.terminal.text import inert
@@ -84,6 +85,7 @@ def compact() -> None:
 
 
 def _run(command: Coroutine[Any, Any, None]) -> None:
+    warn_of(near_misses())
     try:
         asyncio.run(command)
     except BrokenPipeError:

@@ -3,13 +3,15 @@
 import difflib
 import io
 import os
-import tomllib
+import re
+import sys
 from contextlib import suppress
 from pathlib import Path
 
 from dotenv.parser import parse_stream
 
-from bot.config import given_settings, given_variables, without_paste_marks
+from adapters.terminal.text import inert
+from bot.config import config_file, given_settings, given_variables, without_paste_marks
 from bot.errors import SetupError
 from bot.model.names import LOCAL, named_models
 from bot.settings import TABLES, Settings, variable
@@ -29,6 +31,7 @@ _OTHER_NAMES = {
 # Libraries read these from the environment themselves, so they never see .env.
 _FOR_LIBRARIES = ("HF_TOKEN", "HF_ENDPOINT", "HTTP_PROXY", "HTTPS_PROXY", "AWS_ACCESS_KEY_ID", "AWS_PROFILE")
 _LIKENESS = 0.82
+_CHANNEL_AS_COMMENT = re.compile(r"[=,][ \t]+(#[\w-]+)")
 
 
 def near_misses() -> list[str]:
@@ -36,7 +39,7 @@ def near_misses() -> list[str]:
 
     A line of .env that cannot be read, and a file of settings in the wrong folder, are named too.
     """
-    lines = [*_unread_lines(), *_misplaced_files()]
+    lines = [*_unread_lines(), *_misplaced_files(), *_home_in_config()]
     given: dict[str, str] = {}
     with suppress(SetupError):  # loading the settings reports a .env that cannot be opened
         given = given_variables()
@@ -57,10 +60,14 @@ def _unread_lines() -> list[str]:
         return []
     lines = []
     for binding in parse_stream(io.StringIO(without_paste_marks(decode(path.read_bytes())))):
+        statement = binding.original.string
+        number = binding.original.line + statement.removesuffix(statement.lstrip()).count("\n")
         if binding.error or (binding.key and binding.value is None):
-            statement = binding.original.string
-            number = binding.original.line + statement.removesuffix(statement.lstrip()).count("\n")
             lines.append(f"Line {number} of .env is ignored. Write NAME=value, and close any quotes.")
+        elif binding.key == "BATON_ALLOW_CHANNELS":  # if it loses its first name, every channel is allowed
+            channel = _CHANNEL_AS_COMMENT.search(statement)
+            if channel and channel[0] not in (binding.value or ""):
+                lines.append(f"In line {number} of .env, a comment starts at {channel[1]}. Put the value in quotes.")
     return lines
 
 
@@ -71,11 +78,22 @@ def _misplaced_files() -> list[str]:
     lines = []
     if os.path.isfile(home / ".env"):
         lines.append(f"{home / '.env'} is ignored: .env is read from the folder in which Baton starts.")
-    with suppress(OSError, ValueError):
-        keys = tomllib.loads(decode(Path("config.toml").read_bytes())).keys()
+    with suppress(SetupError):
+        keys = config_file(Path("config.toml")).keys()
         if keys and keys <= Settings.model_fields.keys():  # or it is another program's
             lines.append(f"The config.toml in this folder is ignored. Baton reads {home / 'config.toml'}.")
     return lines
+
+
+def _home_in_config() -> list[str]:
+    """The file is found through the home, so it cannot name another."""
+    home: Path = given_settings(skip_unreadable=True)["home"]
+    path = home / "config.toml"
+    with suppress(SetupError):
+        named = config_file(path).get("home")
+        if named and os.path.realpath(os.path.expanduser(str(named))) != os.path.realpath(home):
+            return [f"The home in {path} is ignored. Set BATON_HOME in the environment or .env."]
+    return []
 
 
 def _meant(name: str) -> str:
@@ -94,8 +112,18 @@ def unused_model_settings(settings: Settings) -> list[str]:
     lines = []
     if settings.local_model != Settings.model_fields["local_model"].default and LOCAL not in providers:
         lines.append(f"BATON_LOCAL_MODEL is not used, since the model is {names[0]}. Set BATON_MODEL=local to use it.")
-    has_openai = settings.openai_api_key or settings.openai_base_url
-    if has_openai and providers == {LOCAL} and "model" not in settings.model_fields_set:
+    if providers != {LOCAL} or "model" in settings.model_fields_set:
+        return lines
+    # Baton falls back on the local model, though a server is set up.
+    embedder = settings.embedding_model.partition("/")[0]
+    for name in settings.providers:
+        if name != embedder:
+            lines.append(f"[providers.{name}] is not used until BATON_MODEL names a model, as {name}/NAME.")
+    if settings.anthropic_base_url:
+        lines.append(
+            "ANTHROPIC_BASE_URL is not used until ANTHROPIC_API_KEY is set, or BATON_MODEL names a model there."
+        )
+    if (settings.openai_api_key or settings.openai_base_url) and embedder != "openai":
         lines.append(
             "OPENAI_API_KEY and OPENAI_BASE_URL are not used until BATON_MODEL names a model, as openai/NAME. "
             "`baton init` lists them."
@@ -105,3 +133,8 @@ def unused_model_settings(settings: Settings) -> list[str]:
 
 def ignored_settings(settings: Settings) -> list[str]:
     return [*near_misses(), *unused_model_settings(settings)]
+
+
+def warn_of(lines: list[str]) -> None:
+    for line in lines:
+        print(inert(f"baton: {line}"), file=sys.stderr)

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from adapters.cli.ignored import near_misses, warn_of
 from adapters.cli.stored import stored
 from adapters.imports.destination import is_workspace_id
 from adapters.imports.moving import TriedChannel, move_channels, tried_channels
@@ -23,6 +24,7 @@ def move(*, to: str = "") -> None:
     to
         The id of the Slack workspace or Discord server. By default, the one that the export is from.
     """
+    warn_of(near_misses())
     asyncio.run(_run(load_settings(), to.strip()))
 
 

@@ -13,6 +13,7 @@ from zoneinfo import ZoneInfo
 from cyclopts import Parameter, validators
 
 from adapters.cli.asking import Flag
+from adapters.cli.ignored import near_misses, unused_model_settings, warn_of
 from adapters.cli.stored import pick_channel, pick_person, pick_workspace, stored
 from adapters.terminal.text import inert
 from bot.clock import Clock
@@ -20,8 +21,9 @@ from bot.config import given_settings, given_variables, load_settings
 from bot.errors import SetupError, UsageError
 from bot.features.admin.usage import UsageReport, cache_share, names_in, usage_report
 from bot.maintenance.audit import audit_trail
+from bot.model.names import route
 from bot.retrieval.dates import bound
-from bot.settings import TABLES, variable
+from bot.settings import TABLES, Settings, variable
 from storage.index.scope import ALWAYS
 
 MASK = "**********"
@@ -177,15 +179,28 @@ async def _show_audit(
 
 
 def _show_settings(as_json: bool) -> None:
-    rows = {name: {"value": value, "source": source} for name, value, source in _in_force()}
+    warn_of(near_misses())
+    settings = load_settings()
+    try:
+        warn_of(unused_model_settings(settings))
+        settings = _with_default_models(settings)
+    except SetupError as error:  # the list shows where the faulty name came from
+        warn_of([str(error)])
+    rows = {name: {"value": value, "source": source} for name, value, source in _in_force(settings)}
     if as_json:
         print(json.dumps(rows))
     else:
         print_table([[name, row["source"], _as_text(row["value"])] for name, row in rows.items()])
 
 
-def _in_force() -> Iterator[tuple[str, Any, str]]:
-    settings = load_settings()
+def _with_default_models(settings: Settings) -> Settings:
+    """Fill in the models that nobody named. Which they are depends on the other settings."""
+    main, helper, _ = route(settings, None)
+    used = {"model": str(main), "helper_model": str(helper)}
+    return settings.model_copy(update={role: used[role] for role in used.keys() - settings.model_fields_set})
+
+
+def _in_force(settings: Settings) -> Iterator[tuple[str, Any, str]]:
     given = given_settings()
     variables = given_variables()
     tables = settings.model_dump(mode="json", include=set(TABLES), exclude_unset=True)

@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from adapters.cli.doctor.address import is_dead_end
 from adapters.cli.doctor.result import CheckResult, failed, fine, note
 from adapters.models.configured import open_provider
+from adapters.models.local.cache import is_fetched
 from bot.errors import SetupError
 from bot.model.abilities import limits_in_words
 from bot.model.names import LOCAL, ROLES, ModelName, main_model, model_settings, named_models, provider_settings, route
@@ -124,7 +125,8 @@ def _local(settings: Settings, name: ModelName) -> CheckResult:
     why = "ANTHROPIC_API_KEY is not set and BATON_MODEL names no other provider. " if is_default else ""
     if not find_spec("xllamacpp"):
         return failed(f"{why}A local model needs its extra, as in `pip install '.[local]'`. Or run `baton init`.")
+    fetching = "" if is_fetched(name.model) else ", and fetch it at the first start"
     return note(
-        f"{why}Baton will run {name.model} on this machine for free, and fetch it at the first start. "
+        f"{why}Baton will run {name.model} on this machine for free{fetching}. "
         "It is slow on a CPU, and cannot search the web, run code or see images. `baton init` offers others."
     )

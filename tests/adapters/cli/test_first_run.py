@@ -1,5 +1,6 @@
 """What a newcomer meets: settings that are nearly right, the made-up team, and `doctor` on a fresh app."""
 
+import json
 import os
 
 import pytest
@@ -138,3 +139,73 @@ def test_settings_in_the_wrong_folder_are_named(folder, monkeypatch):
     (folder / "config.toml").write_text('model = "local"')
     (home / ".env").write_text("BATON_MODEL=local")
     assert len(near_misses()) == 2
+
+
+def test_a_home_in_config_toml_is_named_unless_it_is_the_home(folder):
+    (folder / "config.toml").write_text('home = "elsewhere"\n')
+    assert near_misses() == [
+        f"The home in {folder / 'config.toml'} is ignored. Set BATON_HOME in the environment or .env."
+    ]
+    (folder / "config.toml").write_text(f"home = '{folder}'\n")
+    assert near_misses() == []
+
+
+@pytest.mark.parametrize(
+    ("written", "read", "is_named"),
+    [
+        ("#general, #ops", {"#general"}, True),
+        (" #ops", set(), True),
+        ("#general,#ops", {"#general", "#ops"}, False),
+        ('"#general, #ops"', {"#general", "#ops"}, False),
+        ("C1 #general", {"C1"}, False),
+    ],
+)
+def test_a_channel_that_dotenv_takes_for_a_comment_is_named(folder, written, read, is_named):
+    (folder / ".env").write_text(f"BATON_ALLOW_CHANNELS={written}\n")
+    assert load_settings().allow_channels == read
+    line = "In line 1 of .env, a comment starts at #ops. Put the value in quotes."
+    assert near_misses() == ([line] if is_named else [])
+
+
+def test_a_server_that_no_model_is_on_is_named():
+    box = {"box": {"url": "http://localhost:1/v1"}}
+    assert unused_model_settings(Settings(providers=box)) == [
+        "[providers.box] is not used until BATON_MODEL names a model, as box/NAME."
+    ]
+    assert unused_model_settings(Settings(anthropic_base_url="http://localhost:1")) == [
+        "ANTHROPIC_BASE_URL is not used until ANTHROPIC_API_KEY is set, or BATON_MODEL names a model there."
+    ]
+    assert not unused_model_settings(Settings(providers=box, model="box/big"))
+    assert not unused_model_settings(Settings(providers=box, embedding_model="box/small"))
+    assert not unused_model_settings(Settings(openai_api_key="key", embedding_model="openai/small"))
+
+
+@pytest.mark.parametrize("command", ["config", "move", "backup", "restore a.zip", "import a.zip"])
+async def test_commands_on_the_data_name_a_near_miss(baton, tmp_path, command):
+    (tmp_path / "a.zip").touch()
+    ran = await baton(*command.split(), BATON_DATABASE_URI="sqlite:///other.db")
+    assert ran.stderr.count("BATON_DATABASE_URI is no setting, and is ignored. Did you mean BATON_DATABASE_URL?") == 1
+
+
+@pytest.mark.parametrize(
+    ("env", "main", "helper"),
+    [
+        ({}, "local/HuggingFaceTB/SmolLM3-3B", "local/HuggingFaceTB/SmolLM3-3B"),
+        ({"ANTHROPIC_API_KEY": "key"}, "claude-sonnet-5-6", "claude-haiku-5-5"),
+        ({"OPENAI_API_KEY": "key", "BATON_MODEL": "openai/big"}, "openai/big", "openai/big"),
+    ],
+)
+async def test_config_shows_the_models_in_force(baton, env, main, helper):
+    shown = json.loads((await baton("config", "--json", **env)).stdout)
+    assert (shown["BATON_MODEL"]["value"], shown["BATON_HELPER_MODEL"]["value"]) == (main, helper)
+
+
+async def test_config_shows_a_model_that_cannot_be_used_and_says_why(baton):
+    ran = await baton("config", "--json", BATON_MODEL="gpt-4o")
+    assert (ran.returncode, json.loads(ran.stdout)["BATON_MODEL"]["value"]) == (0, "gpt-4o")
+    assert "Write openai/gpt-4o" in ran.stderr
+
+
+async def test_doctor_fails_a_local_model_that_is_no_file(baton):
+    ran = await baton("doctor", BATON_LOCAL_MODEL="nowhere.gguf")
+    assert ran.returncode == 1 and "BATON_LOCAL_MODEL is nowhere.gguf, and there is no such file" in ran.stdout
