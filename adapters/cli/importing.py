@@ -9,6 +9,7 @@ from pathlib import Path
 from rich.prompt import Prompt
 
 from adapters.cli.asking import Flag
+from adapters.cli.ignored import near_misses, warn_of
 from adapters.cli.meaning import ready_meaning
 from adapters.cli.stored import stored
 from adapters.imports.destination import Destination, ImportRequest
@@ -50,11 +51,14 @@ def import_(
     path = path.expanduser()
     if not path.exists():
         raise SetupError(f"There is no file or folder at {inert(str(path))}.")
+    warn_of(near_misses())
     report = asyncio.run(_run(path.resolve(), workspace.strip(), user.strip(), shared))
     if not report.read_anything:
         faults = "".join(f"\n  {fault}" for fault in report.faults)
         raise SetupError(inert(f"Found nothing to import in {path}. Baton reads {_KINDS}.{faults}"))
     print(inert("\n".join(report.lines())), flush=True)
+    if report.lost_all_messages:
+        raise SetupError("No message could be imported.")
     asyncio.run(_index_meaning())
 
 

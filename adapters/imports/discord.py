@@ -32,6 +32,7 @@ async def import_discord(file: ImportFile, into: Destination) -> None:
     is_direct = info.get("type") == "DirectTextChat"
     people: dict[str, Person] = {}
     bots: set[str] = set()
+    held = into.report.messages_held
     try:
         for number, record in enumerate(items(file, "messages.item"), 1):
             try:
@@ -54,10 +55,11 @@ async def import_discord(file: ImportFile, into: Destination) -> None:
         await into.flush()
         await into.add_people(people.values())
         await into.add_channel(channel)
-    into.report.note(
-        f"The Discord history is now in the workspace {workspace}. "
-        "An export does not tell who can read a channel, so each is private until Baton is in the server and can look."
-    )
+    if into.report.messages_held > held:
+        into.report.note(
+            f"Messages from Discord are now in the workspace {workspace}. An export does not tell who can read a "
+            "channel, so each is private until Baton is in the server and can look."
+        )
 
 
 def _home(workspace: str, info: Json) -> tuple[Channel, str]:

@@ -8,6 +8,7 @@ from storage.places import Channel, Visibility
 MAX_NAMED = 50
 ALREADY = "already stored"
 MISSHAPEN_RECORD = "not in the export's format"
+_LISTED = {"person", "open channel", "private channel"}
 
 
 @dataclass
@@ -23,7 +24,21 @@ class ImportReport:
 
     @property
     def read_anything(self) -> bool:
-        return bool(+self.taken) or any(kind != "file" and why != MISSHAPEN_RECORD for kind, why in +self.skipped)
+        return bool(self._kinds_read())
+
+    @property
+    def messages_held(self) -> int:
+        """How many of the messages read so far are in Baton, whichever import stored them."""
+        return self.taken["message"] + self.skipped["message", ALREADY]
+
+    @property
+    def lost_all_messages(self) -> bool:
+        """Whether faults left only the lists of people and channels, which are of no use alone."""
+        return bool(self.fault_count) and self._kinds_read() <= _LISTED
+
+    def _kinds_read(self) -> set[str]:
+        understood = {kind for kind, why in +self.skipped if kind != "file" and why != MISSHAPEN_RECORD}
+        return understood | set(+self.taken)
 
     def skip(self, kind: str, reason: str, count: int = 1) -> None:
         self.skipped[kind, reason] += count

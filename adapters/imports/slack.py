@@ -52,7 +52,7 @@ class SlackImport:
     async def run(self) -> None:
         self._team = self._find_team()
         self._workspace = await self._into.workspace(self._team)
-        self._report.note(f"The Slack export {self._export.folder} is now in the workspace {self._workspace}.")
+        held = self._report.messages_held
         for name in USERS:
             self._each(name, self._learn_user)
         await self._into.add_people(self._people.values())
@@ -68,6 +68,10 @@ class SlackImport:
             self._report.skip("file", "in a folder that the export does not list", len(files))
             self._report.broken(files[0].folder, f"no list such as channels.json gives the id of {folder}")
         await self._into.flush()
+        if self._report.messages_held > held:
+            self._report.note(
+                f"Messages from the Slack export {self._export.folder} are now in the workspace {self._workspace}."
+            )
 
     def _find_team(self) -> str:
         """The id of the workspace that the export is from.

@@ -61,6 +61,8 @@ async def import_path(into: Destination) -> None:
             )
         into.report.unknown = [file.path for file in found[ExportFormat.UNKNOWN]]
         into.total_bytes = sum(file.size for file in files) - sum(file.size for file in found[ExportFormat.UNKNOWN])
+        if (exports or found[ExportFormat.DISCORD]) and (into.request.user or into.request.shared):
+            into.report.note("--user and --shared change nothing for history from Slack or Discord.")
         for export in exports:
             await slack.SlackImport(export, into).run()
         for file in found[ExportFormat.DISCORD]:

@@ -109,3 +109,30 @@ async def test_the_command_reports_and_refuses(baton, tmp_path):
     assert "Importing" in done.stderr
     assert "Found nothing to import" in refused.stderr
     assert "cut.zip: the zip is damaged" in refused.stderr
+
+
+async def test_an_export_that_gave_no_message_is_not_called_imported(baton, tmp_path):
+    lists = {name: data for name, data in slack_export().items() if "/" not in name}
+    (tmp_path / "slack.zip").write_bytes(zipped(lists | {"board/2023-11-14.json": b"[{"}))
+    ran = await baton("import", "slack.zip")
+    assert ran.returncode == 1 and ran.stderr.endswith("baton: No message could be imported.\n")
+    assert "4 people" in ran.stdout and "Could not read:" in ran.stdout and "now in" not in ran.stdout
+
+
+async def test_one_broken_day_leaves_the_import_a_success_and_so_does_repeating_it(importer):
+    for _ in range(2):
+        report = await importer(slack_export() | {"board/2023-11-14.json": b"[{"})
+        assert not report.lost_all_messages
+        assert report.notes == ["Messages from the Slack export export are now in the workspace T1."]
+
+
+async def test_a_discord_export_with_no_message_claims_none(importer):
+    report = await importer({"ops.json": encoded(discord_export() | {"messages": []})})
+    assert (report.notes, report.lost_all_messages) == ([], False)
+
+
+@pytest.mark.parametrize("option", [{"shared": True}, {"user": "Ann"}])
+async def test_options_that_do_nothing_for_a_platforms_export_are_named(importer, option):
+    report = await importer({"ops.json": encoded(discord_export())}, **option)
+    assert "--user and --shared change nothing for history from Slack or Discord." in report.notes
+    assert await importer.audiences("900") == {"800": ("private", "")}
