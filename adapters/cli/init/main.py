@@ -15,7 +15,9 @@ from adapters.cli.moving import history_to_move, move_and_report
 from adapters.terminal.text import inert
 from bot.config import load_settings
 from bot.errors import SetupError
+from bot.plugins import installed_plugins
 from bot.settings import Settings
+from bot.tools.toolbox import check_switches
 
 
 def init() -> None:
@@ -34,6 +36,7 @@ def init() -> None:
     problems += [slack.problem, discord.problem]
     try:
         settings = load_settings()
+        check_switches(settings, installed_plugins().tools)
         for line in ignored_settings(settings):
             print(inert(line))
     except SetupError as error:

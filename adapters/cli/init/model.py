@@ -8,8 +8,9 @@ from pydantic import ValidationError
 from adapters.cli.doctor.address import is_dead_end
 from adapters.cli.init.config_editor import ConfigEditor
 from adapters.cli.init.ollama import Ollama, find_ollama
-from adapters.cli.init.questions import ask, read_line
+from adapters.cli.init.questions import ask, new_answer, read_line
 from adapters.models.configured import open_provider
+from adapters.models.local.cache import is_fetched
 from adapters.models.local.server import require_runtime
 from adapters.models.trial import try_tool_call
 from adapters.terminal.text import inert
@@ -42,6 +43,7 @@ SECONDS = 20
 LOCAL_SECONDS = 300
 _USED = (
     "model",
+    "local_model",
     "anthropic_api_key",
     "anthropic_base_url",
     "anthropic_workspace_id",
@@ -84,11 +86,12 @@ def choose_model(config: ConfigEditor, default_is_saved: bool = False) -> str:
         return f"{problem} Nothing of it is saved."
     try:
         require_runtime()
+        is_here = is_fetched(main_model(_settings(config)).model)
     except SetupError as error:
         return str(error)
     if default_is_saved and not config.get("BATON_MODEL"):  # which would win over a key that is set later
         config.set("BATON_LOCAL_MODEL", Settings.model_fields["local_model"].default)
-    print("Baton runs the model on this machine. It is downloaded once, in the background.")
+    print("Baton runs the model on this machine." + ("" if is_here else " It is downloaded once, in the background."))
     return ""
 
 
@@ -101,14 +104,15 @@ def _print_menu(config: ConfigEditor, ollama: Ollama | None) -> None:
 
 
 def _ask_once(config: ConfigEditor, ollama: Ollama | None) -> None:
-    saved = config.get("ANTHROPIC_API_KEY")
     letters = ["o", "l", *CLOUDS]
     if ollama:
         letters.append("m")
     choices = [*letters, *map(str.upper, letters)]
     if not config.get("ANTHROPIC_BASE_URL"):  # a gateway's keys may look like anyone's
         choices.append(_OTHER_KEY)
-    choice = ask(config, "ANTHROPIC_API_KEY", "API key, or a letter", "|".join(choices))
+    choice = new_answer(config, "ANTHROPIC_API_KEY", "API key, or a letter", "|".join(choices))
+    if not choice:
+        return
     if choice.lower() in letters:
         choice = choice.lower()
     if choice == "l":
@@ -120,16 +124,16 @@ def _ask_once(config: ConfigEditor, ollama: Ollama | None) -> None:
     elif ollama and choice == "m":
         config.set_provider("ollama", {"url": ollama.url})
         _set(config, "BATON_MODEL", f"ollama/{_pick(ollama.models) or ollama.models[0]}")
-    elif choice != config.get("ANTHROPIC_API_KEY"):  # `ask` has saved a key for Claude, so this is another's
+    elif choice != config.get("ANTHROPIC_API_KEY"):  # a key for Claude would be set by now, so this is another's
         address = config.get("OPENAI_BASE_URL")
-        config.restore("OPENAI_BASE_URL", OPENROUTER if choice.startswith("sk-or-") else "")
+        _set(config, "OPENAI_BASE_URL", OPENROUTER if choice.startswith("sk-or-") else "")
         _forget_other_server(config, address)
         _set(config, "OPENAI_API_KEY", choice)
         _pick_from_server(config)
-    elif choice != saved and not config.get("ANTHROPIC_BASE_URL"):
-        is_another_providers = not config.get("BATON_MODEL").startswith("claude")
+    elif not config.get("ANTHROPIC_BASE_URL"):
+        is_another_providers = not config.get("BATON_MODEL").startswith(("claude", "anthropic/"))
         if is_another_providers:
-            config.remove("BATON_MODEL")
+            _set(config, "BATON_MODEL", "")
 
 
 def _runs_here(config: ConfigEditor) -> bool:
@@ -212,7 +216,8 @@ def _pick(models: list[str]) -> str:
 
 
 def _set(config: ConfigEditor, name: str, value: str) -> None:
-    config.set(name, value)
+    """Set a value, or with an empty one remove it, and say if that has no effect."""
+    config.restore(name, value)
     if config.get(name) != value:
         print(f"{name} is set in the environment or .env, which wins over config.toml. Change it there.")
 

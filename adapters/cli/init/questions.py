@@ -21,12 +21,16 @@ _SHAPES = {
 }
 
 
-def ask(config: ConfigEditor, name: str, label: str, choices: str = "") -> str:
-    """The value in force afterwards, or an empty string, or an answer that fits the pattern `choices`."""
-    value = config.outside.get(name)
-    if value:
+def ask(config: ConfigEditor, name: str, label: str) -> str:
+    """The value in force afterwards, or an empty string."""
+    return new_answer(config, name, label) or config.get(name)
+
+
+def new_answer(config: ConfigEditor, name: str, label: str, choices: str = "") -> str:
+    """What was typed, if anything: a value, which is then set, or an answer that fits the pattern `choices`."""
+    if name in config.outside:
         print(f"{name} is set in the environment or .env, which wins over config.toml. Change it there.")
-        return value
+        return ""
     current = config.get(name)
     is_secret = not name.endswith(("_URL", "_ID"))
     while answer := read_line(f"{label}{' (Enter keeps the saved one)' if current else ''}: ", is_secret):
@@ -43,7 +47,7 @@ def ask(config: ConfigEditor, name: str, label: str, choices: str = "") -> str:
             print("That does not look like a key, and is none of the letters above. Try again, or press Enter.")
         else:
             print(f"That does not look like {name}, which {hint}. Paste it again, or press Enter to skip.")
-    return current
+    return ""
 
 
 def read_line(prompt: str, is_secret: bool = False, at_end: str = "") -> str:

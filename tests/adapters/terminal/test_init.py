@@ -262,3 +262,33 @@ async def test_history_that_was_tried_in_the_terminal_is_offered_to_the_workspac
         output = await run("", "xoxb-two", "xapp-three", "", answer)
         assert {message.workspace for message in await importer.messages()} == {where}
     assert "Move it there now?" in output
+
+
+@pytest.mark.parametrize(
+    ("model", "answer", "in_force"),
+    [
+        ("local", "sk-ant-old", "claude-sonnet-5-6"),
+        ("anthropic/claude-opus-5", "sk-ant-new", "anthropic/claude-opus-5"),
+    ],
+)
+async def test_a_pasted_key_chooses_claude_and_keeps_which_one(run, config, model, answer, in_force):
+    config.write_text(f'anthropic_api_key = "sk-ant-old"\nmodel = "{model}"\n')
+    assert "It works." in await run(answer)
+    assert load_settings().model == in_force
+
+
+async def test_a_pasted_key_that_loses_to_the_environments_model_is_not_passed_over(run, monkeypatch):
+    monkeypatch.setenv("BATON_MODEL", "local")
+    assert "BATON_MODEL is set in the environment or .env, which wins" in await run("sk-ant-one")
+
+
+async def test_a_local_model_that_is_no_file_is_a_problem(run, config):
+    config.write_text('local_model = "nowhere.gguf"\n')
+    output = await run("l")
+    assert "FAILED: Before Baton can start:\n- BATON_LOCAL_MODEL is nowhere.gguf, and there is no such file" in output
+    assert "Baton runs the model" not in output
+
+
+async def test_a_switch_that_would_stop_the_start_is_a_problem(run, config):
+    config.write_text('tools_off = ["wep"]\n')
+    assert "wep" in (await run("sk-ant-one")).partition("FAILED: Before Baton can start:")[2]
