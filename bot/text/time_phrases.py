@@ -8,6 +8,7 @@ from itertools import islice, pairwise
 from zoneinfo import ZoneInfo, available_timezones
 
 from dateutil import rrule
+from dateutil.relativedelta import relativedelta
 
 from bot.errors import UsageError
 from bot.text.recurrence import cron_times, following
@@ -16,6 +17,7 @@ from storage.schedules import RepeatRule
 
 MIN_MINUTES = 15  # between two runs
 MAX_DAYS = 5 * 366
+LATEST_START = 300  # days. A later one with no year may well mean the date that has just passed
 MAX_LENGTH = 150
 USUAL_TIME = time(9)  # of a repeating task that names none
 FORMS = (
@@ -30,22 +32,30 @@ _UNITS = {"s": 1, "m": 60, "h": HOUR, "d": DAY, "w": 7 * DAY}
 _WEEK = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _GROUPS = {"day": range(7), "weekday": range(5), "weekend": range(5, 7)}
-_COUNTS = {"other": 2, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "ten": 10, "second": 2, "third": 3}
+_NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
+_COUNTS = {"other": 2, "second": 2, "third": 3}
 _POSITIONS = {"first": 1, "1st": 1, "second": 2, "2nd": 2, "third": 3, "3rd": 3, "fourth": 4, "4th": 4, "last": -1}
 _SYNONYMS = {
+    **{rf"\b{word}\b": str(number) for number, word in enumerate(_NUMBERS, 1)},
     "^hourly$": "every hour",
     r"\b(daily|everyday)\b": "every day",
     r"\beach\b": "every",
-    r"\b(biweekly|fortnightly|every fortnight)\b": "every 2 weeks",
-    r"\b(week|month|quarter|year)ly\b": r"every \1",
+    r"\b(bi-?weekly|fortnightly|every fortnight)\b": "every 2 weeks",
+    r"\b(night|week|month|quarter|year)ly\b": r"every \1",
     r"\bannually\b": "every year",
-    r"\bevery quarter\b(?! of)": "every 3 months",
-    r"\b(business|working|work) ?day": "weekday",
+    r"(?<!of |in )\bevery quarter\b(?! of)": "every 3 months",
+    r"\b(business|working|work|week) ?day": "weekday",
+    r"\bevery second (hour|day|week)\b(?! of)": r"every other \1",
     r"(?<!of )\bevery other hour\b": "every 2 hours",
     r"\btonight\b": "this night",
-    r"\bmon(day)?( ?[-–] ?| to )fri(day)?\b": "weekdays",
+    r"\b(the )?day after tomorrow\b": "in 2 days",
+    r"\b(12 noon|midday)\b": "noon",
+    "(?<=every day at )midnight": "12am",
+    " o['’]clock": "",
+    r"\bmon(day)?( ?[-–] ?| to | through )fri(day)?\b": "weekdays",
     r"^(?!.*every|.* month)(.*?)(?:on )?\b((?:mon|tues|wednes|thurs|fri|satur|sun|week)days|weekends)": r"\1every \2",
-    "half an hour": "30 minutes",
+    r"\b(a )?half (an )?hour\b": "30 minutes",
+    r"\ban hour and a half\b": "90 minutes",
     r"^([0-9]{1,6} (?:minute|hour|day|week)s?)(?: from now)?$": r"in \1",
     "(?<=[0-9])t(?=[0-9])": " ",
 }
@@ -55,9 +65,10 @@ _AMOUNT = re.compile(
 _SPAN = re.compile(rf"(in|every) ((?:{_AMOUNT.pattern}(?: and |, | )?){{1,3}})")
 _CLOCK = re.compile(
     r"(?<![^ ])(?P<at>at )?(?:(?P<noon>noon)"
-    r"|(?P<hour>[0-9]{1,2})(?:(?P<mark>[:.])(?P<minute>[0-9]{2})(?::00)?)?(?: ?(?P<half>[ap])\.?m\.?)?)(?![^ ,])"
+    r"|(?P<hour>[0-9]{1,2})(?:(?P<mark>[:.])(?P<minute>[0-9]{2})(?::[0-9.]{2,9})?)?"
+    r"(?: ?(?P<half>[ap])\.?m\.?)?)(?![^ ,])"
 )
-_PART_OF_DAY = re.compile(r"(?:(?P<day>.+?) )??(?:in the |at )?(?P<part>morning|afternoon|evening|night)s?")
+_PART_OF_DAY = re.compile(r"(?:(?P<day>.+?) )??(?:in the |at )?(?P<part>morning|afternoon|evening|night)(?P<plural>s)?")
 _ZONE = re.compile(r"(.+) \(?([a-z]+/[a-z0-9_/+-]+|utc|gmt)\)?")
 _INSTANT = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}[t ][0-9:.]{5,18} ?(?:z|[+-][0-9]{2}(?::?[0-9]{2})?)")
 _BOUND = re.compile(
@@ -71,9 +82,11 @@ _CRON = re.compile(r"(?:cron )?((?:[0-9*,/-]+ ){2}[0-9*,/l-]+ [0-9a-z*,/-]+ [0-9
 
 _EVERY = re.compile(
     rf"every (?:(?P<count>[0-9]{{1,3}}|{'|'.join(_COUNTS)})(?:st|nd|rd|th)? )?"
-    r"(?:(?P<unit>day|week|month|year)s?(?![a-z]),? ?)?(?:on )?(?P<days>.*)"
+    r"(?:(?P<unit>day|week|month|quarter|year)s?(?![a-z]),? ?)?(?:on )?(?P<days>.*)"
 )
-_OF_MONTH = re.compile(r"(?:every |on )?(?P<days>.+) (?:of|in) (?:the|every|a) (?P<count>\S+ )?months?")
+_OF_MONTH = re.compile(
+    r"(?:every |on )?(?P<days>.+) (?:of|in) (?:the|every|a) (?P<count>\S+ )?(?P<unit>month|quarter)s?"
+)
 _POSITION = "|".join(_POSITIONS)
 _NTH_DAY = re.compile(
     rf"(?:the )?(?P<positions>(?:{_POSITION})(?:(?:,? and |, )(?:{_POSITION})){{0,4}}) (?P<day>[a-z]+)"
@@ -110,10 +123,15 @@ def read_when(text: str, zone: ZoneInfo | None, now: float) -> tuple[RepeatRule,
             raise UsageError(TOO_OFTEN)
         rule = replace(rule, seconds=seconds if span[1] == "every" else 0, is_relative=not first_day)
         due = now + seconds
-        if first_day and start > here:
-            due = datetime.combine(first_day, here.timetz()).timestamp()
+        first = datetime.combine(start.date(), here.timetz())
+        if zone and rule.seconds and not seconds % DAY:  # whole days keep their time of day when the clocks change
+            runs = rrule.rrule(rrule.DAILY, first.replace(tzinfo=None), interval=seconds // DAY)
+            rule = RepeatRule(words, rule.zone, rrule=str(runs))
+            due = following(rule, 0, now)
+        elif first != here:
+            due = first.timestamp() if first > here else following(rule, first.timestamp(), now)
     else:
-        rule, due = _on_wall_clock(rule, phrase, here, max(start, here))
+        rule, due = _on_wall_clock(rule, phrase, here, start)
         if not zone:
             raise ZoneNeeded("I don't know your time zone yet.")
     if (first_day or last_day) and not rule.repeats:
@@ -169,13 +187,15 @@ def _split_bounds(phrase: str, here: datetime) -> tuple[str, date | None, date |
             raise UsageError(TOO_FAR)
         if bound["until"]:
             last_day = day
+        elif (day - here.date()).days > LATEST_START and not re.search("[0-9]{4}", bound["day"]):
+            raise UsageError("In which year does it start? Write the date like `2027-01-05`.")
         else:
             first_day = day
     return _BOUND.sub("", phrase), first_day, last_day
 
 
 def _on_wall_clock(rule: RepeatRule, phrase: str, here: datetime, start: datetime) -> tuple[RepeatRule, float]:
-    """Read a cron line, a recurrence, or one date with its time of day. No repeat falls before `start`."""
+    """Read a cron line, a recurrence, or one date with its time of day. Repeats count from `start`."""
     cron = _CRON.fullmatch(rule.words)
     if cron:
         _check_cron(cron[1], here.replace(tzinfo=None))
@@ -184,7 +204,7 @@ def _on_wall_clock(rule: RepeatRule, phrase: str, here: datetime, start: datetim
     day, clock = _split_clock(phrase)
     of_month = _OF_MONTH.fullmatch(day)
     if of_month:
-        day = f"every {of_month['count'] or ''}month on {of_month['days']}"
+        day = f"every {of_month['count'] or ''}{of_month['unit']} on {of_month['days']}"
     every = _EVERY.fullmatch(day)
     if every:
         rule = replace(rule, rrule=_recurrence(every, clock or USUAL_TIME, start.replace(tzinfo=None)))
@@ -204,17 +224,22 @@ def _recurrence(every: re.Match[str], clock: time, start: datetime) -> str:
         raise UsageError("That can mean two things. Write `every other friday` or `second friday of the month`.")
     if not interval or (unit == "day" and days) or not (unit or days):
         raise UsageError(FORMS)
+    if interval > 1 and not unit and days in ("weekday", "weekdays"):
+        raise UsageError("I can't count in working days. Name the days, as in `every mon, wed and fri`.")
     begin = datetime.combine(start.date(), clock)
     if unit == "day":
         runs = rrule.rrule(rrule.DAILY, begin)
     elif unit == "month":
         runs = _monthly(days or str(start.day), begin)
+    elif unit == "quarter":
+        runs = _monthly(days, begin).replace(bymonth=_months_of_quarters(days))
+        interval *= 3
     elif unit == "year":
         day = _date(days or f"{_MONTHS[start.month - 1]} {start.day}", clock, start)
         runs = rrule.rrule(rrule.YEARLY, begin, bymonth=day.month, bymonthday=day.day)
     else:
         runs = rrule.rrule(rrule.WEEKLY, begin, byweekday=_weekdays(days or _WEEK[start.weekday()]))
-    return str(runs.replace(dtstart=runs.after(start), interval=interval))
+    return str(runs.replace(dtstart=runs.after(start, inc=True), interval=interval))
 
 
 def _monthly(days: str, begin: datetime) -> rrule.rrule:
@@ -231,6 +256,15 @@ def _monthly(days: str, begin: datetime) -> rrule.rrule:
             raise UsageError("Not every month has that day. You can write `last day of the month`.")
         numbers.append(int(numbered["day"]) if numbered else _POSITIONS[word])
     return rrule.rrule(rrule.MONTHLY, begin, bymonthday=numbers)
+
+
+def _months_of_quarters(days: str) -> tuple[int, ...]:
+    """The months in which such days of the calendar's quarters fall."""
+    if "last" not in days:
+        return 1, 4, 7, 10
+    if re.search(",| and | & ", days):
+        raise UsageError("Those days fall in different months of a quarter. Set a task for each.")
+    return 3, 6, 9, 12
 
 
 def _weekdays(days: str) -> list[int]:
@@ -258,13 +292,16 @@ def _split_clock(phrase: str) -> tuple[str, time | None]:
     part = _PART_OF_DAY.fullmatch(rest)
     if part:
         rest = {"this": "today", "every": "every day"}.get(part["day"], part["day"] or "")
+        if part["plural"] and not rest.startswith("every "):
+            rest = f"every {rest or 'day'}"
         half = _half_of_day(part["part"], hour, half)
     if hour > 23 or minute > 59 or (half and not 1 <= hour <= 12):
         raise UsageError("There is no such time of day.")
     if half:
         hour = hour % 12 + (12 if half == "p" else 0)
-    elif not match["minute"] and 1 <= hour <= 7:
-        raise UsageError(f"Morning or afternoon? Write `{hour}am` or `{hour}pm`.")
+    elif 1 <= hour <= 7 and not match["hour"].startswith("0"):
+        reading = f"{hour}:{minute:02}" if minute else hour
+        raise UsageError(f"Morning or afternoon? Write `{reading}am` or `{reading}pm`.")
     return rest, time(hour, minute)
 
 
@@ -302,9 +339,20 @@ def _date(day: str, clock: time, here: datetime) -> date:
         return today + timedelta(days=1)
     if day in ("", "today"):
         return today
-    later = re.fullmatch(r"in ([0-9]{1,3}) (day|week)s?", day)
+    later = re.fullmatch(r"in (?:a|([0-9]{1,3})) (day|week|month)s?", day)
     if later:
-        return today + timedelta(days=int(later[1]) * (7 if later[2] == "week" else 1))
+        step = {"day": relativedelta(days=1), "week": relativedelta(weeks=1), "month": relativedelta(months=1)}
+        return today + step[later[2]] * int(later[1] or 1)
+    numbered = re.fullmatch(r"the ([1-9]|[12][0-9]|3[01])(?:st|nd|rd|th)", day)
+    if numbered:
+        earliest = today + timedelta(days=1) if passed else today
+        return next(iter(rrule.rrule(rrule.MONTHLY, earliest, bymonthday=int(numbered[1])))).date()
+    with_weekday = re.fullmatch(r"((?:mon|tue|wed|thu|fri|sat|sun)[a-z]*),? (.*[0-9].*)", day)
+    if with_weekday:
+        dated = _date(with_weekday[2], clock, here)
+        if dated.weekday() != _weekday(with_weekday[1]):
+            raise UsageError(f"{dated} is a {_WEEK[dated.weekday()].title()}. Which day do you mean?")
+        return dated
     try:
         if re.fullmatch(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", day):
             return date.fromisoformat(day)
@@ -313,7 +361,7 @@ def _date(day: str, clock: time, here: datetime) -> date:
             if named:
                 month = _MONTHS.index(named["month"][:3]) + 1
                 number = int(named["day"])
-                is_over = (month, number, clock) <= (today.month, today.day, here.time())
+                is_over = (month, number) < (today.month, today.day)
                 coming_year = today.year + 1 if is_over else today.year
                 return date(int(named["year"] or coming_year), month, number)
     except ValueError:

@@ -31,6 +31,19 @@ NOW = at("2027-01-01T12:00+09:00")  # a Friday
         ("45 minutes", "01-01 12:45"),
         ("2 hours from now", "01-01 14:00"),
         ("in an hour", "01-01 13:00"),
+        ("in two hours", "01-01 14:00"),
+        ("in an hour and a half", "01-01 13:30"),
+        ("in a week at nine", "01-08 09:00"),
+        ("in 2 months at 9", "03-01 09:00"),
+        ("the day after tomorrow at 9 o'clock", "01-03 09:00"),
+        ("12 noon tomorrow", "01-02 12:00"),
+        ("tomorrow 02:30", "01-02 02:30"),
+        ("on the 15th at 9", "01-15 09:00"),
+        ("on the 1st at 9", "02-01 09:00"),
+        ("Friday, March 5 at 9am", "03-05 09:00"),
+        ("2027-01-05T14:30:15.000", "01-05 14:30"),
+        ("every day at midnight", "01-02 00:00"),
+        ("monday through friday at 9", "01-04 09:00"),
         ("Tomorrow 9:00", "01-02 09:00"),
         ("at 9am", "01-02 09:00"),
         ("friday at noon", "01-08 12:00"),
@@ -78,6 +91,13 @@ def test_times_as_people_type_them(when, first):
     ("when", "reason"),
     [
         ("tomorrow at 5", "Morning or afternoon"),
+        ("tomorrow at 2:30", "`2:30am` or `2:30pm`"),
+        ("Thursday, March 5 at 9am", "is a Friday"),
+        ("jan 1 at 9", "has passed"),
+        ("every other monday starting dec 28", "which year"),
+        ("every other weekday", "working days"),
+        ("every 3 business days at 9", "working days"),
+        ("first and last day of the quarter", "different months"),
         ("01/05/2027 9:00", "different ways"),
         ("next monday 9:00", "different ways"),
         ("tomorrow", "no time of day"),
@@ -141,6 +161,22 @@ def runs_of(when):
         ("every year on March 5 at 9", "03-05 09:00, 03-05 09:00, 03-05 09:00"),
         ("every other monday at 9 starting jan 11", "01-11 09:00, 01-25 09:00, 02-08 09:00"),
         ("every day from 2027-02-01 until feb 2 at 9am", "02-01 09:00, 02-02 09:00"),
+        ("every second week", "01-08 09:00, 01-22 09:00, 02-05 09:00"),
+        ("every second day", "01-02 09:00, 01-04 09:00, 01-06 09:00"),
+        ("every second hour", "01-01 14:00, 01-01 16:00, 01-01 18:00"),
+        ("every second day of the month", "01-02 09:00, 02-02 09:00, 03-02 09:00"),
+        ("every half hour", "01-01 12:30, 01-01 13:00, 01-01 13:30"),
+        ("every week day at 9", "01-04 09:00, 01-05 09:00, 01-06 09:00"),
+        ("on tuesday mornings at 9", "01-05 09:00, 01-12 09:00, 01-19 09:00"),
+        ("evenings at 6", "01-01 18:00, 01-02 18:00, 01-03 18:00"),
+        ("nightly at 11", "01-01 23:00, 01-02 23:00, 01-03 23:00"),
+        ("last working day of every quarter", "03-31 09:00, 06-30 09:00, 09-30 09:00"),
+        ("first day of the quarter", "04-01 09:00, 07-01 09:00, 10-01 09:00"),
+        ("every other monday starting 2026-12-28", "01-11 09:00, 01-25 09:00, 02-08 09:00"),
+        ("every 2 weeks starting 2026-12-28", "01-11 12:00, 01-25 12:00, 02-08 12:00"),
+        ("every 5 hours starting 2026-12-31", "01-01 13:00, 01-01 18:00, 01-01 23:00"),
+        ("monthly starting 2026-12-15", "01-15 09:00, 02-15 09:00, 03-15 09:00"),
+        ("every day at 12am starting jan 5", "01-05 00:00, 01-06 00:00, 01-07 00:00"),
         ("2027-03-05T14:30:00Z", "03-05 23:30"),
         ("2027-03-05T14:30:00.000+01:00", "03-05 22:30"),
         ("2027-03-05 14:30 -0500", "03-06 04:30"),
@@ -150,7 +186,7 @@ def test_recurrences_as_people_say_them(when, runs):
     assert runs_of(when) == runs
 
 
-@pytest.mark.parametrize(("when", "cron"), [("every weekday 2:30", "30 2 * * 1-5"), ("every day 1:30", "30 1 * * *")])
+@pytest.mark.parametrize(("when", "cron"), [("every weekday 02:30", "30 2 * * 1-5"), ("every day 01:30", "30 1 * * *")])
 def test_a_task_that_was_stored_as_cron_fires_when_its_words_now_do(when, cron):
     rule, due = read_when(when, ZoneInfo("America/New_York"), NOW)
     assert next_runs(RepeatRule(when, rule.zone, cron), due, 330) == next_runs(rule, due, 330)
@@ -159,8 +195,9 @@ def test_a_task_that_was_stored_as_cron_fires_when_its_words_now_do(when, cron):
 @pytest.mark.parametrize(
     ("when", "start", "runs"),
     [
-        ("every day 1:30", "2027-11-06T12:00Z", ["2027-11-07T01:30-04:00", "2027-11-08T01:30-05:00"]),
-        ("every day 2:30", "2027-03-13T12:00Z", ["2027-03-14T03:30-04:00", "2027-03-15T02:30-04:00"]),
+        ("every day 01:30", "2027-11-06T12:00Z", ["2027-11-07T01:30-04:00", "2027-11-08T01:30-05:00"]),
+        ("every 2 weeks", "2027-02-24T17:00Z", ["2027-03-10T12:00-05:00", "2027-03-24T12:00-04:00"]),
+        ("every day 02:30", "2027-03-13T12:00Z", ["2027-03-14T03:30-04:00", "2027-03-15T02:30-04:00"]),
     ],
 )
 def test_a_repeated_or_a_missing_hour_fires_once(when, start, runs):
