@@ -60,6 +60,7 @@ class _Run:
     is_refused: bool  # its owner may no longer use Baton there
     is_shut_out: bool  # its owner can no longer read the place
     recipients: dict[Person, Place]  # those who can be reached, and where
+    out_of_reach: list[Person]
 
 
 @dataclass(frozen=True)
@@ -127,16 +128,17 @@ class ScheduleRunner:
         directory = self.access.directory
         owner = await directory.person(schedule.workspace, schedule.person)
         channel = await directory.channel(schedule.workspace, schedule.channel)
+        users = await self.db.read.schedule_recipients.of(schedule.id)
+        people = [await directory.person(schedule.workspace, user) for user in users]
         recipients = {}
-        for user in await self.db.read.schedule_recipients.of(schedule.id):
-            person = await directory.person(schedule.workspace, user)
+        for person in people:
             if not person.is_full_member:
                 continue
             if channel.partner:
-                direct = await job.direct_place(schedule.workspace, user)
+                direct = await job.direct_place(schedule.workspace, person.id)
                 if direct:
                     recipients[person] = direct
-            elif await directory.can_read(schedule.workspace, channel.id, user):
+            elif await directory.can_read(schedule.workspace, channel.id, person.id):
                 recipients[person] = _home(schedule)
         is_shut_out = owner.has_left
         if isinstance(job.platform, HasMembers) and not (channel.partner or channel.is_lost or is_shut_out):
@@ -147,6 +149,7 @@ class ScheduleRunner:
             is_refused=bool(await self.access.refusal(schedule.place, schedule.person)),
             is_shut_out=is_shut_out,
             recipients=recipients,
+            out_of_reach=[person for person in people if person not in recipients],
         )
 
     async def _obstacle(self, job: JobContext, schedule: Schedule, channel: Channel) -> str:
@@ -228,6 +231,11 @@ async def _remind(commit: Commit, schedule: Schedule, run: _Run, direct: Place |
         tell_owner(commit, schedule, direct, "It has ended: everyone has stopped it, or cannot be reached.")
         await commit.tx.schedules.end(schedule)
         return
+    if run.out_of_reach:
+        names = ", ".join(plain(person.name) for person in run.out_of_reach)
+        tell_owner(commit, schedule, direct, f"I can no longer reach {names}, so it goes only to the others.")
+        for person in run.out_of_reach:
+            await commit.tx.schedule_recipients.remove(schedule.id, person.id)
     pings: dict[Place, list[str]] = {}
     passed_over = []
     for person, place in run.recipients.items():

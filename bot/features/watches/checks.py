@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from bot.clock import Clock
 from bot.features.watches.matching import judge, may_match, room_for
-from bot.features.watches.notices import end_unheard, end_unreadable, say_it_is_behind, tell
+from bot.features.watches.notices import end_unheard, end_unreadable, say_it_is_behind, say_it_passed_over, tell
 from bot.model.client import ModelClient
 from bot.runtime.access import Access
 from bot.runtime.inbox import Job
@@ -24,7 +24,7 @@ RETRY_SECONDS = 600
 FAILURES_TOLD = 3
 BATCH = 50  # messages
 LITERAL_BATCH = 1_000  # messages
-MAX_AGE = 3 * DAY  # older messages are passed over, as after long downtime
+MAX_AGE = 3 * DAY  # no older message is judged, so that long downtime brings no large bill
 TOLD_SECONDS = 30 * DAY  # for so long, an edit to a message that was told of brings no second notice
 SETTLING_SECONDS = 1
 CLOCK_SKEW = 60
@@ -52,6 +52,11 @@ class _News:
     read_until: int
     edits: list[WatchedMessage]
     messages: list[StoredMessage] = field(default_factory=list)  # those that may match
+    passes_over: bool = False  # others were too old to judge
+
+    @property
+    def is_for_owner(self) -> bool:
+        return bool(self.messages) or self.passes_over
 
 
 async def note_edit(commit: Commit, message: StoredMessage) -> None:
@@ -95,11 +100,11 @@ class WatchChecker:
             return await _end_all(job, due)
         all_news = await self._read(due)
         for news in all_news:
-            if news.messages:
+            if news.is_for_owner:
                 await self._report(job, news, due.newest)
         async with job.commit() as commit:
             for news in all_news:
-                if not news.messages and await _is_unchanged(commit, news.watch):
+                if not news.is_for_owner and await _is_unchanged(commit, news.watch):
                     news.watch.paused_until = 0
                     await _move_on(commit, news)
         return None
@@ -125,7 +130,7 @@ class WatchChecker:
             if watch.is_literal == due.is_literal and self._is_awake(watch)
         ]
         size = LITERAL_BATCH if due.is_literal else BATCH
-        since = self.clock.now() - MAX_AGE
+        since = 0 if due.is_literal else self.clock.now() - MAX_AGE
         batches = {
             seen: await store.watches.unseen(due.place, seen, due.newest, since, size)
             for seen in {watch.seen for watch in watches}
@@ -141,6 +146,9 @@ class WatchChecker:
             fresh = {message.id: message for message in batch if message.time >= begun}
             fresh |= {edit.message: edited[edit.message] for edit in news.edits if edit.message in edited}
             news.messages = [message for message in fresh.values() if may_match(message, watch)]
+            if begun < since:
+                oldest = await store.watches.unseen(due.place, watch.seen, news.read_until, begun, size)
+                news.passes_over = any(message.time < since and may_match(message, watch) for message in oldest)
             if news.read_until > watch.seen or news.edits:
                 all_news.append(news)
         return all_news
@@ -177,6 +185,8 @@ class WatchChecker:
                     say_it_is_behind(commit, watch, direct)
                 return await commit.tx.watches.save(watch)
             watch.paused_until = commit.now + JUDGING_SECONDS if news.read_until >= newest else 0
+            if news.passes_over:
+                say_it_passed_over(commit, watch, direct)
             untold = await _note_told(commit, watch, matches)
             if untold:
                 watch.paused_until = commit.now + QUIET_SECONDS
@@ -206,11 +216,12 @@ async def _is_unchanged(commit: Commit, watch: Watch) -> bool:
 
 
 async def _note_told(commit: Commit, watch: Watch, matches: list[StoredMessage]) -> list[StoredMessage]:
-    """The matches that are new to a watch and have not changed since they were read, which now count as told."""
+    """The matches that are new to a watch and still say what was read, which now count as told."""
     numbers = [message.id for message in matches]
     standing = await commit.tx.messages.many(numbers)
+    texts = {message.id: message.text for message in standing.values() if not message.withheld}
     told = await commit.tx.watched_messages.told(watch.id, numbers)
-    untold = [message for message in matches if standing.get(message.id) == message and message.id not in told]
+    untold = [message for message in matches if texts.get(message.id) == message.text and message.id not in told]
     for message in untold:
         record = WatchedMessage(watch=watch.id, message=message.id, was_told=True, until=commit.now + TOLD_SECONDS)
         await commit.tx.watched_messages.put(record)

@@ -68,6 +68,11 @@ def say_it_is_behind(commit: Commit, watch: Watch, direct: Place) -> None:
     commit.post(Post(direct, text))
 
 
+def say_it_passed_over(commit: Commit, watch: Watch, direct: Place) -> None:
+    text = f"👀 Watch #{watch.id} was days behind, so I passed over the oldest messages without judging them."
+    commit.post(Post(direct, text))
+
+
 async def end_unreadable(commit: Commit, watch: Watch, direct: Place | None) -> None:
     if direct:
         commit.post(Post(direct, f"👀 Watch #{watch.id} has stopped: I can no longer show you its channel."))

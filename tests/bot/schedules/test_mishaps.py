@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from adapters.testing.model import calls
-from bot.events import Command, Deletion
+from bot.events import ChannelDeletion, Command, Deletion
 from bot.platform import Refused
 from bot.text.times import DAY
 from storage.places import Channel, Person, Place, Visibility
@@ -236,3 +236,28 @@ async def test_one_closed_dm_is_reported_and_does_not_pause_a_reminder_for_the_o
     await chat.tick(days=1)
     await chat.tick(days=1)
     assert len(dms(chat, "lena")) == 2 and "did not reach someone" in dms(chat)[-1].text
+
+
+async def test_a_recipient_who_is_out_of_reach_is_reported_once(chat):
+    await known(chat, "Kofi", "Lena")
+    chat.platform.channels["case"] = Channel("memory", "case", "case", Visibility.PRIVATE)
+    chat.platform.members["case"] = {"alice", "kofi", "lena"}
+    await chat.ask("!schedule every day at 9: remind Kofi and Lena to stretch", channel="case")
+    chat.platform.members["case"] = {"alice", "lena"}
+    await chat.tick(days=1)
+    await chat.tick(days=1)
+    [notice] = dms(chat)
+    assert "no longer reach Kofi" in notice.text
+    assert [post.pings for post in chat.platform.posts.values() if post.pings] == [("lena",), ("lena",)]
+
+
+async def test_a_task_that_ends_with_its_deleted_channel_is_reported_by_dm(chat, monkeypatch):
+    fact = "Dana is on leave under case tapirfile until March"
+    root = await chat.ask("plan the rota")
+    await chat.say(f"@alice {fact}", root, by="bob")
+    chat.model.script = [calls("schedule", when="every day at 9", task=fact)]
+    await chat.ask("remind me of that", root)
+    archive(chat, monkeypatch)
+    await chat.deliver(ChannelDeletion(Place("memory", "general"), "gone"))
+    [notice] = dms(chat)
+    assert "so I ended it" in notice.text and "tapirfile" not in notice.text

@@ -253,3 +253,35 @@ async def test_a_watch_that_the_model_worded_goes_with_the_message_that_it_repea
     await chat.ask("tell me if that comes up again", root)
     await chat.deliver(Deletion(said.place, said.id))
     assert "now deleted" in notices(chat)[0].text and not await chat.baton.db.read.watches.get(1)
+
+
+async def test_words_are_found_after_days_of_downtime(chat):
+    await chat.ask('!watch "down"')
+    await chat.say("it is down", by="bob")
+    await chat.tick(days=4)
+    [notice] = notices(chat)
+    assert "it is down" in notice.text
+
+
+async def test_messages_that_are_too_old_to_judge_are_reported_once(chat):
+    asked = judging(chat, 1)
+    await chat.ask("!watch a customer reports lost data")
+    await chat.say("Acme says their invoices vanished", by="bob")
+    await chat.tick(days=4)
+    await chat.tick(AFTER_THE_QUIET)
+    [notice] = notices(chat)
+    assert "passed over" in notice.text and not asked
+
+
+async def test_a_match_whose_file_is_stored_while_it_is_judged_is_told(chat, monkeypatch):
+    async def judge(model, watch, news):
+        async with chat.baton.db.write() as tx:
+            await tx.messages.save(replace(news[0], files=[1]))
+        return news
+
+    monkeypatch.setattr(checks, "judge", judge)
+    await chat.ask("!watch a customer reports lost data")
+    await chat.say("Acme says their invoices vanished", by="bob")
+    await chat.tick()
+    [notice] = notices(chat)
+    assert "Acme" in notice.text
