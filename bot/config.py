@@ -23,6 +23,10 @@ from bot.text.strings import nearest
 from storage.files.decoding import decode, encoding_of
 
 CODE_FENCE = re.compile(r"^[^\S\n]*```[a-z]{0,10}[^\S\n]*$", re.MULTILINE)
+# In .env a # after a space starts a comment, and a list that loses all its names would allow every channel.
+_CHANNEL_AS_COMMENT = re.compile(
+    r"""^[ \t]*(?:export )?BATON_ALLOW_CHANNELS[ \t]*=(?:#?[^\s"'][^\n"']*,)?[ \t]+(#[\w-]+)""", re.MULTILINE
+)
 # Pages and word processors put these into what is copied from them, and nobody can see them.
 _UNSEEN = str.maketrans("\u00a0\u2007\u202f", "   ", "\u200b\u2060\ufeff")
 
@@ -76,7 +80,11 @@ def _dot_env() -> dict[str, Any]:
     with _reading(path):
         if not path.is_file():
             return {}
-        return DotEnvSettingsSource(_Variables, path, encoding_of(path.read_bytes()))()
+        data = path.read_bytes()
+        lost = _CHANNEL_AS_COMMENT.search(decode(data))
+        if lost:
+            raise SetupError(f"In .env, {lost[1]} in BATON_ALLOW_CHANNELS starts a comment. Put the value in quotes.")
+        return DotEnvSettingsSource(_Variables, path, encoding_of(data))()
 
 
 def _settings_among(variables: dict[str, Any]) -> dict[str, str]:

@@ -3,7 +3,6 @@
 import difflib
 import io
 import os
-import re
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -31,7 +30,6 @@ _OTHER_NAMES = {
 # Libraries read these from the environment themselves, so they never see .env.
 _FOR_LIBRARIES = ("HF_TOKEN", "HF_ENDPOINT", "HTTP_PROXY", "HTTPS_PROXY", "AWS_ACCESS_KEY_ID", "AWS_PROFILE")
 _LIKENESS = 0.82
-_CHANNEL_AS_COMMENT = re.compile(r"[=,][ \t]+(#[\w-]+)")
 
 
 def near_misses() -> list[str]:
@@ -60,14 +58,10 @@ def _unread_lines() -> list[str]:
         return []
     lines = []
     for binding in parse_stream(io.StringIO(without_paste_marks(decode(path.read_bytes())))):
-        statement = binding.original.string
-        number = binding.original.line + statement.removesuffix(statement.lstrip()).count("\n")
         if binding.error or (binding.key and binding.value is None):
+            statement = binding.original.string
+            number = binding.original.line + statement.removesuffix(statement.lstrip()).count("\n")
             lines.append(f"Line {number} of .env is ignored. Write NAME=value, and close any quotes.")
-        elif binding.key == "BATON_ALLOW_CHANNELS":  # if it loses its first name, every channel is allowed
-            channel = _CHANNEL_AS_COMMENT.search(statement)
-            if channel and channel[0] not in (binding.value or ""):
-                lines.append(f"In line {number} of .env, a comment starts at {channel[1]}. Put the value in quotes.")
     return lines
 
 

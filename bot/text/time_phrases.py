@@ -299,9 +299,8 @@ def _split_clock(phrase: str) -> tuple[str, time | None]:
         raise UsageError("There is no such time of day.")
     if half:
         hour = hour % 12 + (12 if half == "p" else 0)
-    elif 1 <= hour <= 7 and not match["hour"].startswith("0"):
-        reading = f"{hour}:{minute:02}" if minute else hour
-        raise UsageError(f"Morning or afternoon? Write `{reading}am` or `{reading}pm`.")
+    elif not match["minute"] and 1 <= hour <= 7:
+        raise UsageError(f"Morning or afternoon? Write `{hour}am` or `{hour}pm`.")
     return rest, time(hour, minute)
 
 

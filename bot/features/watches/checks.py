@@ -130,7 +130,9 @@ class WatchChecker:
             if watch.is_literal == due.is_literal and self._is_awake(watch)
         ]
         size = LITERAL_BATCH if due.is_literal else BATCH
-        since = 0 if due.is_literal else self.clock.now() - MAX_AGE
+        since = self.clock.now() - MAX_AGE
+        if due.is_literal:  # words cost nothing to check, but an import may bring years of older messages
+            since = min(map(self._begun, watches), default=0)
         batches = {
             seen: await store.watches.unseen(due.place, seen, due.newest, since, size)
             for seen in {watch.seen for watch in watches}
@@ -141,8 +143,7 @@ class WatchChecker:
             batch = batches[watch.seen] if watch.is_literal else self._for_one_call(watch, batches[watch.seen])
             is_cut = len(batch) == size or len(batch) < len(batches[watch.seen])
             news = _News(watch=watch, read_until=batch[-1].id if is_cut else due.newest, edits=edits[watch.id][:size])
-            # A watch from the future was set by a clock that was fast, so only `seen` tells what is new to it.
-            begun = watch.time - CLOCK_SKEW if watch.time <= self.clock.now() + CLOCK_SKEW else 0
+            begun = self._begun(watch)
             fresh = {message.id: message for message in batch if message.time >= begun}
             fresh |= {edit.message: edited[edit.message] for edit in news.edits if edit.message in edited}
             news.messages = [message for message in fresh.values() if may_match(message, watch)]
@@ -152,6 +153,10 @@ class WatchChecker:
             if news.read_until > watch.seen or news.edits:
                 all_news.append(news)
         return all_news
+
+    def _begun(self, watch: Watch) -> float:
+        """A watch from the future was set by a clock that was fast, so only `seen` tells what is new to it."""
+        return watch.time - CLOCK_SKEW if watch.time <= self.clock.now() + CLOCK_SKEW else 0
 
     def _for_one_call(self, watch: Watch, batch: list[StoredMessage]) -> list[StoredMessage]:
         """As many messages as one call can judge, or else one, so that a failure has little bought again."""

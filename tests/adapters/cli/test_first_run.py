@@ -13,6 +13,7 @@ from adapters.cli.doctor import services
 from adapters.cli.doctor.address import is_dead_end
 from adapters.cli.ignored import near_misses, unused_model_settings
 from bot.config import load_settings, without_paste_marks
+from bot.errors import SetupError
 from bot.settings import ProviderSettings, Settings
 from tests.standins.scripted import scripted_model
 from tests.standins.slack import APP_TOKEN, BOT_TOKEN
@@ -151,20 +152,19 @@ def test_a_home_in_config_toml_is_named_unless_it_is_the_home(folder):
 
 
 @pytest.mark.parametrize(
-    ("written", "read", "is_named"),
-    [
-        ("#general, #ops", {"#general"}, True),
-        (" #ops", set(), True),
-        ("#general,#ops", {"#general", "#ops"}, False),
-        ('"#general, #ops"', {"#general", "#ops"}, False),
-        ("C1 #general", {"C1"}, False),
-    ],
+    ("written", "read"),
+    [("#general,#ops", {"#general", "#ops"}), ('"#general, #ops"', {"#general", "#ops"}), ("C1 #general", {"C1"})],
 )
-def test_a_channel_that_dotenv_takes_for_a_comment_is_named(folder, written, read, is_named):
+def test_channels_names_are_read_from_dotenv(folder, written, read):
     (folder / ".env").write_text(f"BATON_ALLOW_CHANNELS={written}\n")
     assert load_settings().allow_channels == read
-    line = "In line 1 of .env, a comment starts at #ops. Put the value in quotes."
-    assert near_misses() == ([line] if is_named else [])
+
+
+@pytest.mark.parametrize("written", ["#general, #ops", " #ops", "C1, #ops"])
+def test_a_channel_that_dotenv_would_take_for_a_comment_is_refused(folder, written):
+    (folder / ".env").write_text(f"BATON_ALLOW_CHANNELS={written}\n")
+    with pytest.raises(SetupError, match="#ops in BATON_ALLOW_CHANNELS starts a comment"):
+        load_settings()
 
 
 def test_a_server_that_no_model_is_on_is_named():

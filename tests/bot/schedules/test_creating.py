@@ -37,7 +37,7 @@ NOW = at("2027-01-01T12:00+09:00")  # a Friday
         ("in 2 months at 9", "03-01 09:00"),
         ("the day after tomorrow at 9 o'clock", "01-03 09:00"),
         ("12 noon tomorrow", "01-02 12:00"),
-        ("tomorrow 02:30", "01-02 02:30"),
+        ("tomorrow 2:30", "01-02 02:30"),
         ("on the 15th at 9", "01-15 09:00"),
         ("on the 1st at 9", "02-01 09:00"),
         ("Friday, March 5 at 9am", "03-05 09:00"),
@@ -91,7 +91,6 @@ def test_times_as_people_type_them(when, first):
     ("when", "reason"),
     [
         ("tomorrow at 5", "Morning or afternoon"),
-        ("tomorrow at 2:30", "`2:30am` or `2:30pm`"),
         ("Thursday, March 5 at 9am", "is a Friday"),
         ("jan 1 at 9", "has passed"),
         ("every other monday starting dec 28", "which year"),
@@ -186,7 +185,7 @@ def test_recurrences_as_people_say_them(when, runs):
     assert runs_of(when) == runs
 
 
-@pytest.mark.parametrize(("when", "cron"), [("every weekday 02:30", "30 2 * * 1-5"), ("every day 01:30", "30 1 * * *")])
+@pytest.mark.parametrize(("when", "cron"), [("every weekday 2:30", "30 2 * * 1-5"), ("every day 1:30", "30 1 * * *")])
 def test_a_task_that_was_stored_as_cron_fires_when_its_words_now_do(when, cron):
     rule, due = read_when(when, ZoneInfo("America/New_York"), NOW)
     assert next_runs(RepeatRule(when, rule.zone, cron), due, 330) == next_runs(rule, due, 330)
@@ -195,9 +194,9 @@ def test_a_task_that_was_stored_as_cron_fires_when_its_words_now_do(when, cron):
 @pytest.mark.parametrize(
     ("when", "start", "runs"),
     [
-        ("every day 01:30", "2027-11-06T12:00Z", ["2027-11-07T01:30-04:00", "2027-11-08T01:30-05:00"]),
+        ("every day 1:30", "2027-11-06T12:00Z", ["2027-11-07T01:30-04:00", "2027-11-08T01:30-05:00"]),
         ("every 2 weeks", "2027-02-24T17:00Z", ["2027-03-10T12:00-05:00", "2027-03-24T12:00-04:00"]),
-        ("every day 02:30", "2027-03-13T12:00Z", ["2027-03-14T03:30-04:00", "2027-03-15T02:30-04:00"]),
+        ("every day 2:30", "2027-03-13T12:00Z", ["2027-03-14T03:30-04:00", "2027-03-15T02:30-04:00"]),
     ],
 )
 def test_a_repeated_or_a_missing_hour_fires_once(when, start, runs):

@@ -139,4 +139,4 @@ def _text(cell: Any) -> str:
 def _run(text: str, font: Any) -> Run:
     text = _ESCAPED.sub(lambda match: chr(int(match[1], 16)), text)
     name = font.rFont if isinstance(font, InlineFont) else font.name
-    return Run(in_font(text, name), bool(font.strike), SCRIPTS.get(font.vertAlign, ""))
+    return Run(in_font(text, name or ""), bool(font.strike), SCRIPTS.get(font.vertAlign, ""))
