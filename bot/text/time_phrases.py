@@ -92,6 +92,8 @@ _NTH_DAY = re.compile(
     rf"(?:the )?(?P<positions>(?:{_POSITION})(?:(?:,? and |, )(?:{_POSITION})){{0,4}}) (?P<day>[a-z]+)"
 )
 _LIST = re.compile(r",? (?:and|&) |, ?| (?=[a-z]{3})")
+_RANGE_OF_DAYS = re.compile(r"\b([a-z]{3,10})(?: ?[-–] ?| to | through )([a-z]{3,10})\b")
+_RANGE_OF_TIMES = re.compile(r"(?<![^ ])[0-9]{1,2}:[0-9]{2}[-–][0-9]")
 
 
 class ZoneNeeded(UsageError):
@@ -103,6 +105,8 @@ def read_when(text: str, zone: ZoneInfo | None, now: float) -> tuple[RepeatRule,
     words = " ".join(text.lower().replace("`", "").split())
     if len(words) > MAX_LENGTH:
         raise UsageError(FORMS)
+    if _RANGE_OF_TIMES.search(words):  # after a date, 09:00-10:00 is also a time with its offset from UTC
+        raise UsageError("That reads as a range of times. Write one time, and any time zone by its name.")
     named = _ZONE.fullmatch(words)
     if named:
         words = named[1]
@@ -245,6 +249,8 @@ def _recurrence(every: re.Match[str], clock: time, start: datetime) -> str:
 def _monthly(days: str, begin: datetime) -> rrule.rrule:
     nth = _NTH_DAY.fullmatch(days)
     if nth:
+        if nth["day"].startswith("weekend"):
+            raise UsageError("Saturday or Sunday? Write it like `second saturday of the month`.")
         positions = [_POSITIONS[word] for word in re.findall(_POSITION, nth["positions"])]
         return rrule.rrule(rrule.MONTHLY, begin, byweekday=_weekdays(nth["day"]), bysetpos=positions)
     numbers = []
@@ -268,7 +274,18 @@ def _months_of_quarters(days: str) -> tuple[int, ...]:
 
 
 def _weekdays(days: str) -> list[int]:
-    return list(_GROUPS.get(days.removesuffix("s")) or map(_weekday, _LIST.split(days)))
+    group = _GROUPS.get(days.removesuffix("s"))
+    if group:
+        return list(group)
+    listed = _RANGE_OF_DAYS.sub(_each_day, days)
+    return [_weekday(word) for word in _LIST.split(listed)]
+
+
+def _each_day(days: re.Match[str]) -> str:
+    """A range of weekdays as a list. It may go over the week's end, as `sun-thu` does."""
+    first = _weekday(days[1])
+    length = (_weekday(days[2]) - first) % 7 + 1
+    return ", ".join(_WEEK[(first + step) % 7] for step in range(length))
 
 
 def _check_cron(cron: str, here: datetime) -> None:
