@@ -13,6 +13,7 @@ from adapters.terminal.text import inert
 from bot.config import config_file, given_settings, given_variables, without_paste_marks
 from bot.errors import SetupError
 from bot.model.names import LOCAL, named_models
+from bot.model.prices import own_price
 from bot.settings import TABLES, Settings, variable
 from storage.files.decoding import decode
 
@@ -100,12 +101,15 @@ def _meant(name: str) -> str:
 
 
 def unused_model_settings(settings: Settings) -> list[str]:
-    """A sentence for each model or key that is set, and that another choice wins over."""
+    """A sentence for each model, price or key that is set and not used."""
     names = named_models(settings)
     providers = {name.provider for name in names}
     lines = []
     if settings.local_model != Settings.model_fields["local_model"].default and LOCAL not in providers:
         lines.append(f"BATON_LOCAL_MODEL is not used, since the model is {names[0]}. Set BATON_MODEL=local to use it.")
+    for table, price in settings.prices.items():
+        if not any(own_price(str(name), {table: price}) for name in names):
+            lines.append(f'[prices."{table}"] names no model in use. Those are: {", ".join(map(str, names))}.')
     if providers != {LOCAL} or "model" in settings.model_fields_set:
         return lines
     # Baton falls back on the local model, though a server is set up.

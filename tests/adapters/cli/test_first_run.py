@@ -167,6 +167,14 @@ def test_a_channel_that_dotenv_would_take_for_a_comment_is_refused(folder, writt
         load_settings()
 
 
+def test_a_price_for_no_model_in_use_is_named():
+    box = {"box": {"url": "http://localhost:1/v1"}}
+    prices = {key: {"input": 1, "output": 2} for key in ["box/big", "big", "box/bgi"]}
+    assert unused_model_settings(Settings(providers=box, model="box/big", prices=prices)) == [
+        '[prices."box/bgi"] names no model in use. Those are: box/big.'
+    ]
+
+
 def test_a_server_that_no_model_is_on_is_named():
     box = {"box": {"url": "http://localhost:1/v1"}}
     assert unused_model_settings(Settings(providers=box)) == [
