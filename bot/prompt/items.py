@@ -18,6 +18,7 @@ from storage.store import Store
 
 MAX_LISTED = 2_000  # of the latest items, in one listing
 MAX_DRAWN_ON = 2  # messages that are cited beside an item's own
+BEYOND_CHANCE = 3  # shared words
 
 
 async def readable_channels(directory: Directory, here: Channel) -> dict[str, Channel]:
@@ -74,11 +75,8 @@ class ItemView:
 
     def for_model(self, item: TrackedItem, drawn_on: Iterable[StoredMessage] = ()) -> str:
         """An item as data, with the references that together bear it out, since its own message may be a bare "yes"."""
-        lacking = set(terms(item.text)) - set(terms(item.message.text))
         readable = [message for message in drawn_on if message.channel in self.channels and not message.withheld]
-        telling = [message for message in readable if lacking.intersection(terms(message.text))]
-        telling.sort(key=lambda message: -len(lacking.intersection(terms(message.text))))
-        cited = [item.message, *telling[:MAX_DRAWN_ON], *item.changed_by[-1:]]
+        cited = [item.message, *_explaining(item, readable), *item.changed_by[-1:]]
         objectors = {message.author_name: message.ref for message in item.objections}
         closing = item.closed_by
         return marked(
@@ -96,6 +94,23 @@ class ItemView:
             objected=", ".join(f"{name} ({ref})" for name, ref in objectors.items()),
             closed_by=f"{closing.ref}: {shorten(closing.text, TEXT_LENGTH)}" if closing else "",
         )
+
+
+def _explaining(item: TrackedItem, drawn_on: list[StoredMessage]) -> list[StoredMessage]:
+    """The messages that say what an item's own leaves out.
+
+    Any message that shares a word is recorded as a source, to be safe when it is deleted. Most do so by chance, so
+    one from another thread must explain half of the words, and more than any other.
+    """
+    lacking = set(terms(item.text)) - set(terms(item.message.text))
+    chosen: list[StoredMessage] = []
+    for message in sorted(drawn_on, key=lambda message: -len(lacking.intersection(terms(message.text)))):
+        shared = lacking.intersection(terms(message.text))
+        explains_most = not chosen and len(shared) >= max(BEYOND_CHANCE, len(lacking) / 2)
+        if shared and (message.place == item.message.place or explains_most):
+            chosen.append(message)
+            lacking -= shared
+    return chosen[:MAX_DRAWN_ON]
 
 
 def item_record(item: TrackedItem, channels: Mapping[str, str], people: Mapping[str, str]) -> dict[str, Any]:

@@ -212,6 +212,14 @@ async def test_list_items_cites_what_a_bare_reply_agreed_to_and_the_latest_chang
     assert 'refs="m2, m1, m3"' in await listed(chat)
 
 
+async def test_list_items_cites_no_message_that_shares_a_word_by_chance(chat, helper):
+    helper.notes("Thursdays then", "decision", "The weekly team meeting is now on Thursdays")
+    await chat.say("which day suits the weekly team meeting?", by="bob")
+    await chat.say("the microscope is free now", by="bob")
+    await chat.say("Thursdays then")
+    assert 'refs="m3, m1"' in await listed(chat)
+
+
 async def test_a_brief_has_every_part_and_no_point_that_its_message_does_not_bear_out(chat, helper):
     helper.notes("to Paygrove", "decision", "Move to Paygrove")
     helper.notes("the runbook", "promise")
