@@ -20,7 +20,7 @@ from storage.store import Store
 
 MOST_JUDGED = 30  # sentences of one text. The others have code's check alone
 MOST_JUDGED_BY_SMALL = 3
-MOST_CITED = 4  # messages of one sentence that the helper reads, or that are quoted in its place
+MOST_CITED = 4  # messages that are quoted in a sentence's place. For the helper, more share the room of so many
 JUDGED_LENGTH = 1_200  # characters of a message, a sentence or the question
 FILE_LENGTH = 200_000  # characters of a file that are looked through
 PASSAGE_LENGTH = 3_000
@@ -143,7 +143,7 @@ class _Judge:
         lines = [marked("notes", f"The question: {shorten(question, JUDGED_LENGTH)}")] if question else []
         for number, claim in enumerate(claims, 1):
             lines.append("")
-            lines += [self._shown(source, claim) for source in self.evidence[claim][:MOST_CITED]]
+            lines += [self._shown(source, claim) for source in self.evidence[claim]]
             lines.append(f"Sentence {number}: {shorten(claim.sentence, JUDGED_LENGTH)}")
         instructions = prompt("bot.prompt", "support")
         examples = _worked_examples() if self.model.helper(self.billed_to.place.channel).is_small else []
@@ -155,7 +155,8 @@ class _Judge:
 
     def _shown(self, source: SourcedMessage, claim: Claim) -> str:
         message = source.message
-        words = excerpt(message.text[:QUOTED_FROM], claim.sentence, JUDGED_LENGTH)
+        length = JUDGED_LENGTH * MOST_CITED // max(MOST_CITED, len(claim.cited))
+        words = excerpt(message.text[:QUOTED_FROM], claim.sentence, length)
         return marked("message", words, author=author_of(message), at=moment(message.time, self.zone))
 
 

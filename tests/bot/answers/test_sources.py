@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from adapters.testing.chat import open_chat
-from adapters.testing.model import ScriptedProvider
+from adapters.testing.model import ScriptedProvider, calls
 from bot.model.provider import Model, ModelFailure, Models
 from bot.prompt.checks import deadline
 from bot.prompt.checks.sources import Verdicts
@@ -75,6 +75,16 @@ async def test_the_helper_judges_what_code_cannot(chat, helper, reply, verdict, 
     chat.model.script = [helper.citing(reply, "4,200")] * 2
     await chat.ask(QUESTION)
     assert chat.last.text == (reply.replace("[{}]", LINK) if stands else QUOTED)
+
+
+async def test_the_helper_reads_every_message_that_a_sentence_cites(chat):
+    for name in ("Ana", "Ben", "Cho", "Dev", "Eli"):
+        await chat.say(f"{name} joins the offsite", by="bob", channel="ops")
+    read = []
+    chat.model.side[Verdicts] = lambda request: read.append(request.steps[-1].text) or Verdicts(verdicts=[])
+    chat.model.script = [calls("read_messages", channel="ops"), "Everybody is coming [m2, m3, m4, m5, m6]."]
+    await chat.ask("who joins the offsite?")
+    assert read[0].count("joins the offsite</message>") == 5
 
 
 async def test_a_silent_helper_holds_no_answer_up(chat, helper, monkeypatch):
