@@ -37,6 +37,7 @@ from bot.model.client import ModelClient
 from bot.model.provider import Models
 from bot.platform import HasCommandMenu, Platform
 from bot.prompt.sources import ContextSources
+from bot.retrieval.meaning.service import Meaning
 from bot.retrieval.retriever import Retriever
 from bot.runtime.access import Access
 from bot.runtime.backfill_tracker import BackfillTracker, FetchMissedReplies, fetch_missed_replies
@@ -90,6 +91,7 @@ class Baton:
     backfill: BackfillTracker
     commands: CommandRegistry
     programs: ProgramGateway  # for an MCP server
+    meaning: Meaning | None  # None if search goes by words alone
 
 
 @asynccontextmanager
@@ -143,6 +145,7 @@ async def build(
             backfill=backfill,
             commands=core.commands,
             programs=ProgramGateway(core, Offering(core.access).offer_for_program, runner.wake),
+            meaning=core.retriever.meaning,
         )
 
 

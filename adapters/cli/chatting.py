@@ -17,6 +17,7 @@ from adapters.terminal.demo import INTRODUCTION, made_up_home
 from adapters.terminal.platform import TerminalPlatform, screen_for
 from adapters.terminal.screen import is_interactive
 from adapters.terminal.waiting import BACKGROUND_WORK, until_answered, waiting_for
+from bot.app import Baton
 from bot.config import load_settings
 from bot.model.names import LOCAL, main_model
 from bot.settings import Settings
@@ -59,6 +60,13 @@ async def _chat_with_made_up_team(settings: Settings) -> None:
             pass
 
 
+async def _ready_for_question(baton: Baton) -> None:
+    """A script asks at once, and would otherwise be answered by words alone."""
+    if baton.meaning:
+        await baton.meaning.until_loaded()
+    await baton.runner.settled()
+
+
 async def chat_with(settings: Settings, hint: str = "") -> bool:
     """Chat until the person leaves, and return whether they leave for the made-up team."""
     main = main_model(settings)
@@ -76,7 +84,7 @@ async def chat_with(settings: Settings, hint: str = "") -> bool:
             platform=terminal,
             intake=baton.intake,
             answered=partial(until_answered, baton.db.read, terminal.is_in_view),
-            settled=baton.runner.settled,
+            settled=partial(_ready_for_question, baton),
             home=settings.home,
             pin_emoji=settings.pin_emoji,
             status=baton.status.line,

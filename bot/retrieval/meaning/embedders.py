@@ -78,6 +78,7 @@ class LocalEmbedder:
             damage = f"{trouble}, and "
             manifest = None
         if not manifest:
+            on_download(0)
             failure = await _download(self.name, on_download)
             manifest = None if failure else await asyncio.to_thread(checked_manifest, folder)
             if not manifest:

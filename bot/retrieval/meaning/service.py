@@ -34,7 +34,7 @@ class QueryVector:
 
 
 class Meaning:
-    """Search by meaning. Nothing waits for it: while it cannot answer, words serve."""
+    """Search by meaning. While it cannot answer, words serve."""
 
     def __init__(self, db: Database, embedder: Embedder, is_local: Callable[[Place], Awaitable[bool]]) -> None:
         """`is_local` says whether a place's words must stay on the team's own machines."""
@@ -45,12 +45,18 @@ class Meaning:
         self._trouble = ""
         self._downloaded: int | None = None  # percent
         self._has_work = asyncio.Event()
+        self._is_past_loading = asyncio.Event()
         self._task: asyncio.Task[None] | None = None
 
     async def keep_up(self) -> None:
         """Have new texts embedded in the background. The first call starts loading the model."""
         self._task = self._task or asyncio.create_task(self._work())
         self._has_work.set()
+
+    async def until_loaded(self) -> None:
+        """Wait for a model that is at hand. One that must be downloaded, or cannot be used, is not waited for."""
+        await self.keep_up()
+        await self._is_past_loading.wait()
 
     async def close(self) -> None:
         await end(filter(None, [self._task]))
@@ -64,7 +70,9 @@ class Meaning:
 
         indexer = Indexer(self._db, await VectorSpace.of(self._db, self._embedder), self._may_embed)
         await indexer.retire_other_models()
+        await indexer.space.refresh()
         self._indexer = indexer
+        self._is_past_loading.set()
 
     async def embed_waiting(self, on_batch: Callable[[int], None] = lambda count: None) -> None:
         """With the model loaded, embed every text that waits. `on_batch` is told the size of each batch."""
@@ -117,6 +125,7 @@ class Meaning:
                 await self.embed_waiting()
             except Exception as error:  # whatever it is, words go on working
                 self._trouble = str(error) or type(error).__name__
+                self._is_past_loading.set()
                 is_expected = isinstance(error, ModelTrouble)
                 log.warning("search goes by words for now", reason=self._trouble, exc_info=not is_expected)
                 await asyncio.sleep(retry_seconds)
@@ -131,3 +140,4 @@ class Meaning:
             log.info("downloading the embedding model", model=self._embedder.name, percent=percent)
         self._trouble = ""
         self._downloaded = percent
+        self._is_past_loading.set()

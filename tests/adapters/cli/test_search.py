@@ -7,6 +7,7 @@ from storage.conversation.messages import StoredMessage
 from storage.database import open_database
 from storage.places import Channel
 from tests.standins.embeddings import tiny_model
+from tests.standins.scripted import scripted_model
 
 KEYWORDS = {"BATON_SEMANTIC": "false"}
 TEXTS = ["My puppy chewed the sofa", "The invoice is overdue \x1b[2J", "Postgres ran out of connections"]
@@ -48,6 +49,16 @@ async def test_with_a_model_it_waits_for_the_vectors_and_finds_other_words(baton
     assert "until" in (await baton("doctor", **model)).stdout.partition("Search ")[2].splitlines()[0]
     done = await baton("search", "--json", "-", stdin="dog\nbill\n", **model)
     assert [json.loads(line)["hits"][0]["id"] for line in done.stdout.splitlines()] == ["0.0", "1.0"]
+
+
+async def test_a_piped_question_is_recalled_for_by_meaning(baton, tmp_path):
+    env = {"BATON_SEMANTIC": "true", "XDG_CACHE_HOME": str(tmp_path / "cache"), "ANTHROPIC_API_KEY": "key"}
+    env["BATON_EMBEDDING_MODEL"] = str(tiny_model(tmp_path / "model", [["puppy", "dog"]]))
+    async with scripted_model() as model:
+        await baton(stdin="My puppy chews\n", ANTHROPIC_BASE_URL=model.url, **env)
+        await baton("search", "dog", "--workspace", "terminal", **env)  # waits for the vectors
+        await baton(stdin="Whose dog?\n", ANTHROPIC_BASE_URL=model.url, **env)
+    assert "My puppy chews" in model.prompt
 
 
 async def test_a_damaged_model_is_named_and_words_go_on_working(baton, tmp_path):
