@@ -40,12 +40,13 @@ async def embedded(db):
     await asyncio.sleep(0.05)  # the index reads what was just committed
 
 
+async def is_never_local(place):
+    return False
+
+
 @asynccontextmanager
 async def loaded(db, server, model="small"):
-    async def is_local(place):
-        return False
-
-    meaning = Meaning(db, embedder_of(Settings(**settings_for(server, model))), is_local)
+    meaning = Meaning(db, embedder_of(Settings(**settings_for(server, model))), is_never_local)
     await meaning.load(print)
     server.texts.clear()
     yield meaning
@@ -127,6 +128,16 @@ async def test_a_hosted_model_gets_neither_messages_nor_questions_of_a_local_cha
         assert "zebra loyer" in chat.last.text
         await embedded(chat.baton.db)
     assert "the public loyer" in server.texts and "zebra" not in " ".join(server.texts)
+
+
+@pytest.mark.parametrize("status", [200, 500])
+async def test_the_wait_for_a_model_ends_once_it_serves_or_fails(db, server, status):
+    server.status = status
+    meaning = Meaning(db, embedder_of(Settings(**settings_for(server))), is_never_local)
+    await meaning.until_loaded()
+    vector = await meaning.of("rent")
+    await meaning.close()
+    assert bool(vector) == (status == 200)
 
 
 async def test_the_newest_come_first_work_resumes_and_another_model_starts_anew(db, server):
