@@ -51,7 +51,7 @@ async def test_a_restart_just_before_a_handoff_does_not_skip_it(team):
     root = await talk(team, 2)
     team.model.side["HandoffPoints"] = Stalls("{")
     await team.world.say("more", thread=root.place)
-    await until(lambda: team.model.side_calls)
+    await until(lambda: team.model.side_calls_for("HandoffPoints"))
     del team.model.side["HandoffPoints"]
     await team.restart()
     await team.settled()
