@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from datetime import UTC
+from functools import partial
 
 import structlog
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
@@ -57,9 +58,9 @@ class Ticker:
                 for job in await task() or ():
                     await self._runner.submit(queued(job, self._clock.now()))
             except StorageTrouble as trouble:
-                log.warning("a tick task waits for the database", task=task.__qualname__, cause=str(trouble))
+                log.warning("a tick task waits for the database", task=_name(task), cause=str(trouble))
             except Exception:
-                log.exception("a tick task failed", task=task.__qualname__)
+                log.exception("a tick task failed", task=_name(task))
 
     def _beat(self) -> None:
         """Run a tick, unless the last one still runs, and set the timer for the next.
@@ -78,3 +79,8 @@ class Ticker:
             await self._runner.submit(replace(item))
             async with self._db.write() as tx:
                 await tx.postponed.remove(item.id)
+
+
+def _name(task: TickTask) -> str:
+    function = task.func if isinstance(task, partial) else task
+    return function.__qualname__

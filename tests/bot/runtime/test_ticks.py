@@ -1,6 +1,11 @@
 import asyncio
+from functools import partial
+
+import pytest
+from structlog.testing import capture_logs
 
 from bot.runtime.ticks import Ticker
+from storage.errors import StorageTrouble
 from tests.worlds.base import until
 
 
@@ -33,3 +38,21 @@ async def test_closing_waits_for_a_tick_in_progress_and_logs_nothing(chat, caplo
     await until(lambda: events)
     await ticker.close()
     assert events == ["began", "ended"] and not caplog.records
+
+
+async def fail_with(error):
+    raise error
+
+
+@pytest.mark.parametrize("error", [StorageTrouble("the disk is full"), ValueError("a bug")])
+async def test_a_task_that_fails_is_named_in_the_log_and_the_tick_goes_on(chat, error):
+    ran = []
+
+    async def later():
+        ran.append("later")
+
+    ticker = Ticker(chat.baton.runner, [partial(fail_with, error), later], chat.baton.db, chat.clock, seconds=60)
+    with capture_logs() as logs:
+        await ticker.tick()
+    assert [line["task"] for line in logs if "task" in line] == ["fail_with"]
+    assert ran == ["later"]
