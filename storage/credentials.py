@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 MASK = "[secret removed]"
 REMEMBERED_LENGTH = 2_000  # characters
+MOST_PASSES = 10  # so that a crafted text takes linear time
 # Without one of these, the patterns below cannot match.
 _HINTS = (
     "pass", "pw", "secret", "token", "key", "cred", "login", "bearer", "authorization", "contraseña", "пароль",
@@ -45,7 +46,7 @@ _LOGIN = re.compile(
     r"(?i)\b(?:creds|credentials|login)(?: is| are)?:? {1,3}[\w.@-]{1,60}(?::| / )([^\s/]{6,200}+)(?!/)"
     r"(?<!\[secret)"  # the first half of a mask
 )
-_HEADER = re.compile(r"\b(?:Bearer|Authorization: {0,3}Basic) ([\w.~+/=-]{16,200})")
+_HEADER = re.compile(r"\b(?:Bearer|Authorization: {0,3}Basic) ([\w.~+/=-]{16,200})", re.ASCII)
 _STATED = re.compile(
     r"""(?:(?P<password>pass(?:word|wd|phrase|code|wort)|(?<![a-z])pw|(?-i:_PWD|_PASS)
         |contraseña|mot\ de\ passe|пароль|パスワード|密码)
@@ -56,6 +57,10 @@ _STATED = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _QUOTED = re.compile(r"""["'`“‘]([^"'`”’\n]{4,200})["'`”’]""")
+# No space need follow a value in Japanese or Chinese, or before a dash or an emoji. A digit tells it from a name.
+_RUNS_ON = re.compile(r"「?((?=[\0-\x7f]*[0-9])[\0-\x7f]{6,}+)[^\0-\x7f]")
+# Latin, Greek or Cyrillic with a digit after a letter, as in Grüße2024.
+_WORD_AND_DIGIT = re.compile(r"(?=.*[^\W\d]\d)[!-\u04ff]+")
 # Where a secret is kept, or a stand-in for it.
 _POINTER = re.compile(
     r"[$<{%\[(@#~/]|\w+://|[*x.•…]+$|[A-Z]+(?:_[A-Z0-9]+)+$|(?i:1password|your|os\.|process\.|pass(?:word)?$)"
@@ -88,6 +93,15 @@ def masked(text: str) -> str:
 
 
 def _masked(text: str) -> str:
+    """A mask can make the text beside it read as a credential, so this goes on until nothing changes."""
+    for _ in range(MOST_PASSES):
+        before, text = text, _masked_once(text)
+        if text == before:
+            break
+    return text
+
+
+def _masked_once(text: str) -> str:
     pieces = []
     done = 0
     for start, end, _ in sorted(_credentials(text)):
@@ -140,6 +154,8 @@ def _stated(text: str) -> Iterator[_Credential]:
         position = match.start("value")  # minified JSON has no space before its next secret
         mask_at = text.find(MASK, position + 2, match.end("value") + len(MASK) - 1)
         written = text[position:mask_at] if mask_at > 0 else match["value"]  # a later mask is no part of it
+        if runs_on := _RUNS_ON.match(written):
+            written = runs_on[1]
         value = written.rstrip(".,;:)?。").strip("\"'`“”‘’*")
         quoted = _QUOTED.match(text, match.start("value"))  # a passphrase has spaces
         if len(quoted[1] if quoted else value) < 4 or _POINTER.match(value):
@@ -159,7 +175,9 @@ def _is_password(value: str, match: re.Match[str]) -> bool:
     """
     if match["value"][0] in "\"'`“‘":
         return True
-    if not value.isascii() or _DESCRIBES.fullmatch(value) or (value.isalpha() and match["value"].endswith("?")):
+    if not value.isascii():
+        return _WORD_AND_DIGIT.fullmatch(value) is not None
+    if _DESCRIBES.fullmatch(value) or (value.isalpha() and match["value"].endswith("?")):
         return False
     return match["ends"] is not None or not re.fullmatch(r"[A-Za-z][a-z'-]+", value)
 

@@ -25,6 +25,11 @@ HARMLESS = [
     "Reverted in 9fceb02d0ae598e95dc970b74767f19372d61af8",
     "Order 550e8400-e29b-41d4-a716-446655440000 has the key fob",
     "Set password=$DB_PASSWORD in the shell",
+    "Das Passwort ist unverändert",
+    "パスワードは1Passwordにあります",
+    "パスワードはGitHubの設定で変えます",
+    "パスワードは2024年4月に変えた",
+    "パスワードは毎年4月に変える",
 ]
 
 
@@ -42,6 +47,29 @@ def test_only_the_secret_is_masked(text, secret):
 )
 def test_a_mask_does_not_make_a_secret_of_the_word_before_it(text, once):
     assert masked(text) == once == masked(once)
+
+
+@pytest.mark.parametrize(
+    ("text", "secret"),
+    [
+        ("パスワードはhunter2xです。明日変えます", "hunter2x"),
+        ("パスワードは「hunter2x」です", "hunter2x"),
+        ("密码是12345678,别告诉别人", "12345678"),
+        ("token=Ab3dEf9hIjK1mN0pQrを使って", "Ab3dEf9hIjK1mN0pQr"),
+        ("ヘッダーはBearer Ab3dEf9hIjK1mN0pQrです", "Ab3dEf9hIjK1mN0pQr"),
+        ("the password is hunter2x🙂", "hunter2x"),
+        ("password: hunter2x—keep it safe", "hunter2x"),
+        ("Das Passwort ist Grüße2024, bitte merken", "Grüße2024"),
+        ("пароль: Привет2024", "Привет2024"),
+    ],
+)
+def test_a_secret_is_masked_in_or_next_to_any_script(text, secret):
+    assert masked(text) == text.replace(secret, MASK) == masked(masked(text))
+
+
+def test_what_a_mask_makes_recognisable_is_masked_at_once():
+    once = masked("password=Z!q://bob:ü@db")
+    assert "Z!q" not in once and masked(once) == once
 
 
 def test_a_mask_does_not_shield_the_secret_before_it():
